@@ -1,0 +1,19 @@
+//! The Agent2Agent (A2A) protocol 1.0.1 as data: the wire model, its JSON Schema, and the method
+//! and error tables.
+
+pub mod descriptor;
+mod error;
+pub mod json_schema;
+mod operation;
+mod transport;
+pub mod yaml;
+
+pub use error::{ERROR_DOMAIN, ERROR_INFO_TYPE, ErrorKind, GrpcCode};
+pub use operation::Operation;
+pub use transport::{Transport, header, media_type};
+
+/// The protocol version on the wire: major and minor, with no patch number.
+pub const PROTOCOL_VERSION: &str = "1.0";
+
+/// Where an agent publishes its card (8.2).
+pub const CARD_PATH: &str = "/.well-known/agent-card.json";

@@ -1,0 +1,78 @@
+//! Reading the YAML files that people write, with mistakes reported at their line.
+
+use std::fmt::Display;
+
+use serde::de::DeserializeOwned;
+pub use serde_saphyr::{Location, Spanned};
+
+/// A mistake in a file: where it is, what is wrong, and how to fix it.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct Mistake(String);
+
+/// A file's name and text.
+#[derive(Debug, Clone, Copy)]
+pub struct Source<'a> {
+    /// The name to show in messages.
+    pub name: &'a str,
+    /// The whole file.
+    pub text: &'a str,
+}
+
+impl Source<'_> {
+    /// Parses every document of the file. Alias bombs and deep nesting are refused.
+    pub fn documents<T: DeserializeOwned>(&self) -> Result<Vec<T>, Mistake> {
+        serde_saphyr::from_multiple(self.text).map_err(|error| self.explain(&error))
+    }
+
+    /// A mistake at a place that the parser reported.
+    pub fn mistake(&self, at: Location, problem: impl Display, fix: impl Display) -> Mistake {
+        let (line, column) = (at.line() as usize, at.column());
+        let text = self.text.lines().nth(line.saturating_sub(1)).unwrap_or("");
+        let shown: String = text.chars().filter(|c| !c.is_control()).take(160).collect();
+        Mistake(format!(
+            "{}:{line}:{column}: {problem}\n  {line} | {shown}\n  fix: {fix}",
+            self.name
+        ))
+    }
+
+    fn explain(&self, error: &serde_saphyr::Error) -> Mistake {
+        let message = error
+            .without_snippet()
+            .render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let problem = message
+            .rsplit_once(" at line ")
+            .map_or(&*message, |(text, _)| text);
+        let fix = misspelling(problem)
+            .unwrap_or_else(|| "check this line's keys, indentation and quoting".to_owned());
+        self.mistake(error.location().unwrap_or(Location::UNKNOWN), problem, fix)
+    }
+}
+
+/// Turns serde's "unknown field `x`, expected one of a, b" into a suggestion.
+pub fn misspelling(message: &str) -> Option<String> {
+    let (unknown, expected) = message.split_once("unknown ")?.1.split_once("expected ")?;
+    let names = expected
+        .trim_start_matches("one of ")
+        .split([',', ' ', '`', '\n']);
+    let names = names.filter(|name| !matches!(*name, "" | "or"));
+    Some(suggestion(unknown.split('`').nth(1)?, names))
+}
+
+/// "did you mean `x`?" for the nearest known name, or else the names to choose from.
+pub fn suggestion<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const LISTED: usize = 16;
+    let unknown = unknown.to_lowercase();
+    let likeness = |name: &str| strsim::jaro_winkler(&unknown, &name.to_lowercase());
+    let known: Vec<&str> = known.into_iter().collect();
+    match known
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    {
+        Some(nearest) if likeness(nearest) > 0.8 || known.len() > LISTED => {
+            format!("did you mean `{nearest}`?")
+        }
+        Some(_) => format!("use one of: {}", known.join(", ")),
+        None => "nothing is defined that could stand here".to_owned(),
+    }
+}
