@@ -1,6 +1,9 @@
-//! Compiles the proto, so that nobody needs `protoc`.
+//! Compiles the proto, so that nobody needs `protoc`, and generates the typed model from it.
 
 use std::{env, error::Error, fs, path::PathBuf};
+
+use heck::{ToSnakeCase, ToUpperCamelCase};
+use protox::prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
@@ -8,5 +11,56 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut compiler = protox::Compiler::new(["proto"])?;
     compiler.include_imports(true).open_file("a2a.proto")?;
     fs::write(out.join("a2a.binpb"), compiler.encode_file_descriptor_set())?;
+
+    prost_build::Config::new()
+        .btree_map(["."])
+        .bytes(["."])
+        .prost_types_path("crate::model")
+        .compile_fds(compiler.file_descriptor_set())?;
+
+    let pool = compiler.descriptor_pool();
+    let proto = pool.get_file_by_name("a2a.proto").ok_or("no a2a.proto")?;
+    let mappings: String = proto.messages().map(|it| json_mapping(&it)).collect();
+    fs::write(out.join("protojson.rs"), mappings)?;
     Ok(())
+}
+
+/// The call of `protojson::message!` that maps one message to JSON.
+fn json_mapping(message: &MessageDescriptor) -> String {
+    let name = message.name().to_upper_camel_case();
+    let (mut fields, mut members, mut slot) = (String::new(), String::new(), None);
+    for field in message.fields() {
+        let (json, proto, codec) = (field.json_name(), field.name(), codec(&field));
+        match field.containing_oneof().filter(|it| !it.is_synthetic()) {
+            Some(oneof) => {
+                let module = message.name().to_snake_case();
+                let choice = oneof.name().to_upper_camel_case();
+                let variant = proto.to_upper_camel_case();
+                members += &format!("{json:?} {proto:?} {module}::{choice}::{variant}, {codec};");
+                slot = Some(oneof.name().to_owned());
+            }
+            None => {
+                let always = is_always_written(&field);
+                fields += &format!("{json:?} {proto:?} {proto}, {codec}, {always};");
+            }
+        }
+    }
+    let oneof = slot.map_or_else(String::new, |slot| format!("{slot} {{ {members} }}"));
+    format!("message! {{ {name} {{ {fields} }} {oneof} }}\n")
+}
+
+fn codec(field: &FieldDescriptor) -> String {
+    match field.kind() {
+        Kind::Int32 => "Integer".to_owned(),
+        Kind::Bytes => "Base64".to_owned(),
+        Kind::Enum(values) => format!("Named<{}>", values.name()),
+        Kind::Message(value) if value.full_name() == "google.protobuf.Value" => "Any".to_owned(),
+        _ => "Native".to_owned(),
+    }
+}
+
+/// A required field is written even at its default (5.7), unless that would mean writing `null`.
+fn is_always_written(field: &FieldDescriptor) -> bool {
+    let required = field.options().extensions().next().is_some();
+    required && !field.supports_presence()
 }

@@ -4,7 +4,9 @@
 pub mod descriptor;
 mod error;
 pub mod json_schema;
+pub mod model;
 mod operation;
+pub mod protojson;
 mod transport;
 pub mod yaml;
 

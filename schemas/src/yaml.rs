@@ -22,7 +22,10 @@ pub struct Source<'a> {
 impl Source<'_> {
     /// Parses every document of the file. Alias bombs and deep nesting are refused.
     pub fn documents<T: DeserializeOwned>(&self) -> Result<Vec<T>, Mistake> {
-        serde_saphyr::from_multiple(self.text).map_err(|error| self.explain(&error))
+        // Without strict booleans, the country `NO` and the key `on` would turn into flags.
+        let options = serde_saphyr::options! { strict_booleans: true };
+        serde_saphyr::from_multiple_with_options(self.text, options)
+            .map_err(|error| self.explain(&error))
     }
 
     /// A mistake at a place that the parser reported.
