@@ -1,1 +1,67 @@
+//! A deterministic, in-memory [Agent2Agent](https://a2a-protocol.org) (A2A) 1.0 agent for tests,
+//! on JSON-RPC, HTTP+JSON and gRPC.
+//!
+//! ```
+//! use a2a_tck_fixture::Fixture;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), a2a_tck_fixture::Error> {
+//! let fixture = Fixture::builder()
+//!     .script("rules: [{ when: { contains: weather }, reply: It is sunny. }]")
+//!     .start()
+//!     .await?;
+//! fixture.add_trouble("{ operation: SendMessage, retryAfter: 1, times: 1 }")?;
+//!
+//! // Point the client under test at `fixture.url()`, then see what it sent.
+//! for request in fixture.journal().requests {
+//!     assert_eq!(request.header("A2A-Version"), Some("1.0"));
+//! }
+//! # Ok(()) }
+//! ```
+//!
+//! A request goes one way: the server reads it, a binding decodes it, quirks and faults may edit
+//! it, and the service answers it from the store, which scripts fill.
 
+#![warn(missing_docs)]
+
+mod agent;
+mod background;
+mod binding;
+mod builder;
+mod call;
+mod card;
+mod control;
+mod error;
+mod failure;
+mod fixture;
+mod hosts;
+mod id;
+mod journal;
+mod limits;
+mod log;
+mod options;
+mod recent;
+mod script;
+mod security;
+mod server;
+mod service;
+mod setup;
+mod signature;
+mod store;
+mod tamper;
+mod template;
+mod tls;
+mod webhook;
+
+pub use crate::{
+    binding::Binding,
+    builder::Builder,
+    error::Error,
+    fixture::{AgentHandle, Fixture},
+    journal::{End, Outcome, Request, Requests},
+    script::SCRIPT_SCHEMA,
+    security::credentials,
+    setup::Urls,
+    signature::card_key,
+    store::Clock,
+    tamper::{Entry, faults, quirks},
+};

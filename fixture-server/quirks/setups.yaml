@@ -1,0 +1,114 @@
+# Other agents than the default one: what they offer, and what they ask of a client.
+- name: auth-required
+  description: Every call needs a bearer token.
+  setup:
+    card:
+      securitySchemes:
+        bearer: { httpAuthSecurityScheme: { scheme: Bearer } }
+      securityRequirements: [schemes: { bearer: {} }]
+
+- name: api-key
+  description: Every call needs an API key in the X-API-Key header.
+  setup:
+    card:
+      securitySchemes:
+        apiKey: { apiKeySecurityScheme: { location: header, name: X-API-Key } }
+      securityRequirements: [schemes: { apiKey: {} }]
+
+- name: tenant
+  description: Every interface declares a tenant, which every call has to name.
+  setup: { tenants: [acme] }
+
+- name: two-tenants
+  description: Each binding is listed for two tenants, which share nothing.
+  setup: { tenants: [acme, globex] }
+
+- name: required-extension
+  description: Every call has to declare support for an extension.
+  setup:
+    card:
+      capabilities:
+        extensions:
+          - uri: urn:a2a-tck:extension:required:v1
+            description: Changes nothing, and has to be declared on every call.
+            required: true
+
+- name: signed-card
+  description: The card is signed, with the key at /.well-known/jwks.json.
+  setup: { policy: { signCard: true } }
+
+- name: no-streaming
+  description: The card offers no streaming.
+  setup: { card: { capabilities: { streaming: false } } }
+
+- name: no-push
+  description: The card offers no push notifications.
+  setup: { card: { capabilities: { pushNotifications: false } } }
+
+- name: no-extended-card
+  description: The card offers no extended card.
+  setup: { card: { capabilities: { extendedAgentCard: false } } }
+
+- name: extended-card-not-configured
+  description: The card offers an extended card, and none is configured.
+  edits:
+    - on: reply
+      operation: GetExtendedAgentCard
+      fail: { error: ExtendedAgentCardNotConfigured, message: no extended card is configured }
+
+- name: jsonrpc-only
+  description: JSON-RPC is the only binding.
+  setup: { bindings: [jsonrpc] }
+
+- name: rest-only
+  description: HTTP+JSON is the only binding.
+  setup: { bindings: [rest] }
+
+- name: grpc-only
+  description: gRPC is the only binding.
+  setup: { bindings: [grpc] }
+
+- name: echo-only
+  description: An ordinary agent that follows no test convention. It works for 300 ms, then echoes.
+  setup:
+    rules:
+      - steps:
+          - state: working
+          - wait: 300ms
+          - artifact: { name: echo, echo: true }
+          - state: completed
+
+- name: messages-only
+  description: Every message is answered with a Message, and there are no tasks.
+  setup:
+    rules: [reply: "You said: {{ text }}"]
+
+- name: refused-contexts
+  description: A contextId that the agent did not issue is refused.
+  setup: { policy: { refuseClientContexts: true } }
+
+- name: purged-tasks
+  description: A task is forgotten as soon as it ends.
+  setup: { policy: { purgeFinishedTasks: true } }
+
+- name: short-pages
+  description: A page holds one item, whatever size the client asks for.
+  setup: { policy: { maxPageSize: 1 } }
+
+- name: streams-stay-open
+  description: The stream of a sent message stays open while its task waits for input.
+  setup: { policy: { keepStreamsOpen: true } }
+
+- name: awkward-ids
+  description: Task ids hold a slash, a colon and a space, which have to be escaped in a path.
+  setup: { policy: { taskIdPrefix: "tasks/a:b " } }
+
+- name: production
+  description: What careful teams demand beyond the specification, as `serve --profile production`.
+  setup:
+    policy:
+      deduplicateMessages: true
+      resumeStreams: true
+      refuseUnknownCredentials: true
+      refusePrivateWebhooks: true
+      maxRequestBytes: 1048576

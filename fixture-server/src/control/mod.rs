@@ -1,0 +1,217 @@
+//! The control API, for tests in any language. `openapi.yaml` describes it.
+
+mod refusal;
+
+use std::sync::Arc;
+
+use a2a_tck_schemas::{Operation, media_type, yaml::Source};
+use axum::{
+    Extension, Json, Router,
+    extract::{
+        DefaultBodyLimit, FromRequestParts, Path, Query, RawQuery, rejection::QueryRejection,
+    },
+    response::IntoResponse,
+    routing::{get, post},
+};
+use bytes::Bytes;
+use http::{StatusCode, header::CONTENT_TYPE, request::Parts};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::refusal::Refusal;
+pub(crate) use self::refusal::refuse;
+use crate::{
+    AgentHandle, Binding, Error, Request, Requests, SCRIPT_SCHEMA, builder, server::Server,
+    tamper::Traits,
+};
+
+pub(crate) const PATH: &str = "/_control";
+
+const OPENAPI: Source = Source {
+    name: "openapi.yaml",
+    text: include_str!("../../openapi.yaml"),
+};
+
+pub(crate) fn owns(path: &str) -> bool {
+    path.strip_prefix(PATH)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The routes. Each request carries the server as an extension.
+pub(crate) fn router() -> Router {
+    let schema = async || ([(CONTENT_TYPE, media_type::JSON)], SCRIPT_SCHEMA);
+    let routes = Router::new()
+        .route("/openapi.json", get(openapi))
+        .route("/script.schema.json", get(schema))
+        .route("/agents", get(list).post(create))
+        .route(
+            "/agents/{id}",
+            get(async |Target(agent): Target| Json(agent)).delete(delete),
+        )
+        .route("/agents/{id}/reset", post(reset))
+        .route("/agents/{id}/journal", get(journal))
+        .route(
+            "/agents/{id}/trouble",
+            post(add_trouble).delete(clear_trouble),
+        )
+        .route("/agents/{id}/gates/{gate}/release", post(release));
+    let lost = |status| {
+        async move || {
+            Refusal::new(
+                status,
+                format_args!("{PATH}/openapi.json lists the routes and their methods"),
+            )
+        }
+    };
+    Router::new()
+        .nest(PATH, routes)
+        .fallback(lost(StatusCode::NOT_FOUND))
+        .method_not_allowed_fallback(lost(StatusCode::METHOD_NOT_ALLOWED))
+        .layer(DefaultBodyLimit::disable())
+}
+
+type Fixture = Extension<Arc<Server>>;
+
+async fn openapi() -> Result<Json<Value>, Refusal> {
+    Ok(Json(OPENAPI.documents().map_err(Error::from)?.remove(0)))
+}
+
+async fn list(Extension(server): Fixture) -> Json<Value> {
+    Json(json!({ "agents": AgentHandle::all(&server) }))
+}
+
+async fn create(
+    Extension(server): Fixture,
+    RawQuery(query): RawQuery,
+    body: Bytes,
+) -> Result<impl IntoResponse, Refusal> {
+    let (mut quirks, mut faults) = (Vec::new(), Vec::new());
+    for (key, name) in url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()) {
+        match &*key {
+            "quirk" => quirks.push(name.into_owned()),
+            "fault" => faults.push(name.into_owned()),
+            _ => return Err(Refusal::bad("the query takes only `quirk` and `fault`")),
+        }
+    }
+    let traits = Traits::named(&quirks, &faults).map_err(Refusal::bad)?;
+    let script = Some(text(&body)?).filter(|it| !it.trim().is_empty());
+    let [script] = &builder::parse(script.map(|text| ("script", text)))?[..] else {
+        return Err(Refusal::bad(
+            "this script has several agents; create them one at a time",
+        ));
+    };
+    let agent = server.create(script, traits)?;
+    Ok((StatusCode::CREATED, Json(AgentHandle::new(&server, agent))))
+}
+
+async fn delete(Extension(server): Fixture, Target(agent): Target) -> Result<StatusCode, Refusal> {
+    let refusal = || {
+        Refusal::new(
+            StatusCode::CONFLICT,
+            "this agent is part of the fixture's start-up; reset it instead",
+        )
+    };
+    server
+        .delete(agent.id())
+        .then_some(StatusCode::NO_CONTENT)
+        .ok_or_else(refusal)
+}
+
+async fn reset(Target(agent): Target) -> StatusCode {
+    agent.reset();
+    StatusCode::NO_CONTENT
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Filter {
+    #[serde(default)]
+    after: u64,
+    binding: Option<Binding>,
+    operation: Option<Operation>,
+    caller: Option<String>,
+    task_id: Option<String>,
+    error: Option<String>,
+}
+
+impl Filter {
+    fn keeps(&self, request: &Request) -> bool {
+        fn agrees<T: PartialEq>(wanted: &Option<T>, actual: &Option<T>) -> bool {
+            wanted.is_none() || wanted == actual
+        }
+        let names_task = |id: &String| {
+            let named = ["/id", "/taskId", "/message/taskId"]
+                .map(|it| request.params.as_ref()?.pointer(it)?.as_str());
+            request.outcome.task_id.as_ref() == Some(id) || named.contains(&Some(id))
+        };
+        agrees(&self.binding, &request.binding)
+            && agrees(&self.operation, &request.operation)
+            && agrees(&self.caller, &request.caller)
+            && agrees(&self.error, &request.outcome.error)
+            && self.task_id.as_ref().is_none_or(names_task)
+    }
+}
+
+async fn journal(
+    Target(agent): Target,
+    filter: Result<Query<Filter>, QueryRejection>,
+) -> Result<Json<Requests>, Refusal> {
+    let Query(filter) = filter.map_err(|it| Refusal::bad(it.body_text()))?;
+    let mut journal = agent.agent.journal.read(filter.after);
+    journal.requests.retain(|it| filter.keeps(it));
+    Ok(Json(journal))
+}
+
+async fn add_trouble(Target(agent): Target, body: Bytes) -> Result<StatusCode, Refusal> {
+    agent.add_trouble(text(&body)?)?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn clear_trouble(Target(agent): Target) -> StatusCode {
+    agent.clear_trouble();
+    StatusCode::NO_CONTENT
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Release {
+    task_id: Option<String>,
+}
+
+async fn release(
+    Target(agent): Target,
+    Path((_, gate)): Path<(String, String)>,
+    query: Result<Query<Release>, QueryRejection>,
+) -> Result<Json<Value>, Refusal> {
+    let Query(query) = query.map_err(|it| Refusal::bad(it.body_text()))?;
+    let released = agent.release_some(&gate, query.task_id.as_deref())?;
+    Ok(Json(json!({ "released": released })))
+}
+
+fn text(body: &[u8]) -> Result<&str, Refusal> {
+    str::from_utf8(body)
+        .map_err(|error| Refusal::bad(format_args!("the body is not UTF-8: {error}")))
+}
+
+/// The agent that the path names.
+struct Target(AgentHandle);
+
+impl FromRequestParts<()> for Target {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, state: &()) -> Result<Self, Refusal> {
+        #[derive(Deserialize)]
+        struct Named {
+            id: String,
+        }
+        let Path(Named { id }) = Path::from_request_parts(request, state)
+            .await
+            .map_err(Refusal::bad)?;
+        let server = request.extensions.get::<Arc<Server>>();
+        let agents = server.map(|it| AgentHandle::all(it)).unwrap_or_default();
+        let found = agents.iter().find(|it| it.id() == id).cloned();
+        Ok(Self(found.ok_or_else(|| {
+            Error::unknown("agent", &id, agents.iter().map(AgentHandle::id))
+        })?))
+    }
+}

@@ -1,0 +1,128 @@
+//! What the journal tells about a request.
+
+use a2a_tck_schemas::Operation;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde_json::Value;
+
+use crate::binding::Binding;
+
+/// Requests in the order of their arrival.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Requests {
+    /// The requests that the journal still holds.
+    pub requests: Vec<Request>,
+    /// How many older ones it has dropped to stay within its caps.
+    pub dropped: u64,
+}
+
+/// A request as it arrived, before any quirk or fault touched it.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Request {
+    /// Its place among all requests to the fixture, from 1.
+    pub sequence: u64,
+    /// The base URL of the agent that got it.
+    pub agent: String,
+    /// Absent if the URL belongs to no interface and is not the card's.
+    pub binding: Option<Binding>,
+    /// Absent if the request names no operation.
+    pub operation: Option<Operation>,
+    /// The HTTP method.
+    pub method: String,
+    /// The path, still percent-encoded.
+    pub path: String,
+    /// The query, still percent-encoded and without its `?`.
+    pub query: String,
+    /// The headers or gRPC metadata, with their names in lower case.
+    #[serde(serialize_with = "as_object")]
+    pub headers: Vec<(String, String)>,
+    /// The body, with its gRPC framing. It is empty if the request was refused unread.
+    #[serde(flatten, serialize_with = "as_text_or_base64")]
+    pub body: Bytes,
+    /// The request message. JSON is as the client wrote it, with the fields of an HTTP+JSON path
+    /// and query added; protobuf is in its ProtoJSON form. Absent if it cannot be read.
+    pub params: Option<Value>,
+    /// The caller whose credentials it carried.
+    pub caller: Option<String>,
+    /// What came of it so far.
+    pub outcome: Outcome,
+}
+
+/// What came of a request.
+#[derive(Debug, Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The HTTP status, once it has been sent.
+    pub status: Option<u16>,
+    /// An error's name, such as `TaskNotFound`. A refusal that A2A does not name has its gRPC
+    /// status here, such as `UNAUTHENTICATED`.
+    pub error: Option<String>,
+    /// The error's text.
+    pub message: Option<String>,
+    /// The task that the answer showed.
+    pub task_id: Option<String>,
+    /// That task's context.
+    pub context_id: Option<String>,
+    /// The last state that the answer showed, such as `TASK_STATE_COMPLETED`.
+    pub state: Option<&'static str>,
+    /// How many events a stream has sent. Absent for an answer that is no stream.
+    pub events: Option<u64>,
+    /// Whether the answer has ended, and how.
+    pub end: End,
+}
+
+/// How an answer ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum End {
+    /// It has not.
+    #[default]
+    Open,
+    /// The fixture wrote all of it.
+    Complete,
+    /// The client left, or trouble cut the connection, before the end.
+    Disconnected,
+}
+
+impl Request {
+    /// The first header with this name, in any letter case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let mut headers = self.headers.iter();
+        headers
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
+    }
+}
+
+/// Joins the values of a repeated header with commas, as HTTP allows.
+pub(crate) fn join_headers(
+    headers: &[(String, String)],
+) -> std::collections::BTreeMap<&str, String> {
+    let mut joined = std::collections::BTreeMap::<_, String>::new();
+    for (name, value) in headers {
+        let earlier = joined.entry(name.as_str()).and_modify(|it| *it += ", ");
+        *earlier.or_default() += value;
+    }
+    joined
+}
+
+fn as_object<S: Serializer>(
+    headers: &[(String, String)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    join_headers(headers).serialize(serializer)
+}
+
+fn as_text_or_base64<S: Serializer>(body: &Bytes, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(Some(1))?;
+    match str::from_utf8(body).ok().filter(|it| !it.contains('\0')) {
+        Some(text) => map.serialize_entry("body", text)?,
+        None => map.serialize_entry("bodyBase64", &BASE64_STANDARD.encode(body))?,
+    }
+    map.end()
+}

@@ -1,0 +1,44 @@
+//! Every cap in one place. `docs/fixture.md` states them for users.
+
+use std::time::Duration;
+
+const MIB: usize = 1024 * 1024;
+
+/// The tasks that an agent keeps, unless the user says otherwise.
+pub(crate) const TASKS: usize = 10_000;
+/// The content of one agent's tasks.
+pub(crate) const TASK_BYTES: usize = 256 * MIB;
+pub(crate) const WEBHOOKS_PER_TASK: usize = 32;
+/// Deliveries under way to one receiver.
+pub(crate) const DELIVERIES_PER_RECEIVER: usize = 16;
+pub(crate) const WEBHOOK_TIME: Duration = Duration::from_secs(10);
+
+/// The requests that an agent's journal keeps.
+pub(crate) const JOURNAL_ENTRIES: usize = 10_000;
+pub(crate) const JOURNAL_BYTES: usize = 64 * MIB;
+/// Lines of the call log that wait to be written.
+pub(crate) const LOG_BACKLOG: usize = 4096;
+
+/// Agents made through the control API.
+pub(crate) const AGENTS: usize = 256;
+/// How long such an agent must have had no call before a new one may take its place.
+pub(crate) const AGENT_IDLE_TIME: Duration = Duration::from_secs(60);
+
+pub(crate) const REQUEST_BYTES: usize = 32 * MIB;
+/// The bodies of all requests that are still arriving.
+pub(crate) const ARRIVING_BYTES: usize = 256 * MIB;
+/// The time for a whole body to arrive.
+pub(crate) const BODY_TIME: Duration = Duration::from_secs(10);
+pub(crate) const CONNECTIONS: usize = 4096;
+/// A connection that has no call, or accepts no bytes, is closed after once to twice this time.
+pub(crate) const IDLE_TIME: Duration = Duration::from_secs(15);
+/// The time that connections get to send their last bytes when the fixture stops.
+pub(crate) const GRACE: Duration = Duration::from_millis(500);
+/// The line and headers of an HTTP/1 request.
+pub(crate) const HEAD_BYTES: usize = 256 * 1024;
+/// Calls at once on one HTTP/2 connection.
+pub(crate) const CALLS_PER_CONNECTION: u32 = 2048;
+/// A body sent to the control API, which at its largest is a script.
+pub(crate) const SCRIPT_BYTES: usize = 2 * MIB;
+/// Pieces of trouble in force on one agent.
+pub(crate) const TROUBLE: usize = 1000;

@@ -1,0 +1,21 @@
+//! What all agents of one fixture share.
+
+use std::sync::atomic::AtomicU64;
+
+use tokio::runtime::Handle;
+
+use crate::{hosts::Hosts, log::Log, store::Clock, webhook::Courier};
+
+pub(crate) struct Options {
+    pub seed: u64,
+    pub clock: Clock,
+    /// How many times faster than written a script's waits pass.
+    pub speed: f64,
+    pub most_tasks: usize,
+    pub webhook_hosts: Hosts,
+    pub runtime: Handle,
+    pub courier: Courier,
+    pub log: Option<Log>,
+    /// Counts requests, to order the journals of several agents.
+    pub requests: AtomicU64,
+}

@@ -1,0 +1,225 @@
+//! Which rule takes a message and, when none does, which came closest.
+
+use std::{cmp::Ordering, num::NonZeroUsize, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{OneOrMany, Rule, Turn, scalar::Pattern, turn::Captures};
+
+/// Conditions on a message. Its text is its first text part. Without `turn`, `after` or
+/// `followUp`, a rule takes only messages that start a task.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct When {
+    /// The whole text, ignoring letter case and space around it.
+    text: Option<String>,
+    /// The start of the text, ignoring letter case.
+    starts_with: Option<String>,
+    /// A piece of the text, ignoring letter case.
+    contains: Option<String>,
+    pattern: Option<Pattern>,
+    /// JSON that some data part includes.
+    data: Option<Value>,
+    /// JSON that the metadata of the message or of the request includes.
+    metadata: Option<Map<String, Value>>,
+    /// The start of the `messageId`.
+    message_id_prefix: Option<String>,
+    /// The name of one of the `callers`.
+    pub caller: Option<String>,
+    /// Which of the client's messages to a task this is, counted from 1.
+    pub turn: Option<NonZeroUsize>,
+    /// The name of the rule that took the task's previous message, or several.
+    pub after: Option<OneOrMany<String>>,
+    /// Whether the message continues a task.
+    pub follow_up: Option<bool>,
+}
+
+/// A condition that does not hold: its key, and what it wants.
+type Miss<'a> = (&'static str, &'a dyn Wanted);
+
+trait Wanted {
+    fn show(&self) -> String;
+}
+
+impl<T: serde::Serialize> Wanted for T {
+    fn show(&self) -> String {
+        serde_json::json!(self).to_string()
+    }
+}
+
+impl Wanted for Pattern {
+    fn show(&self) -> String {
+        format!("/{}/", self.0)
+    }
+}
+
+/// A turn, with its text prepared once for all rules.
+struct Subject<'a> {
+    turn: Turn<'a>,
+    lowercase: String,
+}
+
+impl<'a> Subject<'a> {
+    fn new(turn: Turn<'a>) -> Self {
+        let lowercase = turn.text().trim().to_lowercase();
+        Self { turn, lowercase }
+    }
+}
+
+impl When {
+    /// Whether the rule is for messages that continue a task.
+    pub(super) fn takes_follow_ups(&self) -> bool {
+        let implied = self.after.is_some() || self.turn.is_some_and(|turn| turn.get() > 1);
+        self.follow_up.unwrap_or(implied)
+    }
+
+    /// Whether the rule takes every first message, so that no later rule for them is reached.
+    pub(super) fn takes_everything(&self) -> bool {
+        let texts = [
+            &self.text,
+            &self.starts_with,
+            &self.contains,
+            &self.message_id_prefix,
+        ];
+        texts.into_iter().chain([&self.caller]).all(Option::is_none)
+            && self.pattern.is_none()
+            && self.data.is_none()
+            && self.metadata.is_none()
+            && !self.takes_follow_ups()
+    }
+
+    fn is_for(&self, turn: Turn) -> bool {
+        let previous = turn.after.and_then(|rule| rule.name.as_ref());
+        self.takes_follow_ups() != turn.history.is_empty()
+            && (self.after.as_ref()).is_none_or(|it| previous.is_some_and(|name| it.contains(name)))
+    }
+
+    fn misses<'a>(&'a self, subject: &Subject) -> impl Iterator<Item = Miss<'a>> {
+        fn miss<'a, T: Wanted>(
+            key: &'static str,
+            wanted: &'a Option<T>,
+            holds: impl FnOnce(&T) -> bool,
+        ) -> Option<Miss<'a>> {
+            let wanted = wanted.as_ref()?;
+            (!holds(wanted)).then_some((key, wanted))
+        }
+        let (turn, text) = (subject.turn, subject.lowercase.as_str());
+        let metadata = |key: &String| turn.metadata().rev().find_map(|it| it.0.get(key));
+        [
+            miss("text", &self.text, |it| fold(it.trim()).eq(text.chars())),
+            miss("startsWith", &self.starts_with, |it| {
+                let mut text = text.chars();
+                fold(it).all(|letter| text.next() == Some(letter))
+            }),
+            miss("contains", &self.contains, |it| {
+                text.contains(&it.to_lowercase())
+            }),
+            miss("pattern", &self.pattern, |it| it.0.is_match(turn.text())),
+            miss("data", &self.data, |it| {
+                turn.data().any(|data| includes(data, it))
+            }),
+            miss("metadata", &self.metadata, |it| {
+                includes_members(metadata, it)
+            }),
+            miss("messageIdPrefix", &self.message_id_prefix, |it| {
+                turn.message.message_id.starts_with(it)
+            }),
+            miss("caller", &self.caller, |it| turn.caller == Some(it)),
+            miss("turn", &self.turn, |it| turn.number() == it.get()),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    pub(super) fn captures(&self, text: &str) -> Captures {
+        let Some((pattern, found)) = (self.pattern.as_ref())
+            .and_then(|pattern| Some((&pattern.0, pattern.0.captures(text)?)))
+        else {
+            return Captures::new();
+        };
+        let names = pattern.capture_names().flatten();
+        names
+            .filter_map(|name| Some((name.to_owned(), found.name(name)?.as_str().to_owned())))
+            .collect()
+    }
+
+    /// How much the text that the rule wants resembles the start of `text`, from 0 to 1.
+    fn likeness(&self, text: &str) -> f64 {
+        let pattern = self.pattern.as_ref().map(|it| it.0.as_str());
+        let texts = [&self.text, &self.starts_with, &self.contains]
+            .into_iter()
+            .flatten();
+        let wanted = texts.map(String::as_str).chain(pattern);
+        let start = &text[..text.floor_char_boundary(200)];
+        let scores = wanted.map(|it| strsim::jaro_winkler(&it.to_lowercase(), start));
+        scores.fold(0.0, f64::max)
+    }
+}
+
+fn fold(text: &str) -> impl Iterator<Item = char> {
+    text.chars().flat_map(char::to_lowercase)
+}
+
+/// Objects may have more members than are wanted, at any depth.
+fn includes(actual: &Value, wanted: &Value) -> bool {
+    match (actual, wanted) {
+        (Value::Object(actual), Value::Object(wanted)) => {
+            includes_members(|key| actual.get(key), wanted)
+        }
+        (Value::Array(actual), Value::Array(wanted)) => {
+            actual.len() == wanted.len() && actual.iter().zip(wanted).all(|(a, b)| includes(a, b))
+        }
+        (Value::Number(actual), Value::Number(wanted)) => actual.as_f64() == wanted.as_f64(),
+        _ => actual == wanted,
+    }
+}
+
+fn includes_members<'a>(
+    actual: impl Fn(&String) -> Option<&'a Value>,
+    wanted: &Map<String, Value>,
+) -> bool {
+    wanted
+        .iter()
+        .all(|(key, it)| actual(key).is_some_and(|actual| includes(actual, it)))
+}
+
+/// The first rule that takes the message.
+pub(crate) fn choose<'a>(rules: &'a [Arc<Rule>], turn: Turn) -> Option<&'a Arc<Rule>> {
+    let subject = Subject::new(turn);
+    let takes = |when: &When| when.is_for(turn) && when.misses(&subject).next().is_none();
+    rules.iter().find(|rule| takes(&rule.when))
+}
+
+/// Says that no rule took the message, and what the closest ones wanted.
+pub(crate) fn near_misses(rules: &[Arc<Rule>], turn: Turn) -> String {
+    const SHOWN: usize = 3;
+    let subject = Subject::new(turn);
+    let mut candidates: Vec<_> = (rules.iter().enumerate())
+        .filter(|(_, rule)| rule.when.is_for(turn))
+        .map(|(index, rule)| {
+            let distance = rule.when.misses(&subject).count() as f64;
+            (
+                distance - rule.when.likeness(&subject.lowercase),
+                index,
+                rule,
+            )
+        })
+        .collect();
+    candidates.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
+    let mut report = format!(
+        "No rule of the script matches this message (turn {}).",
+        turn.number()
+    );
+    for (_, index, rule) in candidates.into_iter().take(SHOWN) {
+        let name =
+            (rule.name.as_ref()).map_or_else(|| (index + 1).to_string(), |it| format!("`{it}`"));
+        let misses = rule.when.misses(&subject);
+        let wants: Vec<_> = misses
+            .map(|(key, it)| format!("{key}: {}", it.show()))
+            .collect();
+        report += &format!("\nRule {name} needs {}.", wants.join(" and "));
+    }
+    report
+}

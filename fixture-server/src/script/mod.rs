@@ -1,0 +1,204 @@
+//! Scripts: what an agent offers, and what it does with each message.
+//!
+//! The doc comments of the format's types are also the descriptions in its JSON Schema.
+
+mod check;
+mod content;
+mod matcher;
+mod rule;
+mod run;
+mod scalar;
+mod trouble;
+mod turn;
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use a2a_tck_schemas::yaml::{Mistake, Source, Spanned};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) use self::{
+    content::text_part,
+    matcher::{choose, near_misses},
+    rule::Rule,
+    run::{Action, Run},
+    scalar::{Delay, OneOrMany},
+    trouble::Trouble,
+    turn::Turn,
+};
+use crate::{binding::Binding, security::Caller};
+
+/// The JSON Schema of a script.
+pub const SCRIPT_SCHEMA: &str = include_str!("../../script.schema.json");
+
+/// The behaviours that an agent has when its script brings no rules.
+pub(crate) static BUILT_IN: LazyLock<Script> =
+    LazyLock::new(|| Script::embedded(include_str!("../../behaviours.yaml")));
+
+/// Fields of an agent card, as in the specification.
+pub(crate) type CardFields = BTreeMap<String, Spanned<Value>>;
+
+/// One mock agent. A file holds several, each with its own `path`, between `---` lines.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(title = "a2a-tck mock agent script")]
+pub(crate) struct Script {
+    /// The version of this format.
+    #[serde(rename = "formatVersion")]
+    _version: scalar::FormatVersion,
+    /// Where the agent is mounted, such as `/booking`. The default is the root.
+    #[schemars(with = "Option<String>")]
+    pub path: Option<Spanned<String>>,
+    /// Fields of the agent card. The fixture fills in the interfaces and whatever is left out.
+    #[schemars(with = "BTreeMap<String, Value>", skip_serializing)]
+    pub card: CardFields,
+    /// Fields in which the extended card differs from the public one.
+    #[schemars(with = "Option<BTreeMap<String, Value>>")]
+    pub extended_card: Option<CardFields>,
+    /// The bindings to serve, the preferred one first. The default is all three.
+    #[schemars(with = "Option<Vec<Binding>>")]
+    pub bindings: Option<Spanned<Vec<Binding>>>,
+    /// Tenants that the interfaces declare. Every request has to name one.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub tenants: Option<Spanned<Vec<String>>>,
+    /// Who may sign in. Each caller sees only its own tasks.
+    #[schemars(with = "Option<Vec<Caller>>")]
+    pub callers: Option<Vec<Spanned<Caller>>>,
+    /// Choices that the specification leaves to the agent.
+    pub policy: Policy,
+    /// What to do with a message. The first rule that matches wins.
+    #[schemars(with = "Option<Vec<Rule>>")]
+    pub rules: Option<Vec<Spanned<Arc<Rule>>>>,
+    /// Give messages that match no rule to the built-in behaviours.
+    pub built_in: bool,
+    /// Trouble that is in force from the start.
+    #[schemars(with = "Option<Vec<Trouble>>")]
+    pub trouble: Vec<Spanned<Trouble>>,
+}
+
+/// Choices that the specification leaves to the agent.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Policy {
+    /// Answer a repeated `messageId` with the same task, and refuse it with other content.
+    pub deduplicate_messages: bool,
+    /// Number the events of streams, and resume a subscription after its `Last-Event-ID`.
+    pub resume_streams: bool,
+    /// Refuse unknown credentials even where anonymous calls are welcome.
+    pub refuse_unknown_credentials: bool,
+    /// Refuse webhooks on loopback, unless their host is allowed by name.
+    pub refuse_private_webhooks: bool,
+    /// Refuse a `contextId` that the agent did not issue.
+    pub refuse_client_contexts: bool,
+    /// Forget each task as soon as it ends.
+    pub purge_finished_tasks: bool,
+    /// Keep the stream of a sent message open while its task waits for the client.
+    pub keep_streams_open: bool,
+    /// Sign the card. The public key is at `/.well-known/jwks.json` under the agent's path.
+    pub sign_card: bool,
+    /// The largest request body, in bytes. The default is 32 MiB, which is also the most.
+    pub max_request_bytes: Option<usize>,
+    /// The most items on a page, whatever the client asks for.
+    pub max_page_size: Option<std::num::NonZeroUsize>,
+    /// Text to put before every task id.
+    pub task_id_prefix: Option<String>,
+    /// The card's path under the agent's, in place of the well-known one.
+    pub card_path: Option<scalar::UrlPath>,
+}
+
+impl Script {
+    /// Reads and checks every agent of a file.
+    pub(crate) fn parse(source: Source) -> Result<Vec<Self>, Mistake> {
+        let scripts: Vec<Self> = source.documents().map_err(|mistake| {
+            // A newer format is the cause of whatever else was not understood.
+            source
+                .documents::<scalar::Versioned>()
+                .err()
+                .unwrap_or(mistake)
+        })?;
+        check::file(&scripts).map_err(|it| it.within(source))?;
+        Ok(scripts)
+    }
+
+    /// A script that is part of this crate.
+    pub(crate) fn embedded(text: &str) -> Self {
+        let name = "built-in script";
+        let parsed = Source { name, text }.documents();
+        parsed
+            .unwrap_or_else(|mistake| panic!("{mistake}"))
+            .remove(0)
+    }
+
+    /// An ordinary agent that follows no test convention: it works for a while, then echoes.
+    pub(crate) fn echo(working: Duration) -> Self {
+        Self::embedded(&format!(
+            "rules: [steps: [state: working, wait: {}ms, artifact: {{name: echo, echo: true}}, \
+             state: completed]]",
+            working.as_millis()
+        ))
+    }
+
+    /// The agent's path: empty for the root, and otherwise with no closing slash.
+    pub(crate) fn mount(&self) -> &str {
+        self.path
+            .as_ref()
+            .map_or("", |it| it.value.trim_end_matches('/'))
+    }
+}
+
+pub(crate) fn check_trouble(source: Source, trouble: &[Spanned<Trouble>]) -> Result<(), Mistake> {
+    check::trouble(trouble).map_err(|it| it.within(source))
+}
+
+impl Policy {
+    /// This policy, with whatever `over` asks for.
+    pub(crate) fn under(self, over: &Self) -> Self {
+        Self {
+            deduplicate_messages: self.deduplicate_messages | over.deduplicate_messages,
+            resume_streams: self.resume_streams | over.resume_streams,
+            refuse_unknown_credentials: self.refuse_unknown_credentials
+                | over.refuse_unknown_credentials,
+            refuse_private_webhooks: self.refuse_private_webhooks | over.refuse_private_webhooks,
+            refuse_client_contexts: self.refuse_client_contexts | over.refuse_client_contexts,
+            purge_finished_tasks: self.purge_finished_tasks | over.purge_finished_tasks,
+            keep_streams_open: self.keep_streams_open | over.keep_streams_open,
+            sign_card: self.sign_card | over.sign_card,
+            max_request_bytes: over.max_request_bytes.or(self.max_request_bytes),
+            max_page_size: over.max_page_size.or(self.max_page_size),
+            task_id_prefix: over.task_id_prefix.clone().or(self.task_id_prefix),
+            card_path: over.card_path.clone().or(self.card_path),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs};
+
+    use super::*;
+
+    #[test]
+    fn the_committed_schema_is_current() {
+        let fresh = format!("{:#}\n", schemars::schema_for!(Script).to_value());
+        if env::var_os("UPDATE_SCHEMAS").is_some() {
+            fs::write("script.schema.json", &fresh).unwrap();
+        } else {
+            assert!(
+                fresh == SCRIPT_SCHEMA,
+                "stale: run the tests with UPDATE_SCHEMAS=1"
+            );
+        }
+    }
+
+    #[test]
+    fn the_built_in_behaviours_pass_the_checks_of_a_script() {
+        let text = include_str!("../../behaviours.yaml");
+        let name = "behaviours.yaml";
+        assert_eq!(Script::parse(Source { name, text }).unwrap().len(), 1);
+    }
+}

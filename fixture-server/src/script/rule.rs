@@ -1,0 +1,153 @@
+//! A rule: which messages it takes, and what it does with them.
+
+use std::num::NonZeroU32;
+
+use a2a_tck_schemas::{ErrorKind, model::TaskState, yaml::Spanned};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    Delay,
+    content::{Content, Metadata, Text},
+    matcher::When,
+    scalar::error_schema,
+};
+use crate::{
+    failure::Failure,
+    template::{Variables, explain},
+};
+
+/// What to do with some messages. It has exactly one of `reply`, `error` and `steps`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Rule {
+    /// For `after` in other rules, and for messages about this one.
+    pub(super) name: Option<String>,
+    /// Conditions, which all have to hold. With none, the rule takes every first message.
+    pub(super) when: When,
+    /// Answer with this Message, and make no task.
+    pub(super) reply: Option<Content>,
+    /// Answer with this error.
+    #[schemars(schema_with = "error_schema", skip_serializing)]
+    pub(super) error: Option<ErrorKind>,
+    /// The text of the `error`.
+    pub(super) message: Option<Text>,
+    /// Walk a task through these steps. After a question, the answer carries on from there.
+    #[schemars(with = "Option<Vec<Step>>")]
+    pub(super) steps: Vec<Spanned<Step>>,
+}
+
+/// A step. It has exactly one of `state`, `artifact`, `wait`, `gate` and `error`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Step {
+    /// Move the task to this state.
+    pub state: Option<State>,
+    /// The status message that goes with `state`: text, a part, or a list of them.
+    pub say: Option<Content>,
+    /// Add an artifact, or add to one.
+    pub artifact: Option<Artifact>,
+    /// Pause for this long.
+    pub wait: Option<Delay>,
+    /// Pause until a test releases the gate with this name.
+    pub gate: Option<String>,
+    /// Fail the task, and end its open calls with this error.
+    #[schemars(schema_with = "error_schema", skip_serializing)]
+    pub error: Option<ErrorKind>,
+    /// The text of the `error`.
+    pub message: Option<Text>,
+}
+
+/// A state of a task. Every task starts as submitted.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum State {
+    Working,
+    InputRequired,
+    AuthRequired,
+    Completed,
+    Failed,
+    Rejected,
+    Canceled,
+}
+
+/// An output of a task. It has `content`, `echo` or both.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Artifact {
+    /// Steps that use the same name replace, or `append` to, the same artifact.
+    pub name: Option<String>,
+    pub description: Option<Text>,
+    /// Text, a part, or a list of them.
+    pub content: Option<Content>,
+    /// Start with the parts of the client's message.
+    pub echo: bool,
+    /// Repeat the parts this many times.
+    pub repeat: Option<NonZeroU32>,
+    /// Send it in appended chunks.
+    pub chunks: Option<Chunks>,
+    /// The pause between chunks.
+    pub every: Option<Delay>,
+    /// Add to the artifact of this name, which an earlier step began with `more: true`.
+    pub append: bool,
+    /// A later step appends to this artifact, so this is not its last chunk.
+    pub more: bool,
+    pub metadata: Option<Metadata>,
+    /// The URIs of extensions that contributed to it.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub extensions: Vec<String>,
+}
+
+/// Where an artifact is cut into chunks.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Chunks {
+    /// After each part.
+    Parts,
+    /// After each word of a text, and after each other part.
+    Words,
+}
+
+impl From<State> for TaskState {
+    fn from(state: State) -> Self {
+        match state {
+            State::Working => Self::Working,
+            State::InputRequired => Self::InputRequired,
+            State::AuthRequired => Self::AuthRequired,
+            State::Completed => Self::Completed,
+            State::Failed => Self::Failed,
+            State::Rejected => Self::Rejected,
+            State::Canceled => Self::Canceled,
+        }
+    }
+}
+
+impl Rule {
+    /// The names of the gates among the steps.
+    pub(crate) fn gates(&self) -> impl Iterator<Item = &str> {
+        self.steps
+            .iter()
+            .filter_map(|step| step.value.gate.as_deref())
+    }
+
+    /// Whether the task, having reached the state of step `index`, waits for the next message.
+    ///
+    /// Authorization can also arrive out of band (7.6.1), which a script shows by a pause.
+    pub(super) fn yields_after(&self, index: usize) -> bool {
+        let pauses = |step: &Spanned<Step>| step.value.gate.is_some() || step.value.wait.is_some();
+        match self.steps[index].value.state {
+            Some(State::InputRequired) => true,
+            Some(State::AuthRequired) => !self.steps.get(index + 1).is_some_and(pauses),
+            _ => false,
+        }
+    }
+}
+
+/// The error that a rule or a step asks for.
+pub(super) fn failure(kind: ErrorKind, message: Option<&Text>, variables: Variables) -> Failure {
+    match message.map(|it| it.0.render(variables)) {
+        Some(Ok(message)) => Failure::new(kind, message),
+        Some(Err(error)) => Failure::new(ErrorKind::Internal, explain(&error)),
+        None => Failure::new(kind, format_args!("the script answers with {kind}")),
+    }
+}

@@ -1,0 +1,171 @@
+//! Small values of the script format. Each checks itself as it is read, so that a mistake is
+//! reported at its line.
+
+use std::{fmt, marker::PhantomData, ops::Deref, time::Duration};
+
+use a2a_tck_schemas::{ErrorKind, Operation};
+use regex::Regex;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{
+    Deserialize, Deserializer,
+    de::{
+        self, IntoDeserializer, MapAccess, SeqAccess, Visitor,
+        value::{MapAccessDeserializer, SeqAccessDeserializer},
+    },
+};
+
+const FORMAT_VERSION: u64 = 1;
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(try_from = "u64")]
+#[schemars(inline, extend("const" = FORMAT_VERSION))]
+pub(super) struct FormatVersion;
+
+impl TryFrom<u64> for FormatVersion {
+    type Error = String;
+
+    fn try_from(version: u64) -> Result<Self, String> {
+        (version == FORMAT_VERSION).then_some(Self).ok_or_else(|| {
+            format!(
+                "formatVersion is {version}, and this a2a-tck reads version {FORMAT_VERSION}; \
+                 a newer script needs a newer a2a-tck"
+            )
+        })
+    }
+}
+
+/// Any script, of which only the version is read.
+#[derive(Deserialize)]
+pub(super) struct Versioned {
+    #[serde(default, rename = "formatVersion")]
+    _version: FormatVersion,
+}
+
+/// A length of time, such as `250ms` or `2s`.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub(crate) struct Delay(pub Duration);
+
+impl TryFrom<String> for Delay {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
+        let time = humantime::parse_duration(&text).ok();
+        time.filter(|time| *time <= LONGEST)
+            .map(Self)
+            .ok_or_else(|| {
+                format!("`{text}` is not a time of up to 24h; write it like 250ms or 2s")
+            })
+    }
+}
+
+/// A regular expression. Its named groups are in the template variable `match`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub(super) struct Pattern(pub Regex);
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Regex::new(&text).map(Self).map_err(|error| {
+            let error = error.to_string();
+            let cause = error.rsplit("error: ").next().unwrap_or_default();
+            format!("this is not a regular expression: {cause}")
+        })
+    }
+}
+
+/// The path of a URL, such as `/cards/agent.json`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub(crate) struct UrlPath(pub String);
+
+impl TryFrom<String> for UrlPath {
+    type Error = &'static str;
+
+    fn try_from(path: String) -> Result<Self, &'static str> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.~".contains(c);
+        let is_segment = |it: &str| !matches!(it, "" | "." | "..") && it.chars().all(is_plain);
+        match path.strip_prefix('/') {
+            Some(rest) if rest.split('/').all(is_segment) => Ok(Self(path)),
+            _ => Err("a path starts with `/` and holds letters, digits and `-_.~` between slashes"),
+        }
+    }
+}
+
+/// One item, or a list of them.
+#[derive(Debug, Clone, JsonSchema)]
+#[schemars(with = "Either<T>", inline, bound = "T: JsonSchema")]
+pub(crate) struct OneOrMany<T>(pub Vec<T>);
+
+impl<T> Default for OneOrMany<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Deref for OneOrMany<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+struct Either<T>(PhantomData<T>);
+
+impl<T: JsonSchema> JsonSchema for Either<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let one = generator.subschema_for::<T>();
+        json_schema!({ "anyOf": [one, { "type": "array", "items": one }] })
+    }
+}
+
+// `#[serde(untagged)]` would do, but it loses the line and the cause of a mistake.
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Either(PhantomData)).map(Self)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("one item or a list; put quotes around text that looks like a number")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
+        Ok(vec![T::deserialize(text.into_deserializer())?])
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Vec<T>, A::Error> {
+        Ok(vec![T::deserialize(MapAccessDeserializer::new(map))?])
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(items))
+    }
+}
+
+pub(super) fn error_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "enum": ErrorKind::ALL })
+}
+
+pub(super) fn operations_schema(_: &mut SchemaGenerator) -> Schema {
+    let one = json_schema!({ "enum": Operation::ALL });
+    json_schema!({ "anyOf": [one, { "type": "array", "items": one }] })
+}

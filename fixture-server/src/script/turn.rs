@@ -1,0 +1,87 @@
+//! One message as rules and templates see it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use a2a_tck_schemas::model::{Message, Role, Struct, part::Content};
+use minijinja::{context, value::Serde};
+use serde_json::Value;
+
+use super::Rule;
+
+/// The variables of a script's templates.
+pub(super) const VARIABLES: &[&str] = &[
+    "text", "data", "metadata", "match", "message", "answers", "turn", "caller", "tenant",
+];
+
+/// The named groups of a rule's pattern.
+pub(super) type Captures = BTreeMap<String, String>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Turn<'a> {
+    pub message: &'a Message,
+    /// The metadata of the request that carried the message.
+    pub request_metadata: Option<&'a Struct>,
+    /// What the task had heard and said before this message.
+    pub history: &'a [Message],
+    /// The rule that took the task's previous message.
+    pub after: Option<&'a Arc<Rule>>,
+    pub caller: Option<&'a str>,
+    pub tenant: &'a str,
+}
+
+impl<'a> Turn<'a> {
+    /// 1 for the message that starts a task.
+    pub(super) fn number(&self) -> usize {
+        self.earlier_messages().count() + 1
+    }
+
+    pub(super) fn text(&self) -> &'a str {
+        first_text(self.message)
+    }
+
+    pub(super) fn data(&self) -> impl Iterator<Item = &'a Value> {
+        self.message
+            .parts
+            .iter()
+            .filter_map(|part| match &part.content {
+                Some(Content::Data(data)) => Some(&data.0),
+                _ => None,
+            })
+    }
+
+    /// The request's metadata, then the message's, which wins where both have a key.
+    pub(super) fn metadata(&self) -> impl DoubleEndedIterator<Item = &'a Struct> {
+        self.request_metadata
+            .into_iter()
+            .chain(&self.message.metadata)
+    }
+
+    pub(super) fn variables(&self, captures: &Captures) -> minijinja::Value {
+        let metadata: BTreeMap<_, _> = self.metadata().flat_map(|it| &it.0).collect();
+        let messages = self.earlier_messages().chain([self.message]);
+        let answers: Vec<_> = messages.map(first_text).collect();
+        context! {
+            text => self.text(),
+            data => self.data().next().map_or(minijinja::Value::UNDEFINED, |it| Serde(it).into()),
+            metadata => Serde(metadata),
+            match => Serde(captures),
+            message => Serde(self.message),
+            turn => answers.len(),
+            answers => Serde(answers),
+            caller => self.caller,
+            tenant => self.tenant,
+        }
+    }
+
+    fn earlier_messages(&self) -> impl Iterator<Item = &'a Message> {
+        self.history.iter().filter(|it| it.role() == Role::User)
+    }
+}
+
+fn first_text(message: &Message) -> &str {
+    let mut texts = message.parts.iter().filter_map(|part| match &part.content {
+        Some(Content::Text(text)) => Some(text.as_str()),
+        _ => None,
+    });
+    texts.next().unwrap_or_default()
+}

@@ -1,0 +1,188 @@
+//! The agents of a fixture. Each has a path on the HTTP port, and a gRPC port of its own.
+
+use std::{
+    net::SocketAddr,
+    sync::{Arc, atomic::Ordering},
+    time::Instant,
+};
+
+use super::{Port, Server, listen};
+use crate::{
+    Error, agent::Agent, background::Background, limits, script::Script, setup::Site,
+    tamper::Traits,
+};
+
+/// The id of the agent at the root.
+const ROOT_ID: &str = "default";
+
+pub(super) struct Mounted {
+    agent: Arc<Agent>,
+    path: String,
+    /// When the control API made it. Agents from script files have no such time, and stay.
+    made: Option<Instant>,
+    _grpc: Background,
+}
+
+impl Mounted {
+    fn last_used(&self) -> Option<Instant> {
+        self.made
+            .map(|made| self.agent.journal.last_arrival().unwrap_or(made))
+    }
+}
+
+impl Drop for Mounted {
+    fn drop(&mut self) {
+        self.agent.forget_tasks();
+    }
+}
+
+impl Server {
+    /// Every agent, those from script files first.
+    pub(crate) fn agents(&self) -> Vec<Arc<Agent>> {
+        self.agents
+            .read()
+            .iter()
+            .map(|it| it.agent.clone())
+            .collect()
+    }
+
+    /// The agent whose path fits best. The first agent answers for paths that belong to none.
+    pub(super) fn agent_at(&self, path: &str) -> Option<Arc<Agent>> {
+        let agents = self.agents.read();
+        let fits = |it: &&Mounted| {
+            path.strip_prefix(&it.path)
+                .is_some_and(|rest| rest.starts_with('/') || rest.is_empty())
+        };
+        let best = agents.iter().filter(fits).max_by_key(|it| it.path.len());
+        best.or(agents.first()).map(|it| it.agent.clone())
+    }
+
+    /// Serves these scripts in place of the earlier ones. An agent whose path stays keeps its tasks.
+    pub(crate) fn load(self: &Arc<Self>, scripts: &[Script]) -> Result<(), Error> {
+        let mut agents = self.agents.write();
+        let is_first_load = agents.is_empty();
+        let mut added = Vec::new();
+        for (index, script) in scripts.iter().enumerate() {
+            let id = id_of(script.mount());
+            let is_made = agents
+                .iter()
+                .any(|it| it.made.is_some() && it.agent.id == id);
+            if is_made || scripts[..index].iter().any(|it| id_of(it.mount()) == id) {
+                let problem =
+                    format!("two agents are named `{id}`; give each script its own `path`");
+                return Err(Error::Setting(problem));
+            }
+            if agents.iter().all(|it| it.path != script.mount()) {
+                let port = if is_first_load {
+                    self.grpc_port(index)?
+                } else {
+                    0
+                };
+                added.push(self.mount(script.mount(), script, self.traits.clone(), port)?);
+            }
+        }
+        let place = |it: &Mounted| scripts.iter().position(|script| script.mount() == it.path);
+        agents.retain(|it| it.made.is_some() || place(it).is_some());
+        for mounted in agents.iter() {
+            place(mounted)
+                .into_iter()
+                .for_each(|index| mounted.agent.reload(&scripts[index]));
+        }
+        agents.extend(added);
+        agents.sort_by_key(|it| place(it).unwrap_or(usize::MAX));
+        Ok(())
+    }
+
+    /// Makes an agent at a new path. When there are too many, the one idle for longest gives way.
+    pub(crate) fn create(
+        self: &Arc<Self>,
+        script: &Script,
+        traits: Traits,
+    ) -> Result<Arc<Agent>, Error> {
+        let mut agents = self.agents.write();
+        if agents.iter().filter(|it| it.made.is_some()).count() >= limits::AGENTS {
+            let used = agents
+                .iter()
+                .enumerate()
+                .filter_map(|(index, it)| Some((it.last_used()?, index)));
+            let idle = used
+                .min()
+                .filter(|(time, _)| time.elapsed() >= limits::AGENT_IDLE_TIME);
+            agents.remove(idle.ok_or(Error::TooManyAgents(limits::AGENTS))?.1);
+        }
+        let path = loop {
+            let path = format!(
+                "/agent-{}",
+                self.agents_made.fetch_add(1, Ordering::Relaxed) + 1
+            );
+            if agents.iter().all(|it| it.path != path) {
+                break path;
+            }
+        };
+        let mut mounted = self.mount(&path, script, self.traits.clone().and(traits), 0)?;
+        mounted.made = Some(Instant::now());
+        Ok(agents.push_mut(mounted).agent.clone())
+    }
+
+    /// Removes an agent that the control API made, and says whether it was one.
+    pub(crate) fn delete(&self, id: &str) -> bool {
+        let mut agents = self.agents.write();
+        agents
+            .extract_if(.., |it| it.made.is_some() && it.agent.id == id)
+            .count()
+            > 0
+    }
+
+    /// The ports after the HTTP port, unless that one was left to chance.
+    fn grpc_port(&self, index: usize) -> Result<u16, Error> {
+        let Some(http) = self.chosen_port else {
+            return Ok(0);
+        };
+        u16::try_from(usize::from(http) + 1 + index).map_err(|_| {
+            Error::Setting(format!(
+                "gRPC needs the ports after {http}; choose a lower port"
+            ))
+        })
+    }
+
+    fn mount(
+        self: &Arc<Self>,
+        path: &str,
+        script: &Script,
+        traits: Traits,
+        port: u16,
+    ) -> Result<Mounted, Error> {
+        let runtime = &self.options.runtime;
+        let _inside = runtime.enter();
+        let (listener, bound) = listen::bind(SocketAddr::new(self.address.ip(), port))?;
+        let scheme = if self.tls.is_some() { "https://" } else { "" };
+        let site = Site {
+            path: path.to_owned(),
+            url: format!("{}{path}", self.url),
+            grpc: format!("{scheme}{}:{}", self.public_host, bound.port()),
+        };
+        let agent = Arc::new(Agent::new(
+            id_of(path),
+            script,
+            traits,
+            &site,
+            self.options.clone(),
+        ));
+        let accepting = listen::accept(
+            listener,
+            Arc::downgrade(self),
+            Port::Grpc(Arc::downgrade(&agent)),
+        );
+        Ok(Mounted {
+            agent,
+            path: site.path,
+            made: None,
+            _grpc: Background::spawn(runtime, accepting),
+        })
+    }
+}
+
+fn id_of(path: &str) -> String {
+    path.strip_prefix('/')
+        .map_or_else(|| ROOT_ID.to_owned(), |it| it.replace('/', "."))
+}

@@ -1,0 +1,79 @@
+//! Reading a request's body within limits of size, time and total memory.
+
+use bytes::Bytes;
+use http::StatusCode;
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
+use tokio::{sync::Semaphore, time::timeout};
+
+use crate::{failure::Failure, limits};
+
+/// Bodies up to this size are read even when large ones have used up the budget.
+const SMALL: usize = 64 * 1024;
+
+/// `budget` has a permit for each byte that may be arriving.
+pub(super) async fn read(
+    mut body: Incoming,
+    most: usize,
+    budget: &Semaphore,
+) -> Result<Bytes, Failure> {
+    if body.is_end_stream() {
+        return Ok(Bytes::new());
+    }
+    let late = |_| {
+        let time = humantime::format_duration(limits::BODY_TIME);
+        Failure::http(
+            StatusCode::REQUEST_TIMEOUT,
+            format_args!("the body took more than {time} to arrive"),
+        )
+    };
+    let read = timeout(limits::BODY_TIME, collect(&mut body, most, budget))
+        .await
+        .map_err(late)?;
+    if read.is_err() {
+        discard(body);
+    }
+    read
+}
+
+/// Most clients read no reply until they have sent everything, and would see only a reset.
+pub(super) fn discard(mut body: Incoming) {
+    tokio::spawn(timeout(limits::BODY_TIME, async move {
+        while let Some(Ok(_)) = body.frame().await {}
+    }));
+}
+
+async fn collect(body: &mut Incoming, most: usize, budget: &Semaphore) -> Result<Bytes, Failure> {
+    let too_large = || {
+        Failure::http(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format_args!("a body has at most {most} bytes"),
+        )
+    };
+    if body.size_hint().lower() > most as u64 {
+        return Err(too_large());
+    }
+    let (mut bytes, mut permits) = (Vec::new(), Vec::new());
+    while let Some(frame) = body.frame().await {
+        let frame =
+            frame.map_err(|_| Failure::http(StatusCode::BAD_REQUEST, "the body broke off"))?;
+        let data = frame.into_data().unwrap_or_default();
+        if bytes.len() + data.len() > most {
+            return Err(too_large());
+        }
+        if bytes.is_empty() && body.is_end_stream() {
+            return Ok(data);
+        }
+        bytes.extend_from_slice(&data);
+        if bytes.len() > SMALL {
+            permits.push(budget.try_acquire_many(data.len() as u32).map_err(|_| {
+                Failure::http(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "too many large bodies are arriving at once",
+                )
+                .with_header("retry-after", 1)
+            })?);
+        }
+    }
+    Ok(bytes.into())
+}

@@ -1,0 +1,191 @@
+//! Open connections, and closing those that only hold on to resources.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, IoSlice},
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
+    task::{Context, Poll},
+};
+
+use tokio::{
+    io::{AsyncRead, AsyncWrite, ReadBuf},
+    net::TcpStream,
+    sync::{Notify, watch},
+};
+
+use crate::limits;
+
+/// One connection.
+#[derive(Default)]
+pub(crate) struct Link {
+    cut: Notify,
+    /// Asks for a clean end, once the answers under way are sent.
+    pub(super) wind_down: Notify,
+    answering: AtomicUsize,
+    has_called: AtomicBool,
+    /// Counts requests and writes.
+    progress: AtomicU64,
+    is_blocked: AtomicBool,
+}
+
+/// Marks a connection as busy for as long as it lives.
+pub(super) struct Answering(Arc<Link>);
+
+impl Drop for Answering {
+    fn drop(&mut self) {
+        self.0.answering.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Link {
+    /// Closes the connection at once.
+    pub(crate) fn cut(&self) {
+        self.cut.notify_one();
+    }
+
+    pub(super) fn note_progress(&self) {
+        self.progress.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn answer(self: &Arc<Self>) -> Answering {
+        self.has_called.store(true, Relaxed);
+        self.answering.fetch_add(1, Relaxed);
+        Answering(self.clone())
+    }
+
+    /// Resolves when the connection is cut, has had no call for long, or has stopped reading.
+    pub(super) async fn spent(&self) {
+        let mut seen = 0;
+        while tokio::time::timeout(limits::IDLE_TIME, self.cut.notified())
+            .await
+            .is_err()
+        {
+            let progress = self.progress.load(Relaxed);
+            let waits_for_us = self.answering.load(Relaxed) > 0 && !self.is_blocked.load(Relaxed);
+            if progress == seen && !waits_for_us {
+                return;
+            }
+            seen = progress;
+        }
+    }
+
+    /// Connections that have done nothing go first, then idle ones, then those being served.
+    fn worth(&self) -> (bool, bool) {
+        let is_served = self.answering.load(Relaxed) > 0;
+        (
+            self.has_called.load(Relaxed) && !self.is_blocked.load(Relaxed),
+            is_served,
+        )
+    }
+}
+
+/// The connections of a fixture, oldest first.
+#[derive(Default)]
+pub(super) struct Links {
+    open: watch::Sender<BTreeMap<u64, Arc<Link>>>,
+    count: AtomicU64,
+}
+
+impl Links {
+    pub(super) fn add(&self) -> (u64, Arc<Link>) {
+        if self.open.borrow().len() >= limits::CONNECTIONS {
+            self.make_room();
+        }
+        let (number, link) = (self.count.fetch_add(1, Relaxed), Arc::<Link>::default());
+        self.open
+            .send_modify(|open| drop(open.insert(number, link.clone())));
+        (number, link)
+    }
+
+    pub(super) fn remove(&self, number: u64) {
+        self.open.send_modify(|open| drop(open.remove(&number)));
+    }
+
+    /// Cuts the connection that is worth least, so that a newcomer is always served.
+    pub(super) fn make_room(&self) {
+        self.open.send_modify(|open| {
+            let least = open
+                .iter()
+                .min_by_key(|(_, link)| link.worth())
+                .map(|(number, _)| *number);
+            least
+                .and_then(|number| open.remove(&number))
+                .iter()
+                .for_each(|link| link.cut());
+        });
+    }
+
+    pub(super) fn wind_down(&self) {
+        self.open
+            .borrow()
+            .values()
+            .for_each(|link| link.wind_down.notify_one());
+    }
+
+    pub(super) async fn all_closed(&self) {
+        // It fails only if the sender is gone, which `self` prevents.
+        let _ = self.open.subscribe().wait_for(BTreeMap::is_empty).await;
+    }
+}
+
+/// A socket that tells its link whether the other side still reads.
+pub(super) struct Watched {
+    pub socket: TcpStream,
+    pub link: Arc<Link>,
+}
+
+impl Watched {
+    fn note(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+        self.link.is_blocked.store(written.is_pending(), Relaxed);
+        if written.is_ready() {
+            self.link.note_progress();
+        }
+        written
+    }
+}
+
+impl AsyncRead for Watched {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context,
+        buf: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_read(cx, buf)
+    }
+}
+
+impl AsyncWrite for Watched {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        let written = Pin::new(&mut self.socket).poll_write(cx, buf);
+        self.note(written)
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context,
+        bufs: &[IoSlice],
+    ) -> Poll<io::Result<usize>> {
+        let written = Pin::new(&mut self.socket).poll_write_vectored(cx, bufs);
+        self.note(written)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.socket.is_write_vectored()
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_shutdown(cx)
+    }
+}

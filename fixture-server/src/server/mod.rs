@@ -1,0 +1,233 @@
+//! The front door: it checks a request, reads it, and hands it to an agent or to the control API.
+
+mod agents;
+mod body;
+mod guard;
+mod link;
+mod listen;
+
+use std::{
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    sync::{Arc, OnceLock, Weak, atomic::AtomicU64},
+};
+
+use axum::body::Body;
+use http::{Request, Response, StatusCode, header::ORIGIN, request::Parts};
+use http_body_util::BodyExt;
+use hyper::{
+    body::{Body as _, Incoming},
+    service::Service,
+};
+use hyper_util::service::TowerToHyperService;
+use parking_lot::RwLock;
+use tokio::sync::Semaphore;
+use tokio_rustls::TlsAcceptor;
+use url::Url;
+
+pub(crate) use self::{guard::Guard, link::Link};
+use crate::{
+    Error,
+    agent::Agent,
+    background::Background,
+    binding::{Arrival, Wire},
+    control,
+    failure::Failure,
+    limits,
+    options::Options,
+    script::Script,
+    tamper::Traits,
+};
+
+/// Where and to whom a fixture is open.
+pub(crate) struct Network {
+    pub address: SocketAddr,
+    pub public_url: Option<Url>,
+    pub tls: Option<TlsAcceptor>,
+    pub guard: Guard,
+}
+
+pub(crate) struct Server {
+    /// The base of every URL that the fixture hands out, with no closing slash.
+    pub url: String,
+    pub address: SocketAddr,
+    pub guard: Guard,
+    pub options: Arc<Options>,
+    public_host: String,
+    chosen_port: Option<u16>,
+    tls: Option<TlsAcceptor>,
+    traits: Traits,
+    agents: RwLock<Vec<agents::Mounted>>,
+    agents_made: AtomicU64,
+    links: link::Links,
+    arriving: Semaphore,
+    control: OnceLock<TowerToHyperService<axum::Router>>,
+}
+
+#[derive(Clone)]
+enum Port {
+    Http,
+    Grpc(Weak<Agent>),
+}
+
+impl Server {
+    /// The server, and the work of accepting connections on its HTTP port.
+    pub(crate) fn start(
+        network: Network,
+        options: Options,
+        traits: Traits,
+        scripts: &[Script],
+    ) -> Result<(Arc<Self>, Background), Error> {
+        let (listener, address) = listen::bind(network.address)?;
+        let scheme = if network.tls.is_some() {
+            "https"
+        } else {
+            "http"
+        };
+        let local = format!(
+            "{scheme}://{}",
+            SocketAddr::new(reachable(address.ip()), address.port())
+        );
+        let url = network.public_url.map_or_else(|| Url::parse(&local), Ok);
+        let url = url.map_err(|error| Error::Setting(format!("{local} is not a URL: {error}")))?;
+        let server = Arc::new(Self {
+            url: url.as_str().trim_end_matches('/').to_owned(),
+            address,
+            guard: network.guard,
+            options: Arc::new(options),
+            public_host: url.host_str().unwrap_or_default().to_owned(),
+            chosen_port: Some(network.address.port()).filter(|it| *it != 0),
+            tls: network.tls,
+            traits,
+            agents: RwLock::default(),
+            agents_made: AtomicU64::default(),
+            links: link::Links::default(),
+            arriving: Semaphore::new(limits::ARRIVING_BYTES),
+            control: OnceLock::new(),
+        });
+        server.load(scripts)?;
+        let accepting = listen::accept(listener, Arc::downgrade(&server), Port::Http);
+        let accepting = Background::spawn(&server.options.runtime, accepting);
+        Ok((server, accepting))
+    }
+
+    /// Removes every agent, which ends their streams, and asks connections to close.
+    pub(crate) fn wind_down(&self) {
+        self.agents.write().clear();
+        self.links.wind_down();
+    }
+
+    pub(crate) async fn all_closed(&self) {
+        self.links.all_closed().await;
+    }
+
+    async fn respond(
+        self: Arc<Self>,
+        port: Port,
+        request: Request<Incoming>,
+        link: &Arc<Link>,
+    ) -> Response<Body> {
+        link.note_progress();
+        let (head, body) = request.into_parts();
+        let checked = self.guard.check(&head);
+        let origin = head
+            .headers
+            .get(ORIGIN)
+            .filter(|_| checked.is_ok())
+            .cloned();
+        let is_control = matches!(port, Port::Http) && control::owns(head.uri.path());
+        let mut response = match origin.as_ref().and_then(|_| guard::preflight(&head)) {
+            Some(preflight) => preflight,
+            None if is_control => Box::pin(self.control(checked, head, body, link)).await,
+            None => self.serve(port, checked, head, body, link).await,
+        };
+        if let Some(origin) = origin {
+            guard::share(response.headers_mut(), origin);
+        }
+        response
+    }
+
+    async fn serve(
+        &self,
+        port: Port,
+        checked: Result<(), Failure>,
+        head: Parts,
+        body: Incoming,
+        link: &Arc<Link>,
+    ) -> Response<Body> {
+        let (agent, wire) = match &port {
+            Port::Http => (self.agent_at(head.uri.path()), Wire::Rest),
+            Port::Grpc(agent) => (agent.upgrade(), Wire::Grpc),
+        };
+        let Some(agent) = agent else {
+            return wire.respond(Err(Failure::http(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "the agent has stopped",
+            )));
+        };
+        let setup = agent.setup();
+        let body = self.read(checked, body, setup.most_request_bytes()).await;
+        let on_grpc_port = matches!(port, Port::Grpc(_));
+        let arrival = Arrival {
+            on_grpc_port,
+            method: head.method,
+            uri: head.uri,
+            headers: head.headers,
+            body,
+        };
+        let answering = link.answer();
+        let response = agent.respond(setup, arrival, link).await;
+        if response.body().size_hint().exact().is_some() {
+            return response;
+        }
+        response.map(|stream| {
+            Body::new(stream.map_frame(move |frame| {
+                let _until_the_end = &answering;
+                frame
+            }))
+        })
+    }
+
+    async fn control(
+        self: &Arc<Self>,
+        checked: Result<(), Failure>,
+        head: Parts,
+        body: Incoming,
+        link: &Arc<Link>,
+    ) -> Response<Body> {
+        let checked = checked.and_then(|()| self.guard.check_control(&head));
+        let body = match self.read(checked, body, limits::SCRIPT_BYTES).await {
+            Ok(body) => body,
+            Err(refusal) => return control::refuse(&refusal),
+        };
+        let _answering = link.answer();
+        let mut request = Request::from_parts(head, Body::from(body));
+        request.extensions_mut().insert(self.clone());
+        let router = self
+            .control
+            .get_or_init(|| TowerToHyperService::new(control::router()));
+        let Ok(response) = router.call(request).await;
+        response
+    }
+
+    async fn read(
+        &self,
+        checked: Result<(), Failure>,
+        body: Incoming,
+        most: usize,
+    ) -> Result<bytes::Bytes, Failure> {
+        if let Err(refusal) = checked {
+            body::discard(body);
+            return Err(refusal);
+        }
+        body::read(body, most, &self.arriving).await
+    }
+}
+
+/// An address such as 0.0.0.0 can be listened on, and must not stand in a card.
+fn reachable(address: IpAddr) -> IpAddr {
+    match address {
+        IpAddr::V4(it) if it.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(it) if it.is_unspecified() => Ipv6Addr::LOCALHOST.into(),
+        address => address,
+    }
+}

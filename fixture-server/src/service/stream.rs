@@ -1,0 +1,116 @@
+//! The two streams. Each opens with the task, and then follows its feed.
+
+use std::sync::Arc;
+
+use a2a_tck_schemas::{
+    ErrorKind,
+    model::{SendMessageRequest, StreamResponse, SubscribeToTaskRequest, stream_response::Payload},
+};
+use futures_util::{StreamExt, stream};
+
+use super::{Service, send::Reaction, validate, view};
+use crate::{
+    call::{Event, Events, Reply},
+    failure::Failure,
+    store::{Reader, Record, Sequel},
+};
+
+const LAST_EVENT_ID: &str = "last-event-id";
+
+impl Service<'_> {
+    /// This stream also ends when the task waits for the client (11.7).
+    pub(super) fn send_streaming(&self, request: SendMessageRequest) -> Result<Events, Failure> {
+        let letter = self.open(request)?;
+        let (history, stays_open) = (letter.history, self.setup.policy.keep_streams_open);
+        Ok(
+            match self.deliver(letter, |record| self.watch(record, history, stays_open))? {
+                Reaction::Task(events) => events,
+                Reaction::Message(message) => opening(None, Payload::Message(*message)),
+            },
+        )
+    }
+
+    /// This stream ends only with the task (3.1.6).
+    pub(super) fn subscribe(&self, request: &SubscribeToTaskRequest) -> Result<Events, Failure> {
+        let id = validate::required("id", &request.id)?;
+        let mut state = self.agent.state.lock();
+        if let Some(events) = self.resume(state.find(&self.owner, id)?)? {
+            return Ok(events);
+        }
+        let mut record = state.take(&self.owner, id, |record| match record.task().state() {
+            ended if ended.is_terminal() => Err(Failure::new(
+                ErrorKind::UnsupportedOperation,
+                format_args!(
+                    "the task has ended in {}; read it with GetTask",
+                    ended.as_str_name()
+                ),
+            )),
+            _ => Ok(()),
+        })?;
+        let events = self.watch(&mut record, usize::MAX, true);
+        state.put(self.setup, record);
+        Ok(events)
+    }
+
+    fn watch(&self, record: &mut Record, history: usize, stays_open: bool) -> Events {
+        let numbered = self.setup.policy.resume_streams;
+        let task = view(record.task(), history, true);
+        // Only a repeated message finds its task settled before the first step.
+        let is_over = task.state().is_terminal() || (task.state().is_interrupted() && !stays_open);
+        let first = opening(numbered.then(|| record.events()), Payload::Task(task));
+        if is_over {
+            return first;
+        }
+        first
+            .chain(follow(record.follow(), numbered, stays_open))
+            .boxed()
+    }
+
+    /// The task as the client last saw it, then every event since.
+    fn resume(&self, record: &Record) -> Result<Option<Events>, Failure> {
+        let asked = self.call.parameters.header(LAST_EVENT_ID);
+        let Some(asked) = asked.filter(|_| self.setup.policy.resume_streams) else {
+            return Ok(None);
+        };
+        match asked.parse().ok().and_then(|number| record.resume(number)) {
+            Some((task, reader)) => Ok(Some(
+                opening(None, Payload::Task(task))
+                    .chain(follow(reader, true, true))
+                    .boxed(),
+            )),
+            None if record.task().state().is_terminal() => Ok(None),
+            None => Err(Failure::invalid(
+                "Last-Event-ID",
+                "the task has sent no such event",
+            )),
+        }
+    }
+}
+
+fn opening(id: Option<u64>, payload: Payload) -> Events {
+    let body = Reply::Event(Arc::new(StreamResponse {
+        payload: Some(payload),
+    }));
+    stream::iter([Ok(Event { id, body })]).boxed()
+}
+
+fn follow(reader: Reader, numbered: bool, stays_open: bool) -> Events {
+    let events = stream::unfold(Some(reader), move |reader| async move {
+        let mut reader = reader?;
+        let Some(update) = reader.next().await else {
+            return Some((Err(Failure::abandoned()), None));
+        };
+        let goes_on = match &update.sequel {
+            Sequel::More => true,
+            Sequel::ClientsTurn => stays_open,
+            Sequel::End => false,
+            Sequel::Crash(failure) => return Some((Err(failure.clone()), None)),
+        };
+        let (id, body) = (
+            numbered.then_some(update.number),
+            Reply::Event(update.event.clone()),
+        );
+        Some((Ok(Event { id, body }), goes_on.then_some(reader)))
+    });
+    events.boxed()
+}

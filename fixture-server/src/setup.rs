@@ -1,0 +1,169 @@
+//! Everything about an agent that its script and quirks decide. A reload replaces it whole.
+
+use std::sync::Arc;
+
+use a2a_tck_schemas::{
+    CARD_PATH, PROTOCOL_VERSION,
+    model::{AgentCapabilities, AgentCard, AgentInterface},
+};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    binding::{Binding, JSONRPC_PATH, REST_PATH},
+    card::{self, Published},
+    limits,
+    script::{BUILT_IN, Policy, Rule, Script},
+    security::{self, Security},
+    signature,
+};
+
+/// Where an agent can be reached.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Urls {
+    /// The base URL, which is what a client or `a2a-tck --target` takes.
+    pub url: String,
+    /// The URL of the card.
+    pub card: String,
+    /// The JSON-RPC endpoint, if the agent serves that binding.
+    pub jsonrpc: Option<String>,
+    /// The base of the HTTP+JSON routes, if the agent serves that binding.
+    pub rest: Option<String>,
+    /// The gRPC address, if the agent serves that binding: `host:port`, or a URL under TLS.
+    pub grpc: Option<String>,
+}
+
+/// The place that the server gives an agent.
+#[derive(Debug, Clone)]
+pub(crate) struct Site {
+    /// Empty for the root, and otherwise with no closing slash.
+    pub path: String,
+    pub url: String,
+    pub grpc: String,
+}
+
+pub(crate) struct Setup {
+    pub site: Site,
+    pub urls: Urls,
+    pub card: AgentCard,
+    pub published: Published,
+    pub extended_card: AgentCard,
+    pub capabilities: AgentCapabilities,
+    pub tenants: Vec<String>,
+    pub security: Security,
+    pub policy: Policy,
+    pub rules: Vec<Arc<Rule>>,
+    /// How often the script has been reloaded.
+    pub revision: u64,
+}
+
+impl Setup {
+    /// Each of the `layers` overrides the ones before it.
+    pub(crate) fn new(layers: &[&Script], site: &Site, seed: u64, revision: u64) -> Self {
+        let policy = layers
+            .iter()
+            .fold(Policy::default(), |policy, it| policy.under(&it.policy));
+        let bindings =
+            topmost(layers, |it| it.bindings.as_ref()).map_or(Binding::PROTOCOLS, |it| &it.value);
+        let tenants = topmost(layers, |it| it.tenants.as_ref())
+            .map(|it| it.value.clone())
+            .unwrap_or_default();
+        let urls = Urls::new(site, bindings, card_path(&policy));
+
+        let mut card = card::public(layers);
+        card.supported_interfaces = interfaces(&urls, bindings, &tenants);
+        let mut extended_card = card::extended(&card, layers);
+        if policy.sign_card {
+            for card in [&mut card, &mut extended_card] {
+                card.signatures = vec![signature::sign(&json!(card), seed, &site.url)];
+            }
+        }
+        let callers = security::callers(topmost(layers, |it| it.callers.as_deref()));
+        Self {
+            site: site.clone(),
+            urls,
+            published: Published::new(&card, revision),
+            capabilities: card.capabilities.clone().unwrap_or_default(),
+            security: Security::new(&card, callers),
+            rules: rules(layers),
+            card,
+            extended_card,
+            tenants,
+            policy,
+            revision,
+        }
+    }
+
+    pub(crate) fn card_path(&self) -> &str {
+        card_path(&self.policy)
+    }
+
+    pub(crate) fn most_request_bytes(&self) -> usize {
+        self.policy
+            .max_request_bytes
+            .unwrap_or(usize::MAX)
+            .min(limits::REQUEST_BYTES)
+    }
+}
+
+impl Urls {
+    fn new(site: &Site, bindings: &[Binding], card_path: &str) -> Self {
+        let served = |binding, url| bindings.contains(&binding).then_some(url);
+        Self {
+            url: site.url.clone(),
+            card: format!("{}{card_path}", site.url),
+            jsonrpc: served(Binding::JsonRpc, format!("{}{JSONRPC_PATH}", site.url)),
+            rest: served(Binding::Rest, format!("{}{REST_PATH}", site.url)),
+            grpc: served(Binding::Grpc, site.grpc.clone()),
+        }
+    }
+
+    pub(crate) fn of(&self, binding: Binding) -> Option<&String> {
+        match binding {
+            Binding::JsonRpc => self.jsonrpc.as_ref(),
+            Binding::Rest => self.rest.as_ref(),
+            Binding::Grpc => self.grpc.as_ref(),
+            Binding::Card => Some(&self.card),
+        }
+    }
+}
+
+fn topmost<'a, T>(layers: &[&'a Script], field: impl Fn(&'a Script) -> Option<T>) -> Option<T> {
+    layers.iter().rev().find_map(|layer| field(layer))
+}
+
+fn card_path(policy: &Policy) -> &str {
+    policy.card_path.as_ref().map_or(CARD_PATH, |it| &it.0)
+}
+
+fn interfaces(urls: &Urls, bindings: &[Binding], tenants: &[String]) -> Vec<AgentInterface> {
+    let tenants = if tenants.is_empty() {
+        &[String::new()]
+    } else {
+        tenants
+    };
+    let pairs = tenants
+        .iter()
+        .flat_map(|tenant| bindings.iter().map(move |it| (tenant, *it)));
+    let interfaces = pairs.filter_map(|(tenant, binding)| {
+        Some(AgentInterface {
+            url: urls.of(binding)?.clone(),
+            protocol_binding: binding.transport()?.card_name().to_owned(),
+            tenant: tenant.clone(),
+            protocol_version: PROTOCOL_VERSION.to_owned(),
+        })
+    });
+    interfaces.collect()
+}
+
+fn rules(layers: &[&Script]) -> Vec<Arc<Rule>> {
+    let script = topmost(layers, |it| it.rules.is_some().then_some(it));
+    let built_in = script.is_none_or(|it| it.built_in).then(|| &*BUILT_IN);
+    let rules = script
+        .into_iter()
+        .chain(built_in)
+        .flat_map(|it| it.rules.iter().flatten());
+    rules.map(|rule| rule.value.clone()).collect()
+}

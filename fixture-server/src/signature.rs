@@ -1,0 +1,40 @@
+//! Signing the card (8.4) with a key made from the seed. Ed25519 signatures repeat exactly.
+
+use a2a_tck_schemas::model::AgentCardSignature;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+use ring::{
+    digest::{SHA256, digest},
+    signature::{Ed25519KeyPair, KeyPair},
+};
+use serde_json::{Value, json};
+
+/// Where an agent that signs its card publishes the key.
+pub(crate) const KEYS_PATH: &str = "/.well-known/jwks.json";
+
+const KEY_ID: &str = "a2a-tck-fixture";
+
+fn key(seed: u64) -> Ed25519KeyPair {
+    let secret = digest(&SHA256, format!("card key {seed}").as_bytes());
+    Ed25519KeyPair::from_seed_unchecked(secret.as_ref()).expect("a SHA-256 digest has 32 bytes")
+}
+
+/// The public key, as a JWK, of the cards that a fixture with this seed signs.
+pub fn card_key(seed: u64) -> Value {
+    let x = BASE64.encode(key(seed).public_key());
+    json!({ "kty": "OKP", "crv": "Ed25519", "alg": "EdDSA", "use": "sig", "kid": KEY_ID, "x": x })
+}
+
+/// The signature of a card that has none yet. `base_url` is the agent's.
+pub(crate) fn sign(card: &Value, seed: u64, base_url: &str) -> AgentCardSignature {
+    let jku = format!("{base_url}{KEYS_PATH}");
+    let header = json!({ "alg": "EdDSA", "typ": "JOSE", "kid": KEY_ID, "jku": jku });
+    let protected = BASE64.encode(header.to_string());
+    let payload = serde_json_canonicalizer::to_vec(card).expect("JSON has a canonical form");
+    let input = format!("{protected}.{}", BASE64.encode(payload));
+    let signature = BASE64.encode(key(seed).sign(input.as_bytes()));
+    AgentCardSignature {
+        protected,
+        signature,
+        header: None,
+    }
+}

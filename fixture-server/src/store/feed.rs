@@ -1,0 +1,94 @@
+//! A task's events, kept once for all who follow it.
+//!
+//! Each reader has only a position in the feed. One that is slow loses nothing, holds up nobody and
+//! costs no more memory than one that is quick.
+
+use std::sync::Arc;
+
+use a2a_tck_schemas::model::{StreamResponse, TaskState, stream_response::Payload};
+use tokio::sync::watch;
+
+use crate::failure::Failure;
+
+pub(crate) struct Update {
+    /// Counts the task's events. The task as it was submitted is number 0.
+    pub number: u64,
+    pub event: Arc<StreamResponse>,
+    pub sequel: Sequel,
+}
+
+/// What follows an event.
+#[derive(Clone)]
+pub(crate) enum Sequel {
+    More,
+    /// Nothing, until the client sends a message.
+    ClientsTurn,
+    /// The task has ended.
+    End,
+    /// The task has ended, and calls that wait on it get this error.
+    Crash(Failure),
+}
+
+impl Sequel {
+    pub(crate) fn of(state: TaskState, yields: bool) -> Self {
+        match state.is_terminal() {
+            true => Self::End,
+            false if yields => Self::ClientsTurn,
+            false => Self::More,
+        }
+    }
+}
+
+impl Update {
+    pub(crate) fn new(number: u64, payload: Payload, sequel: Sequel) -> Arc<Self> {
+        let event = Arc::new(StreamResponse {
+            payload: Some(payload),
+        });
+        Arc::new(Self {
+            number,
+            event,
+            sequel,
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Feed(watch::Sender<Vec<Arc<Update>>>);
+
+impl Feed {
+    pub(super) fn push(&self, update: Arc<Update>) {
+        self.0.send_modify(|updates| updates.push(update));
+    }
+
+    pub(super) fn has_readers(&self) -> bool {
+        !self.0.is_closed()
+    }
+
+    /// The events up to and including `number`.
+    pub(super) fn up_to(&self, number: u64) -> Vec<Arc<Update>> {
+        let updates = self.0.borrow();
+        updates[..updates.partition_point(|it| it.number <= number)].to_vec()
+    }
+
+    /// A reader of the events after `number`.
+    pub(super) fn after(&self, number: u64) -> Reader {
+        let updates = self.0.subscribe();
+        let position = updates.borrow().partition_point(|it| it.number <= number);
+        Reader { updates, position }
+    }
+}
+
+pub(crate) struct Reader {
+    updates: watch::Receiver<Vec<Arc<Update>>>,
+    position: usize,
+}
+
+impl Reader {
+    /// The next event, or nothing once the feed is gone and read to its end.
+    pub(crate) async fn next(&mut self) -> Option<Arc<Update>> {
+        let position = self.position;
+        let updates = self.updates.wait_for(|it| it.len() > position).await.ok()?;
+        self.position += 1;
+        Some(updates[position].clone())
+    }
+}

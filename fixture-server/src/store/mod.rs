@@ -1,0 +1,125 @@
+//! An agent's tasks, in memory and within limits.
+
+mod clock;
+mod feed;
+mod index;
+mod record;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::HashMap, sync::Arc};
+
+use a2a_tck_schemas::model::TaskState;
+
+pub use self::clock::Clock;
+pub(crate) use self::{
+    clock::{LOGICAL_START, Stamp, Ticker},
+    feed::{Reader, Sequel, Update},
+    index::Query,
+    record::{Pause, Record, Settled, Work},
+};
+use crate::{limits, script::text_part};
+
+/// Whose a task is. Nobody else can tell that it exists.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Owner {
+    pub caller: Option<Arc<str>>,
+    pub tenant: String,
+}
+
+pub(crate) struct Page<'a> {
+    pub records: Vec<&'a Record>,
+    /// Where the next page starts, if there is one.
+    pub next: Option<Stamp>,
+    pub total: usize,
+}
+
+pub(crate) struct Store {
+    records: HashMap<Arc<str>, Box<Record>>,
+    index: index::Index,
+    pub ticker: Ticker,
+    weight: usize,
+    most_tasks: usize,
+}
+
+impl Store {
+    pub(crate) fn new(clock: Clock, most_tasks: usize) -> Self {
+        Self {
+            records: HashMap::new(),
+            index: index::Index::default(),
+            ticker: Ticker::new(clock),
+            weight: 0,
+            most_tasks,
+        }
+    }
+
+    pub(crate) fn get(&self, owner: &Owner, id: &str) -> Option<&Record> {
+        self.records
+            .get(id)
+            .map(Box::as_ref)
+            .filter(|it| it.owner == *owner)
+    }
+
+    pub(crate) fn live(&self) -> impl Iterator<Item = &Record> {
+        self.index.live().map(|id| &*self.records[id])
+    }
+
+    /// Takes a task out, to change it and [`put`](Self::put) it back.
+    pub(crate) fn take(&mut self, id: &str) -> Option<Box<Record>> {
+        let record = self.records.remove(id)?;
+        self.index.remove(&record);
+        self.weight -= record.weight;
+        Some(record)
+    }
+
+    pub(crate) fn put(&mut self, record: Box<Record>) {
+        self.weight += record.weight;
+        while (self.records.len() >= self.most_tasks || self.weight > limits::TASK_BYTES)
+            && self.evict().is_some()
+        {}
+        let id = Arc::from(record.task().id.as_str());
+        self.index.insert(&id, &record);
+        self.records.insert(id, record);
+    }
+
+    /// Drops the oldest finished task or, if there is none, cancels and drops the oldest live one.
+    fn evict(&mut self) -> Option<()> {
+        let id = self
+            .index
+            .oldest(true)
+            .or_else(|| self.index.oldest(false))?;
+        let mut record = self.take(&id)?;
+        if !record.task().state().is_terminal() {
+            let reason =
+                text_part("The agent holds too many open tasks, and this was the oldest.".into());
+            record.set_status(
+                TaskState::Canceled,
+                vec![reason],
+                Sequel::End,
+                self.ticker.tick(),
+            );
+        }
+        record.retire();
+        Some(())
+    }
+
+    /// A page of tasks, the most recently changed first.
+    ///
+    /// The cursor is a point in time. A task that changes moves ahead of every cursor, so no write
+    /// makes a task appear twice or makes an unchanged one go missing.
+    pub(crate) fn list(&self, owner: &Owner, query: Query) -> Page<'_> {
+        let (ids, total) = self.index.find(owner, query);
+        let has_more = ids.len() > query.limit;
+        let records: Vec<_> = ids
+            .into_iter()
+            .take(query.limit)
+            .map(|id| &*self.records[id])
+            .collect();
+        let next = records.last().filter(|_| has_more).map(|last| last.stamp);
+        Page {
+            records,
+            next,
+            total,
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! One task, and everyone who waits on it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use a2a_tck_schemas::model::{
+    Artifact, Message, Part, Role, Struct, Task, TaskArtifactUpdateEvent, TaskState, TaskStatus,
+    TaskStatusUpdateEvent, stream_response::Payload,
+};
+use tokio::sync::oneshot;
+
+use super::{Owner, Reader, Sequel, Stamp, Update, feed::Feed};
+use crate::{background::Background, failure::Failure, id::Id, script::Run, webhook::Webhook};
+
+/// What a blocking send waits for.
+pub(crate) type Settled = Result<Task, Failure>;
+
+pub(crate) struct Record {
+    task: Task,
+    pub owner: Owner,
+    /// When the status last changed.
+    pub stamp: Stamp,
+    /// Roughly how many bytes the task holds.
+    pub weight: usize,
+    /// How far the script has come. A task that has ended has none.
+    pub work: Option<Box<Work>>,
+    pub webhooks: BTreeMap<String, Webhook>,
+    /// The parent of every id within the task.
+    family: Id,
+    ids_issued: u64,
+    events: u64,
+    /// There is a feed only while someone reads it, unless every event is kept for resuming.
+    feed: Option<Feed>,
+    keeps_events: bool,
+    waiters: Vec<oneshot::Sender<Settled>>,
+}
+
+pub(crate) struct Work {
+    pub run: Run,
+    /// The place in the history of the message that is being answered.
+    pub message: usize,
+    pub request_metadata: Option<Struct>,
+    pub pause: Option<Pause>,
+}
+
+pub(crate) enum Pause {
+    /// Until the client sends a message.
+    Message,
+    Timer(Background),
+    Gate(String),
+}
+
+impl Record {
+    /// A submitted task, with no message yet.
+    pub(crate) fn new(
+        id: String,
+        context_id: String,
+        owner: Owner,
+        family: Id,
+        stamp: Stamp,
+    ) -> Box<Self> {
+        let status = Some(status(TaskState::Submitted, None, stamp));
+        Box::new(Self {
+            weight: size_of::<Self>() + id.len() + context_id.len(),
+            task: Task {
+                id,
+                context_id,
+                status,
+                ..Task::default()
+            },
+            owner,
+            stamp,
+            work: None,
+            webhooks: BTreeMap::new(),
+            family,
+            ids_issued: 0,
+            events: 0,
+            feed: None,
+            keeps_events: false,
+            waiters: Vec::new(),
+        })
+    }
+
+    pub(crate) fn task(&self) -> &Task {
+        &self.task
+    }
+
+    /// The number of the latest event.
+    pub(crate) fn events(&self) -> u64 {
+        self.events
+    }
+
+    pub(crate) fn new_id(&mut self) -> String {
+        self.ids_issued += 1;
+        self.family.child(self.ids_issued).uuid()
+    }
+
+    /// Adds a message to the history, and returns it as it stands there.
+    pub(crate) fn remember(&mut self, mut message: Message) -> &Message {
+        message.task_id.clone_from(&self.task.id);
+        message.context_id.clone_from(&self.task.context_id);
+        message.parts.shrink_to_fit();
+        self.weight += size_of::<Message>() + weigh(&message, &message.parts);
+        push_snugly(&mut self.task.history, message)
+    }
+
+    /// Changes the state, unless the task has ended.
+    pub(crate) fn set_status(
+        &mut self,
+        state: TaskState,
+        say: Vec<Part>,
+        sequel: Sequel,
+        stamp: Stamp,
+    ) {
+        if self.task.state().is_terminal() {
+            return;
+        }
+        let message = (!say.is_empty()).then(|| {
+            let (message_id, role) = (self.new_id(), Role::Agent.into());
+            self.remember(Message {
+                message_id,
+                role,
+                parts: say,
+                ..Message::default()
+            })
+            .clone()
+        });
+        self.stamp = stamp;
+        self.task.status = Some(status(state, message, stamp));
+        if state.is_terminal() || state.is_interrupted() {
+            self.wake_waiters(&sequel);
+        }
+        self.publish(sequel, |task| {
+            Payload::StatusUpdate(TaskStatusUpdateEvent {
+                task_id: task.id.clone(),
+                context_id: task.context_id.clone(),
+                status: task.status.clone(),
+                metadata: None,
+            })
+        });
+        if state.is_terminal() {
+            self.work = None;
+            self.feed.take_if(|_| !self.keeps_events);
+        }
+    }
+
+    /// Adds a chunk to the artifact with its name, or makes a new artifact of it.
+    pub(crate) fn add_chunk(&mut self, mut chunk: Artifact, append: bool, last_chunk: bool) {
+        if self.task.state().is_terminal() {
+            return;
+        }
+        let mut artifacts = self.task.artifacts.iter().rev();
+        let namesake = artifacts.find(|it| !it.name.is_empty() && it.name == chunk.name);
+        let known = namesake.map(|it| it.artifact_id.clone());
+        chunk.artifact_id = known.unwrap_or_else(|| self.new_id());
+        self.weight += weigh(&chunk, &chunk.parts);
+        self.publish(Sequel::More, |task| {
+            Payload::ArtifactUpdate(TaskArtifactUpdateEvent {
+                task_id: task.id.clone(),
+                context_id: task.context_id.clone(),
+                artifact: Some(chunk.clone()),
+                append,
+                last_chunk,
+                metadata: None,
+            })
+        });
+        merge(&mut self.task.artifacts, chunk, append);
+    }
+
+    /// Resolves when the task next ends or is interrupted.
+    pub(crate) fn settled(&mut self) -> oneshot::Receiver<Settled> {
+        let (sender, receiver) = oneshot::channel();
+        self.waiters.push(sender);
+        receiver
+    }
+
+    /// The task as it stands, as an event.
+    pub(crate) fn snapshot(&self) -> Arc<Update> {
+        Update::new(self.events, Payload::Task(self.task.clone()), Sequel::More)
+    }
+
+    /// A reader of the events from now on.
+    pub(crate) fn follow(&mut self) -> Reader {
+        self.feed.get_or_insert_default().after(self.events)
+    }
+
+    /// Keeps every event, starting with the task as it stands, for [`Self::resume`].
+    pub(crate) fn keep_events(&mut self) {
+        self.keeps_events = true;
+        let opening = self.snapshot();
+        self.feed.get_or_insert_default().push(opening);
+    }
+
+    /// The task as it stood after event `number`, and a reader of the events since.
+    pub(crate) fn resume(&self, number: u64) -> Option<(Task, Reader)> {
+        let exists = number < self.events + u64::from(!self.task.state().is_terminal());
+        let feed = self.feed.as_ref().filter(|_| self.keeps_events && exists)?;
+        let mut task = Task::default();
+        for update in feed.up_to(number) {
+            match update.event.payload.clone()? {
+                Payload::Task(opening) => task = opening,
+                Payload::StatusUpdate(event) => task.status = event.status,
+                Payload::ArtifactUpdate(it) => merge(&mut task.artifacts, it.artifact?, it.append),
+                Payload::Message(_) => {}
+            }
+        }
+        Some((task, feed.after(number)))
+    }
+
+    /// Drops a task that has ended. Its webhooks still get the events that they are owed.
+    pub(crate) fn retire(self) {
+        self.webhooks.into_values().for_each(Webhook::finish_alone);
+    }
+
+    fn wake_waiters(&mut self, sequel: &Sequel) {
+        for waiter in std::mem::take(&mut self.waiters) {
+            // A caller that has hung up needs no answer.
+            let _ = waiter.send(match sequel {
+                Sequel::Crash(failure) => Err(failure.clone()),
+                _ => Ok(self.task.clone()),
+            });
+        }
+    }
+
+    fn publish(&mut self, sequel: Sequel, event: impl FnOnce(&Task) -> Payload) {
+        self.events += 1;
+        self.feed
+            .take_if(|feed| !self.keeps_events && !feed.has_readers());
+        if let Some(feed) = &self.feed {
+            feed.push(Update::new(self.events, event(&self.task), sequel));
+        }
+    }
+}
+
+fn status(state: TaskState, message: Option<Message>, stamp: Stamp) -> TaskStatus {
+    let (state, timestamp) = (state.into(), Some(stamp.timestamp()));
+    TaskStatus {
+        state,
+        message,
+        timestamp,
+    }
+}
+
+fn merge(artifacts: &mut Vec<Artifact>, chunk: Artifact, append: bool) {
+    match artifacts
+        .iter_mut()
+        .rfind(|it| it.artifact_id == chunk.artifact_id)
+    {
+        Some(artifact) if append => artifact.parts.extend(chunk.parts),
+        Some(artifact) => *artifact = chunk,
+        None => drop(push_snugly(artifacts, chunk)),
+    }
+}
+
+/// Most tasks have one message and one artifact, and a `Vec` would make room for four.
+fn push_snugly<T>(items: &mut Vec<T>, item: T) -> &mut T {
+    if items.is_empty() {
+        items.reserve_exact(1);
+    }
+    items.push_mut(item)
+}
+
+fn weigh(whole: &impl prost::Message, parts: &[Part]) -> usize {
+    whole.encoded_len() + size_of_val(parts)
+}

@@ -1,0 +1,198 @@
+//! Changing JSON at the places that a JSONPath finds, to values that templates make.
+
+use std::cmp::Ordering;
+
+use minijinja::{context, value::Serde};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json_path::JsonPath;
+
+use super::{edit::Edit, scene::VARIABLES};
+use crate::template::{JsonTemplate, Rendered, Template};
+
+/// JSON whose strings are templates over the scene.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Json(JsonTemplate);
+
+impl TryFrom<Value> for Json {
+    type Error = String;
+
+    fn try_from(json: Value) -> Result<Self, String> {
+        JsonTemplate::parse(json, VARIABLES).map(Self)
+    }
+}
+
+impl Json {
+    pub(super) fn render(&self, scene: &Value) -> Rendered<Value> {
+        self.0.render(&|| Serde(scene).into())
+    }
+}
+
+/// Text that is a template over the scene.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Text(Template);
+
+impl TryFrom<String> for Text {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Template::parse(text, VARIABLES).map(Self)
+    }
+}
+
+impl Text {
+    pub(super) fn render(&self, scene: &Value) -> Rendered<String> {
+        self.0.render(&|| Serde(scene).into())
+    }
+}
+
+/// A JSONPath from the scene, such as `$.body..timestamp`.
+#[derive(Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Nodes(String, JsonPath);
+
+impl TryFrom<String> for Nodes {
+    type Error = serde_json_path::ParseError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let path = JsonPath::parse(&text)?;
+        Ok(Self(text, path))
+    }
+}
+
+impl Ord for Nodes {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.cmp(&other.0)
+    }
+}
+
+impl PartialOrd for Nodes {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Nodes {
+    /// JSON pointers, the last node first, so that changing one leaves the rest valid.
+    fn find(&self, scene: &Value) -> Vec<String> {
+        let found = self.1.query_located(scene).dedup();
+        let mut pointers: Vec<_> = found.locations().map(|it| it.to_json_pointer()).collect();
+        pointers.reverse();
+        pointers
+    }
+}
+
+/// A JSONPath that ends in a member's name, such as `$.outHeaders['content-type']`.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Field {
+    objects: Nodes,
+    name: String,
+}
+
+impl TryFrom<String> for Field {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let quoted = text.strip_suffix("']").and_then(|it| it.rsplit_once("['"));
+        let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let split = quoted.or_else(|| text.rsplit_once('.').filter(|(_, name)| is_name(name)));
+        let field = split.and_then(|(objects, name)| {
+            Some(Self {
+                objects: objects.to_owned().try_into().ok()?,
+                name: name.to_owned(),
+            })
+        });
+        field.ok_or_else(|| {
+            format!("`{text}` does not end in a member's name; `replace` takes any path")
+        })
+    }
+}
+
+/// Makes the edit's changes to the scene.
+pub(super) fn apply(edit: &Edit, scene: &mut Value) -> Rendered<()> {
+    for (field, template) in &edit.set {
+        for pointer in field.objects.find(scene) {
+            let parent = scene.pointer(&pointer).unwrap_or_default();
+            let value = render(template, scene, &parent[&field.name], parent)?;
+            if let Some(Value::Object(members)) = scene.pointer_mut(&pointer) {
+                members.insert(field.name.clone(), value);
+            }
+        }
+    }
+    for (nodes, template) in &edit.replace {
+        for pointer in nodes.find(scene) {
+            let at = |pointer| scene.pointer(pointer).unwrap_or_default();
+            let value = render(template, scene, at(&pointer), at(split(&pointer).0))?;
+            scene
+                .pointer_mut(&pointer)
+                .into_iter()
+                .for_each(|it| it.clone_from(&value));
+        }
+    }
+    for (nodes, name) in &edit.rename {
+        for pointer in nodes.find(scene) {
+            if let Some(value) = take(scene, &pointer)
+                && let Some(Value::Object(members)) = scene.pointer_mut(split(&pointer).0)
+            {
+                members.insert(name.clone(), value);
+            }
+        }
+    }
+    for nodes in edit.remove.iter() {
+        nodes
+            .find(scene)
+            .iter()
+            .for_each(|pointer| drop(take(scene, pointer)));
+    }
+    Ok(())
+}
+
+fn render(template: &Json, scene: &Value, value: &Value, parent: &Value) -> Rendered<Value> {
+    template.0.render(&|| {
+        let scene = minijinja::Value::from(Serde(scene));
+        context! { value => Serde(value), parent => Serde(parent), ..scene }
+    })
+}
+
+fn split(pointer: &str) -> (&str, &str) {
+    pointer.rsplit_once('/').unwrap_or_default()
+}
+
+fn take(scene: &mut Value, pointer: &str) -> Option<Value> {
+    let (parent, last) = split(pointer);
+    match scene.pointer_mut(parent)? {
+        Value::Object(members) => members.remove(&last.replace("~1", "/").replace("~0", "~")),
+        Value::Array(items) => last
+            .parse()
+            .ok()
+            .filter(|it| *it < items.len())
+            .map(|it| items.remove(it)),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn changes_reach_every_node_that_their_path_finds() {
+        let edit = json!({
+            "set": { "$.body.tasks[*].kind": "{{ parent.id }}-{{ index }}" },
+            "replace": { "$..n": "{{ value + 1 }}" },
+            "rename": { "$.body.tasks": "items" },
+            "remove": "$.body.list[?@ != 5]",
+        });
+        let tasks = json!([{ "id": "a", "n": 1 }, { "id": "b" }]);
+        let mut scene =
+            json!({ "index": 7, "body": { "tasks": tasks, "list": Vec::from_iter(0..12) } });
+        apply(&Edit::deserialize(edit).unwrap(), &mut scene).unwrap();
+        let items = json!([{ "id": "a", "n": 2, "kind": "a-7" }, { "id": "b", "kind": "b-7" }]);
+        assert_eq!(scene["body"], json!({ "items": items, "list": [5] }));
+    }
+}

@@ -1,0 +1,170 @@
+//! One edit, as the catalogue writes it: where it applies, and what it does there.
+
+use std::{collections::BTreeMap, num::NonZeroU64};
+
+use a2a_tck_schemas::{ErrorKind, Operation};
+use http::StatusCode;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use serde_json_path::JsonPath;
+
+use super::{
+    change::{Field, Json, Nodes, Text},
+    scene::Scene,
+    sse::Form,
+};
+use crate::{
+    binding::Binding,
+    failure::Failure,
+    script::{Delay, OneOrMany},
+};
+
+/// A moment in a call. The [scene](super::scene) lists what each one adds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Stage {
+    /// Before admission. Every request has this stage, also one that is routed nowhere.
+    Request,
+    /// The core has answered with an error, or an edit has.
+    Error,
+    /// The core has answered with a response message.
+    Reply,
+    /// A stream is about to send an event.
+    Event,
+    /// That event is about to be written as SSE, inside its JSON-RPC envelope if it has one.
+    Frame,
+    /// The status, the headers and, unless it is a stream or protobuf, the body are about to go out.
+    Response,
+    /// An event is about to go to a webhook. The call is the one that registered it.
+    Webhook,
+    /// The public or the extended card is about to be signed and served.
+    Card,
+}
+
+/// Selectors that are left out select everything. Changes come in the order of the fields.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Edit {
+    pub(super) on: OneOrMany<Stage>,
+    binding: OneOrMany<Binding>,
+    operation: OneOrMany<Operation>,
+    /// Only calls that end in one of these errors.
+    error: OneOrMany<ErrorKind>,
+    /// A JSONPath filter, in which `@` is the scene: `@.params.historyLength == 0`.
+    #[serde(rename = "if")]
+    condition: Option<Condition>,
+    /// Only the nth selected scene of the agent's life or, with `times`, the first of several.
+    nth: Option<NonZeroU64>,
+    times: Option<NonZeroU64>,
+
+    /// Sets a member of every object that the path leads to. `value` is the old one.
+    pub(super) set: BTreeMap<Field, Json>,
+    /// Replaces the nodes that the path finds, and makes none. `value` is the old one.
+    pub(super) replace: BTreeMap<Nodes, Json>,
+    /// Gives the members that the path finds another name.
+    pub(super) rename: BTreeMap<Nodes, String>,
+    pub(super) remove: OneOrMany<Nodes>,
+    /// Sends this text in place of the body of a response, the data of a frame or a delivery.
+    pub(super) text: Option<Text>,
+    pub(super) sse: Option<Form>,
+
+    pub(super) delay: Option<Delay>,
+    /// Sends nothing more, and keeps the connection open.
+    pub(super) stall: bool,
+    /// Cuts the connection.
+    pub(super) cut: bool,
+    /// Ends the stream cleanly, in place of this event.
+    pub(super) close: bool,
+    /// Answers with an error in place of this request, reply, error or event.
+    pub(super) fail: Option<Fail>,
+    /// Lets this event go out before `delay`, `stall`, `cut`, `close` or `fail` takes effect.
+    pub(super) afterwards: bool,
+    /// Answers with this reply, or stream of one event, in place of this request or error.
+    pub(super) succeed: Option<Json>,
+    /// Answers an error by serving the request once more, as the changes have left it.
+    pub(super) retry: bool,
+    /// Sends the error of a streaming call as the one event of a stream.
+    pub(super) as_event: bool,
+
+    /// Leaves out this event or delivery.
+    pub(super) drop: bool,
+    /// Sends it this many times.
+    pub(super) repeat: Option<usize>,
+    pub(super) hold: Option<Hold>,
+    /// Events to send before it.
+    pub(super) before: Vec<Json>,
+    /// Events to send after it.
+    pub(super) after: Vec<Json>,
+}
+
+/// When an event that was held back is sent. The end of the stream releases all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Hold {
+    AfterNext,
+    BeforeFinal,
+    AfterFinal,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct Condition(JsonPath);
+
+impl TryFrom<String> for Condition {
+    type Error = serde_json_path::ParseError;
+
+    fn try_from(filter: String) -> Result<Self, Self::Error> {
+        JsonPath::parse(&format!("$[?{}]", filter.trim())).map(Self)
+    }
+}
+
+/// An error by its name, or a refusal by its HTTP status.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct Fail {
+    error: Option<ErrorKind>,
+    status: Option<u16>,
+    message: Option<String>,
+    retry_after: Option<u64>,
+}
+
+impl Fail {
+    pub(super) fn failure(&self) -> Failure {
+        let status = self.status.and_then(|it| StatusCode::from_u16(it).ok());
+        let message = self
+            .message
+            .as_deref()
+            .unwrap_or("the agent could not serve this call");
+        let failure = match status {
+            Some(status) => Failure::http(status, message),
+            None => Failure::new(self.error.unwrap_or(ErrorKind::Internal), message),
+        };
+        let failure = match status {
+            Some(StatusCode::UNAUTHORIZED) => failure.with_header("www-authenticate", "Bearer"),
+            _ => failure,
+        };
+        self.retry_after
+            .into_iter()
+            .fold(failure, |it, time| it.with_header("retry-after", time))
+    }
+}
+
+impl Edit {
+    pub(super) fn selects(&self, stage: Stage, scene: &Scene) -> bool {
+        fn among<T: serde::Serialize>(wanted: &[T], actual: &Value) -> bool {
+            wanted.is_empty() || wanted.iter().any(|it| json!(it) == *actual)
+        }
+        self.on.contains(&stage)
+            && among(&self.binding, &scene["binding"])
+            && among(&self.operation, &scene["operation"])
+            && among(&self.error, &scene["error"]["kind"])
+            && self.condition.as_ref().is_none_or(|it| scene.passes(&it.0))
+    }
+
+    /// Whether the edit applies to the scene that it selects as its `count`th.
+    pub(super) fn hits(&self, count: u64) -> bool {
+        let first = self.nth.map_or(1, NonZeroU64::get);
+        let times = self.times.map(NonZeroU64::get).or(self.nth.map(|_| 1));
+        count >= first && times.is_none_or(|times| count - first < times)
+    }
+}

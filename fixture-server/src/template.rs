@@ -1,0 +1,148 @@
+//! Jinja templates inside text and JSON, for scripts and for edits.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use a2a_tck_schemas::yaml::suggestion;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, syntax::SyntaxConfig};
+use serde_json::Value;
+
+const NAME: &str = "template";
+
+/// The variables that a template sees, computed only if one is rendered.
+pub(crate) type Variables<'a> = &'a dyn Fn() -> minijinja::Value;
+
+pub(crate) type Rendered<T> = Result<T, minijinja::Error>;
+
+/// Text with `{{ expressions }}`.
+#[derive(Debug, Clone)]
+pub(crate) enum Template {
+    Literal(String),
+    Jinja(Arc<Environment<'static>>),
+}
+
+impl Template {
+    /// Compiles `text`, which may use only the `known` variables.
+    pub(crate) fn parse(text: String, known: &[&str]) -> Result<Self, String> {
+        if !text.contains("{{") && !text.contains("{%") {
+            return Ok(Self::Literal(text));
+        }
+        let environment = compile(text).map_err(|error| explain(&error))?;
+        let template = environment.get_template(NAME).map_err(|it| explain(&it))?;
+        let is_global = |name: &str| environment.globals().any(|(global, _)| global == name);
+        let used = template.undeclared_variables(false).into_iter();
+        let unknown = used.filter(|name| !known.contains(&name.as_str()) && !is_global(name));
+        match unknown.min() {
+            Some(name) => {
+                let fix = suggestion(&name, known.iter().copied());
+                Err(format!("templates have no variable `{name}`; {fix}"))
+            }
+            None => Ok(Self::Jinja(Arc::new(environment))),
+        }
+    }
+
+    pub(crate) fn render(&self, variables: Variables) -> Rendered<String> {
+        match self {
+            Self::Literal(text) => Ok(text.clone()),
+            Self::Jinja(environment) => environment.get_template(NAME)?.render(variables()),
+        }
+    }
+}
+
+fn compile(text: String) -> Rendered<Environment<'static>> {
+    let mut environment = Environment::new();
+    environment.set_syntax(
+        SyntaxConfig::builder()
+            .keep_trailing_newline(true)
+            .build()?,
+    );
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_undefined_behavior(UndefinedBehavior::Chainable);
+    environment.add_template_owned(NAME, text)?;
+    Ok(environment)
+}
+
+/// What went wrong, without the name and line that only minijinja knows.
+pub(crate) fn explain(error: &minijinja::Error) -> String {
+    let detail = error.detail().map(|it| format!(": {it}"));
+    format!("template {}{}", error.kind(), detail.unwrap_or_default())
+}
+
+/// JSON whose strings are templates. A string that is one whole expression keeps that value's type.
+#[derive(Debug, Clone)]
+pub(crate) enum JsonTemplate {
+    Scalar(Value),
+    Text(Template),
+    Expression(Template),
+    Array(Vec<Self>),
+    Object(BTreeMap<String, Self>),
+}
+
+impl JsonTemplate {
+    pub(crate) fn parse(json: Value, known: &[&str]) -> Result<Self, String> {
+        Ok(match json {
+            Value::String(text) => match sole_expression(&text) {
+                Some(it) => Self::Expression(Template::parse(
+                    format!("{{{{ ({it}) | tojson }}}}"),
+                    known,
+                )?),
+                None => Self::Text(Template::parse(text, known)?),
+            },
+            Value::Array(items) => {
+                let items = items.into_iter().map(|it| Self::parse(it, known));
+                Self::Array(items.collect::<Result<_, _>>()?)
+            }
+            Value::Object(members) => {
+                let members = members.into_iter();
+                let members = members.map(|(key, it)| Ok((key, Self::parse(it, known)?)));
+                Self::Object(members.collect::<Result<_, String>>()?)
+            }
+            scalar => Self::Scalar(scalar),
+        })
+    }
+
+    pub(crate) fn render(&self, variables: Variables) -> Rendered<Value> {
+        match self {
+            Self::Scalar(value) => Ok(value.clone()),
+            Self::Text(template) => template.render(variables).map(Value::from),
+            Self::Expression(template) => serde_json::from_str(&template.render(variables)?)
+                .map_err(|error| {
+                    minijinja::Error::new(minijinja::ErrorKind::BadSerialization, error.to_string())
+                }),
+            Self::Array(items) => items.iter().map(|it| it.render(variables)).collect(),
+            Self::Object(members) => members
+                .iter()
+                .map(|(key, it)| Ok((key.clone(), it.render(variables)?)))
+                .collect(),
+        }
+    }
+}
+
+fn sole_expression(text: &str) -> Option<&str> {
+    let inner = text.strip_prefix("{{")?.strip_suffix("}}")?;
+    (!inner.contains("{{")).then(|| inner.trim_matches('-'))
+}
+
+#[cfg(test)]
+mod tests {
+    use minijinja::context;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_whole_expression_keeps_its_type() {
+        let json =
+            json!({ "n": "{{ n + 1 }}", "text": "{{ n }} <{{ n }}>\n", "gone": "{{ n.x.y }}" });
+        let template = JsonTemplate::parse(json, &["n"]).unwrap();
+        assert_eq!(
+            template.render(&|| context!(n => 1)).unwrap(),
+            json!({ "n": 2, "text": "1 <1>\n", "gone": null })
+        );
+    }
+
+    #[test]
+    fn a_misspelled_variable_is_refused() {
+        let problem = Template::parse("{{ txet }}".into(), &["text", "data"]).unwrap_err();
+        assert!(problem.ends_with("did you mean `text`?"), "{problem}");
+    }
+}
