@@ -2,16 +2,12 @@
 
 use std::{net::SocketAddr, ops::Deref, sync::Arc};
 
-use a2a_tck_schemas::yaml::{Source, Spanned};
+use a2a_tck_schemas::yaml::Source;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::{
-    Builder, Error, Requests, Urls,
-    agent::Agent,
-    background::Background,
-    builder, control,
-    script::{self, OneOrMany, Trouble},
+    Builder, Error, Requests, Urls, agent::Agent, background::Background, builder, control, script,
     server::Server,
 };
 
@@ -161,10 +157,7 @@ impl AgentHandle {
             name: "trouble",
             text,
         };
-        let documents: Vec<OneOrMany<Spanned<Trouble>>> = source.documents()?;
-        let trouble: Vec<_> = documents.into_iter().flat_map(|it| it.0).collect();
-        script::check_trouble(source, &trouble)?;
-        self.agent.tamper.add(&trouble)
+        self.agent.tamper.add(&script::parse_trouble(source)?)
     }
 
     /// Ends all trouble, that of the script too.

@@ -171,8 +171,8 @@ impl Security {
         } else {
             let ways = requirements
                 .iter()
-                .map(|it| it.schemes.keys().map(carrier).collect());
-            ways.filter_map(|way: Option<Vec<_>>| way).collect()
+                .map(|it| it.schemes.keys().map(carrier).collect::<Option<Vec<_>>>());
+            ways.flatten().collect()
         };
         Self {
             ways,

@@ -151,8 +151,24 @@ impl Script {
     }
 }
 
-pub(crate) fn check_trouble(source: Source, trouble: &[Spanned<Trouble>]) -> Result<(), Mistake> {
-    check::trouble(trouble).map_err(|it| it.within(source))
+/// Reads and checks one piece of trouble, or a list of them.
+pub(crate) fn parse_trouble(source: Source) -> Result<Vec<Spanned<Trouble>>, Mistake> {
+    let mut trouble = Vec::new();
+    for Spanned {
+        value,
+        referenced,
+        defined,
+    } in source.documents::<Spanned<OneOrMany<Trouble>>>()?
+    {
+        trouble.extend(
+            value
+                .0
+                .into_iter()
+                .map(|it| Spanned::new(it, referenced, defined)),
+        );
+    }
+    check::trouble(&trouble).map_err(|it| it.within(source))?;
+    Ok(trouble)
 }
 
 impl Policy {

@@ -1,9 +1,12 @@
 //! Changing JSON at the places that a JSONPath finds, to values that templates make.
 
-use std::cmp::Ordering;
+use std::{fmt, marker::PhantomData};
 
 use minijinja::{context, value::Serde};
-use serde::Deserialize;
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor},
+};
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
@@ -49,35 +52,14 @@ impl Text {
 }
 
 /// A JSONPath from the scene, such as `$.body..timestamp`.
-#[derive(Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct Nodes(String, JsonPath);
-
-impl TryFrom<String> for Nodes {
-    type Error = serde_json_path::ParseError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let path = JsonPath::parse(&text)?;
-        Ok(Self(text, path))
-    }
-}
-
-impl Ord for Nodes {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.cmp(&other.0)
-    }
-}
-
-impl PartialOrd for Nodes {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
+#[derive(Debug, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Nodes(JsonPath);
 
 impl Nodes {
     /// JSON pointers, the last node first, so that changing one leaves the rest valid.
     fn find(&self, scene: &Value) -> Vec<String> {
-        let found = self.1.query_located(scene).dedup();
+        let found = self.0.query_located(scene).dedup();
         let mut pointers: Vec<_> = found.locations().map(|it| it.to_json_pointer()).collect();
         pointers.reverse();
         pointers
@@ -85,7 +67,7 @@ impl Nodes {
 }
 
 /// A JSONPath that ends in a member's name, such as `$.outHeaders['content-type']`.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Field {
     objects: Nodes,
@@ -101,7 +83,7 @@ impl TryFrom<String> for Field {
         let split = quoted.or_else(|| text.rsplit_once('.').filter(|(_, name)| is_name(name)));
         let field = split.and_then(|(objects, name)| {
             Some(Self {
-                objects: objects.to_owned().try_into().ok()?,
+                objects: Nodes(JsonPath::parse(objects).ok()?),
                 name: name.to_owned(),
             })
         });
@@ -109,6 +91,29 @@ impl TryFrom<String> for Field {
             format!("`{text}` does not end in a member's name; `replace` takes any path")
         })
     }
+}
+
+/// Reads a map as its entries, in the order that they were written.
+pub(super) fn in_order<'de, D, K, V>(deserializer: D) -> Result<Vec<(K, V)>, D::Error>
+where
+    D: Deserializer<'de>,
+    K: Deserialize<'de>,
+    V: Deserialize<'de>,
+{
+    struct Entries<K, V>(PhantomData<(K, V)>);
+
+    impl<'de, K: Deserialize<'de>, V: Deserialize<'de>> Visitor<'de> for Entries<K, V> {
+        type Value = Vec<(K, V)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a map whose keys are paths")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        }
+    }
+    deserializer.deserialize_map(Entries(PhantomData))
 }
 
 /// Makes the edit's changes to the scene.

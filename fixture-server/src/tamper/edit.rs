@@ -1,6 +1,6 @@
 //! One edit, as the catalogue writes it: where it applies, and what it does there.
 
-use std::{collections::BTreeMap, num::NonZeroU64};
+use std::num::NonZeroU64;
 
 use a2a_tck_schemas::{ErrorKind, Operation};
 use http::StatusCode;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use serde_json_path::JsonPath;
 
 use super::{
-    change::{Field, Json, Nodes, Text},
+    change::{Field, Json, Nodes, Text, in_order},
     scene::Scene,
     sse::Form,
 };
@@ -58,11 +58,14 @@ pub(crate) struct Edit {
     times: Option<NonZeroU64>,
 
     /// Sets a member of every object that the path leads to. `value` is the old one.
-    pub(super) set: BTreeMap<Field, Json>,
+    #[serde(deserialize_with = "in_order")]
+    pub(super) set: Vec<(Field, Json)>,
     /// Replaces the nodes that the path finds, and makes none. `value` is the old one.
-    pub(super) replace: BTreeMap<Nodes, Json>,
+    #[serde(deserialize_with = "in_order")]
+    pub(super) replace: Vec<(Nodes, Json)>,
     /// Gives the members that the path finds another name.
-    pub(super) rename: BTreeMap<Nodes, String>,
+    #[serde(deserialize_with = "in_order")]
+    pub(super) rename: Vec<(Nodes, String)>,
     pub(super) remove: OneOrMany<Nodes>,
     /// Sends this text in place of the body of a response, the data of a frame or a delivery.
     pub(super) text: Option<Text>,

@@ -1,7 +1,7 @@
 //! Quirks, faults and trouble: edits that wrap the correct core.
 //!
 //! At each [stage](edit::Stage) of a call, what is known stands in one JSON object, the
-//! [scene](scene). An [`Edit`] selects scenes, changes them, and may disturb the flow. Since the
+//! [scene]. An [`Edit`] selects scenes, changes them, and may disturb the flow. Since the
 //! changes are made to the JSON form, they reach gRPC too, wherever protobuf can express them.
 
 mod catalog;
