@@ -66,7 +66,7 @@ fn route(method: &Method, path: &str) -> Result<(Operation, PathFields), Failure
     }
     if routes.is_empty() {
         let message = format_args!("no operation has the path {path}");
-        return Err(Failure::new(ErrorKind::MethodNotFound, message));
+        return Err(Failure::http(StatusCode::NOT_FOUND, message));
     }
     let allowed: Vec<_> = routes.iter().flat_map(|(it, _)| verbs(*it)).collect();
     let message = format_args!("this path takes {}", allowed.join(" or "));

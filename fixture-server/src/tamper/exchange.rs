@@ -163,6 +163,7 @@ impl Exchange<'_> {
             if call.operation.is_err() {
                 *call = new_call;
             }
+            self.scene["operation"] = json!(call.operation.as_ref().ok());
             return answer.map(|answer| match answer {
                 Answer::One(reply) => {
                     success(call, &as_reply_to(call, &reply)).unwrap_or(Answer::One(reply))
