@@ -34,6 +34,7 @@ pub struct Builder {
     clock: Clock,
     speed: Option<f64>,
     most_tasks: Option<NonZeroUsize>,
+    client_time: Option<Duration>,
     scripts: Vec<(String, String)>,
     echo: Option<Duration>,
     quirks: Vec<String>,
@@ -71,6 +72,13 @@ impl Builder {
     /// How many tasks each agent keeps. The default is 10,000.
     pub fn max_tasks(mut self, most: NonZeroUsize) -> Self {
         self.most_tasks = Some(most);
+        self
+    }
+
+    /// How long a client may take to send a request, or may leave an answer unread. The default
+    /// is 10 s, which a client that is stopped in a debugger can exceed.
+    pub fn client_timeout(mut self, time: Duration) -> Self {
+        self.client_time = Some(time);
         self
     }
 
@@ -181,12 +189,18 @@ impl Builder {
                 "the speed is a factor from 0.001 to 1000000".into(),
             ));
         }
+        if self.client_time.is_some_and(|it| it.is_zero()) {
+            return Err(Error::Setting(
+                "the client timeout is longer than zero".into(),
+            ));
+        }
         let network = self.network()?;
         let options = Options {
             seed: self.seed,
             clock: self.clock,
             speed,
             most_tasks: self.most_tasks.map_or(limits::TASKS, NonZeroUsize::get),
+            client_time: self.client_time.unwrap_or(limits::CLIENT_TIME),
             webhook_hosts: self.webhook_hosts,
             runtime: tokio::runtime::Handle::current(),
             courier: Default::default(),

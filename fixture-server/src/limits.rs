@@ -27,11 +27,10 @@ pub(crate) const AGENT_IDLE_TIME: Duration = Duration::from_secs(60);
 pub(crate) const REQUEST_BYTES: usize = 32 * MIB;
 /// The bodies of all requests that are still arriving.
 pub(crate) const ARRIVING_BYTES: usize = 256 * MIB;
-/// The time for a whole body to arrive.
-pub(crate) const BODY_TIME: Duration = Duration::from_secs(10);
+/// The time for a whole body to arrive, unless the user says otherwise. A connection that has no
+/// call, or accepts no bytes, is closed after once to twice this time.
+pub(crate) const CLIENT_TIME: Duration = Duration::from_secs(10);
 pub(crate) const CONNECTIONS: usize = 4096;
-/// A connection that has no call, or accepts no bytes, is closed after once to twice this time.
-pub(crate) const IDLE_TIME: Duration = Duration::from_secs(15);
 /// The time that connections get to send their last bytes when the fixture stops.
 pub(crate) const GRACE: Duration = Duration::from_millis(500);
 /// The line and headers of an HTTP/1 request.

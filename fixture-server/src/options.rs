@@ -1,6 +1,6 @@
 //! What all agents of one fixture share.
 
-use std::sync::atomic::AtomicU64;
+use std::{sync::atomic::AtomicU64, time::Duration};
 
 use tokio::runtime::Handle;
 
@@ -12,6 +12,8 @@ pub(crate) struct Options {
     /// How many times faster than written a script's waits pass.
     pub speed: f64,
     pub most_tasks: usize,
+    /// How long a client may take to send, or to read.
+    pub client_time: Duration,
     pub webhook_hosts: Hosts,
     pub runtime: Handle,
     pub courier: Courier,

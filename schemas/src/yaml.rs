@@ -22,8 +22,13 @@ pub struct Source<'a> {
 impl Source<'_> {
     /// Parses every document of the file. Alias bombs and deep nesting are refused.
     pub fn documents<T: DeserializeOwned>(&self) -> Result<Vec<T>, Mistake> {
-        // Without strict booleans, the country `NO` and the key `on` would turn into flags.
-        let options = serde_saphyr::options! { strict_booleans: true };
+        let options = serde_saphyr::options! {
+            // Without this, the country `NO` and the key `on` would turn into flags.
+            strict_booleans: true,
+            // Many entries may share one anchor. What is capped is how far aliases expand.
+            budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_documents: 100_000 },
+            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 100_000 },
+        };
         serde_saphyr::from_multiple_with_options(self.text, options)
             .map_err(|error| self.explain(&error))
     }
@@ -31,8 +36,12 @@ impl Source<'_> {
     /// A mistake at a place that the parser reported.
     pub fn mistake(&self, at: Location, problem: impl Display, fix: impl Display) -> Mistake {
         let (line, column) = (at.line() as usize, at.column());
-        let text = self.text.lines().nth(line.saturating_sub(1)).unwrap_or("");
-        let shown: String = text.chars().filter(|c| !c.is_control()).take(160).collect();
+        let Some(index) = line.checked_sub(1) else {
+            return Mistake(format!("{}: {problem}\n  fix: {fix}", self.name));
+        };
+        let text = self.text.lines().nth(index).unwrap_or("");
+        let is_shown = |c: &char| !c.is_control() && *c != '\u{feff}';
+        let shown: String = text.chars().filter(is_shown).take(160).collect();
         Mistake(format!(
             "{}:{line}:{column}: {problem}\n  {line} | {shown}\n  fix: {fix}",
             self.name
@@ -44,11 +53,19 @@ impl Source<'_> {
             .without_snippet()
             .render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let problem = message
-            .rsplit_once(" at line ")
+            .split_once(" at line ")
             .map_or(&*message, |(text, _)| text);
-        let fix = misspelling(problem)
-            .unwrap_or_else(|| "check this line's keys, indentation and quoting".to_owned());
-        self.mistake(error.location().unwrap_or(Location::UNKNOWN), problem, fix)
+        let at = error.location().unwrap_or(Location::UNKNOWN);
+        // A type that checks itself words its error as "the problem; the fix".
+        match (misspelling(problem), problem.rsplit_once("; ")) {
+            (Some(fix), _) => self.mistake(at, problem, fix),
+            (None, Some((problem, fix))) => self.mistake(at, problem, fix),
+            (None, None) => self.mistake(
+                at,
+                problem,
+                "check this line's keys, indentation and quoting",
+            ),
+        }
     }
 }
 

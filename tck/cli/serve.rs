@@ -85,6 +85,9 @@ struct Network {
     /// The bearer token of the control API [default: none on loopback, random elsewhere]
     #[arg(long, value_name = "TOKEN", env = "A2A_TCK_CONTROL_TOKEN", hide_env_values = true)]
     control_token: Option<String>,
+    /// How long a client may take to send a request, or leave an answer unread [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    client_timeout: Option<Duration>,
     /// Serve over TLS with this PEM certificate chain
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -146,6 +149,7 @@ impl Network {
         builder = self.cors.iter().fold(builder, Builder::cors);
         builder = self.allow_webhook_host.iter().fold(builder, Builder::allow_webhook_host);
         builder = self.control_token.iter().fold(builder, Builder::control_token);
+        builder = self.client_timeout.into_iter().fold(builder, Builder::client_timeout);
         Ok(match (&self.tls_cert, &self.tls_key) {
             (Some(certificates), Some(key)) => builder.tls(read(certificates)?, read(key)?),
             _ => builder,

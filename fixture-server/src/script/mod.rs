@@ -17,7 +17,7 @@ use std::{
     time::Duration,
 };
 
-use a2a_tck_schemas::yaml::{Mistake, Source, Spanned};
+use a2a_tck_schemas::yaml::{Location, Mistake, Source, Spanned};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -26,7 +26,7 @@ pub(crate) use self::{
     content::text_part,
     matcher::{choose, near_misses},
     rule::Rule,
-    run::{Action, Run},
+    run::{Action, Greeting, Run},
     scalar::{Delay, OneOrMany},
     trouble::Trouble,
     turn::Turn,
@@ -166,6 +166,10 @@ pub(crate) fn parse_trouble(source: Source) -> Result<Vec<Spanned<Trouble>>, Mis
                 .into_iter()
                 .map(|it| Spanned::new(it, referenced, defined)),
         );
+    }
+    if trouble.is_empty() {
+        let fix = "write some, such as `{ status: 503, times: 1 }`";
+        return Err(source.mistake(Location::UNKNOWN, "there is no trouble here", fix));
     }
     check::trouble(&trouble).map_err(|it| it.within(source))?;
     Ok(trouble)

@@ -35,6 +35,8 @@ pub(crate) struct Rule {
     /// Walk a task through these steps. After a question, the answer carries on from there.
     #[schemars(with = "Option<Vec<Step>>")]
     pub(super) steps: Vec<Spanned<Step>>,
+    /// The metadata of the `reply`, or of the task.
+    pub(super) metadata: Option<Metadata>,
 }
 
 /// A step. It has exactly one of `state`, `artifact`, `wait`, `gate` and `error`.

@@ -39,6 +39,13 @@ pub(crate) enum Action {
     Fail(Failure),
 }
 
+#[derive(Default)]
+pub(crate) struct Greeting {
+    /// The parts of a direct reply, in which case there is no task.
+    pub reply: Option<Vec<Part>>,
+    pub metadata: Option<model::Struct>,
+}
+
 /// A task's place in the steps of a rule.
 pub(crate) struct Run {
     pub rule: Arc<Rule>,
@@ -49,18 +56,18 @@ pub(crate) struct Run {
 }
 
 impl Rule {
-    /// The answer of a rule that makes no task.
-    pub(crate) fn direct_answer(&self, turn: Turn) -> Option<Result<Vec<Part>, Failure>> {
-        let variables = || turn.variables(&self.when.captures(turn.text()));
+    /// What the rule does with the message at once, before any step.
+    pub(crate) fn greet(&self, turn: Turn) -> Result<Greeting, Failure> {
+        let variables = &|| turn.variables(&self.when.captures(turn.text()));
         if let Some(kind) = self.error {
-            return Some(Err(failure(kind, self.message.as_ref(), &variables)));
+            return Err(failure(kind, self.message.as_ref(), variables));
         }
-        Some(
-            self.reply
-                .as_ref()?
-                .render(&variables)
-                .map_err(|error| broken(&error)),
-        )
+        let reply = self.reply.as_ref().map(|it| it.render(variables));
+        Ok(Greeting {
+            reply: reply.transpose().map_err(|it| broken(&it))?,
+            metadata: Metadata::render(self.metadata.as_ref(), variables)
+                .map_err(|it| broken(&it))?,
+        })
     }
 }
 

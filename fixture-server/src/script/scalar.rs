@@ -74,7 +74,7 @@ impl TryFrom<String> for Pattern {
         Regex::new(&text).map(Self).map_err(|error| {
             let error = error.to_string();
             let cause = error.rsplit("error: ").next().unwrap_or_default();
-            format!("this is not a regular expression: {cause}")
+            format!("this is not a regular expression: {cause}; put `\\` before a character that is meant literally")
         })
     }
 }

@@ -1,12 +1,14 @@
 //! Reading a request's body within limits of size, time and total memory.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use http::StatusCode;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use tokio::{sync::Semaphore, time::timeout};
 
-use crate::{failure::Failure, limits};
+use crate::failure::Failure;
 
 /// Bodies up to this size are read even when large ones have used up the budget.
 const SMALL: usize = 64 * 1024;
@@ -15,30 +17,31 @@ const SMALL: usize = 64 * 1024;
 pub(super) async fn read(
     mut body: Incoming,
     most: usize,
+    time: Duration,
     budget: &Semaphore,
 ) -> Result<Bytes, Failure> {
     if body.is_end_stream() {
         return Ok(Bytes::new());
     }
     let late = |_| {
-        let time = humantime::format_duration(limits::BODY_TIME);
+        let time = humantime::format_duration(time);
         Failure::http(
             StatusCode::REQUEST_TIMEOUT,
             format_args!("the body took more than {time} to arrive"),
         )
     };
-    let read = timeout(limits::BODY_TIME, collect(&mut body, most, budget))
+    let read = timeout(time, collect(&mut body, most, budget))
         .await
         .map_err(late)?;
     if read.is_err() {
-        discard(body);
+        discard(body, time);
     }
     read
 }
 
 /// Most clients read no reply until they have sent everything, and would see only a reset.
-pub(super) fn discard(mut body: Incoming) {
-    tokio::spawn(timeout(limits::BODY_TIME, async move {
+pub(super) fn discard(mut body: Incoming, time: Duration) {
+    tokio::spawn(timeout(time, async move {
         while let Some(Ok(_)) = body.frame().await {}
     }));
 }

@@ -9,6 +9,7 @@ use std::{
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
     task::{Context, Poll},
+    time::Duration,
 };
 
 use tokio::{
@@ -58,9 +59,9 @@ impl Link {
     }
 
     /// Resolves when the connection is cut, has had no call for long, or has stopped reading.
-    pub(super) async fn spent(&self) {
+    pub(super) async fn spent(&self, patience: Duration) {
         let mut seen = 0;
-        while tokio::time::timeout(limits::IDLE_TIME, self.cut.notified())
+        while tokio::time::timeout(patience, self.cut.notified())
             .await
             .is_err()
         {

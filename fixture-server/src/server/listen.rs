@@ -51,7 +51,7 @@ pub(super) async fn accept(listener: TcpListener, server: Weak<Server>, port: Po
                 tokio::spawn(async move {
                     tokio::select! {
                         biased;
-                        () = link.spent() => {}
+                        () = link.spent(server.options.client_time) => {}
                         () = connection(&server, socket, port, &link) => {}
                     }
                     server.links.remove(number);

@@ -215,11 +215,12 @@ impl Server {
         body: Incoming,
         most: usize,
     ) -> Result<bytes::Bytes, Failure> {
+        let time = self.options.client_time;
         if let Err(refusal) = checked {
-            body::discard(body);
+            body::discard(body, time);
             return Err(refusal);
         }
-        body::read(body, most, &self.arriving).await
+        body::read(body, most, time, &self.arriving).await
     }
 }
 

@@ -1,6 +1,7 @@
 //! The eleven operations, each implemented once for all bindings.
 
 mod admission;
+mod dispatch;
 mod page;
 mod push;
 mod send;

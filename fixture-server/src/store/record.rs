@@ -94,6 +94,18 @@ impl Record {
         self.family.child(self.ids_issued).uuid()
     }
 
+    /// Adds to the task's metadata.
+    pub(crate) fn label(&mut self, metadata: Option<Struct>) {
+        if let Some(metadata) = metadata {
+            self.weight += weigh(&metadata, &[]);
+            self.task
+                .metadata
+                .get_or_insert_default()
+                .0
+                .extend(metadata.0);
+        }
+    }
+
     /// Adds a message to the history, and returns it as it stands there.
     pub(crate) fn remember(&mut self, mut message: Message) -> &Message {
         message.task_id.clone_from(&self.task.id);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use a2a_tck_schemas::{
     descriptor,
-    model::AgentCard,
+    model::{AgentCard, security_scheme::Scheme},
     protojson,
     yaml::{Location, suggestion},
 };
@@ -31,6 +31,19 @@ pub(super) fn check(script: &Script) -> Checked {
     if let Some(fields) = &script.extended_card {
         skills(&card::extended(&card, &[script]), fields)?;
     }
+    let mut places = card
+        .security_schemes
+        .values()
+        .filter_map(|it| match &it.scheme {
+            Some(Scheme::ApiKeySecurityScheme(key)) => Some(key.location.as_str()),
+            _ => None,
+        });
+    refuse_if(
+        places.any(|it| !matches!(it, "header" | "query" | "cookie")),
+        place(&script.card, "securitySchemes"),
+        "an API key has an unknown `location`",
+        "use header, query or cookie",
+    )?;
     let claimed = card
         .capabilities
         .as_ref()
@@ -147,7 +160,7 @@ fn skills(card: &AgentCard, fields: &CardFields) -> Checked {
     for (key, requirement) in requirements {
         let mut names = requirement.schemes.keys();
         if let Some(name) = names.find(|it| !card.security_schemes.contains_key(*it)) {
-            let fix = suggestion(name, card.security_schemes.keys().map(String::as_str));
+            let fix = "declare it there, or use the name of a scheme that is declared";
             let problem = format_args!("`securitySchemes` does not declare `{name}`");
             return refuse(place(fields, key), problem, fix);
         }
