@@ -5,6 +5,9 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 pub use serde_saphyr::{Location, Spanned};
 
+/// How many items all the aliases of a file may stand for.
+const ALIAS_ITEMS: usize = 100_000;
+
 /// A mistake in a file: where it is, what is wrong, and how to fix it.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{0}")]
@@ -27,7 +30,7 @@ impl Source<'_> {
             strict_booleans: true,
             // Many entries may share one anchor. What is capped is how far aliases expand.
             budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_documents: 100_000 },
-            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 100_000 },
+            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: ALIAS_ITEMS },
         };
         serde_saphyr::from_multiple_with_options(self.text, options)
             .map_err(|error| self.explain(&error))
@@ -56,6 +59,10 @@ impl Source<'_> {
             .split_once(" at line ")
             .map_or(&*message, |(text, _)| text);
         let at = error.location().unwrap_or(Location::UNKNOWN);
+        if problem.contains("total_replayed_events") {
+            let problem = format_args!("aliases expand to more than {ALIAS_ITEMS} items");
+            return self.mistake(at, problem, "nest fewer aliases inside anchors");
+        }
         // A type that checks itself words its error as "the problem; the fix".
         match (misspelling(problem), problem.rsplit_once("; ")) {
             (Some(fix), _) => self.mistake(at, problem, fix),
