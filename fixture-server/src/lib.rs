@@ -27,6 +27,7 @@ mod agent;
 mod background;
 mod binding;
 mod builder;
+mod bulk;
 mod call;
 mod card;
 mod control;

@@ -25,6 +25,10 @@ pub(crate) const AGENTS: usize = 256;
 pub(crate) const AGENT_IDLE_TIME: Duration = Duration::from_secs(60);
 
 pub(crate) const REQUEST_BYTES: usize = 32 * MIB;
+/// The JSON values or protobuf fields of one request.
+pub(crate) const REQUEST_VALUES: usize = 1_000_000;
+/// The large answers that clients have not read yet.
+pub(crate) const UNSENT_BYTES: usize = 512 * MIB;
 /// The bodies of all requests that are still arriving.
 pub(crate) const ARRIVING_BYTES: usize = 256 * MIB;
 /// The time for a whole body to arrive, unless the user says otherwise. A connection that has no

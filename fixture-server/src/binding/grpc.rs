@@ -14,6 +14,7 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 use super::{Decoded, labelled};
 use crate::{
+    bulk,
     call::{Events, Parameters, Params, Reply},
     failure::Failure,
 };
@@ -39,10 +40,13 @@ pub(super) fn decode(path: &str, body: Result<Bytes, Failure>) -> Decoded {
                 format_args!("{path} is not a method of {SERVICE}"),
             )
         });
+    let message = body.and_then(unframe).and_then(|message| {
+        bulk::check_proto(&message, operation.clone()?)?;
+        Ok(message)
+    });
     (
         operation,
-        body.and_then(unframe)
-            .map_or_else(Params::Unreadable, Params::Proto),
+        message.map_or_else(Params::Unreadable, Params::Proto),
     )
 }
 

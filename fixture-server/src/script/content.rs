@@ -60,7 +60,7 @@ impl TryFrom<Map<String, Value>> for Metadata {
 impl Metadata {
     pub(super) fn render(this: Option<&Self>, variables: Variables) -> Rendered<Option<Struct>> {
         Ok(match this.map(|it| it.0.0.render(variables)).transpose()? {
-            Some(Value::Object(members)) => Some(Struct(members)),
+            Some(Value::Object(members)) => Some(Struct(members.into())),
             _ => None,
         })
     }
@@ -128,7 +128,10 @@ impl Part {
                 .map(Bytes::from)
                 .or(raw)
                 .map(part::Content::Raw))
-            .or(data.transpose()?.map(model::Value).map(part::Content::Data));
+            .or(data
+                .transpose()?
+                .map(|it| model::Value(it.into()))
+                .map(part::Content::Data));
         Ok(model::Part {
             content,
             metadata: Metadata::render(fields.metadata.as_ref(), variables)?,

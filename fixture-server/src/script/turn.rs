@@ -44,7 +44,7 @@ impl<'a> Turn<'a> {
             .parts
             .iter()
             .filter_map(|part| match &part.content {
-                Some(Content::Data(data)) => Some(&data.0),
+                Some(Content::Data(data)) => Some(&*data.0),
                 _ => None,
             })
     }
@@ -57,7 +57,7 @@ impl<'a> Turn<'a> {
     }
 
     pub(super) fn variables(&self, captures: &Captures) -> minijinja::Value {
-        let metadata: BTreeMap<_, _> = self.metadata().flat_map(|it| &it.0).collect();
+        let metadata: BTreeMap<_, _> = self.metadata().flat_map(|it| &*it.0).collect();
         let messages = self.earlier_messages().chain([self.message]);
         let answers: Vec<_> = messages.map(first_text).collect();
         context! {

@@ -5,6 +5,7 @@ mod body;
 mod guard;
 mod link;
 mod listen;
+mod unsent;
 
 use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
@@ -12,7 +13,11 @@ use std::{
 };
 
 use axum::body::Body;
-use http::{Request, Response, StatusCode, header::ORIGIN, request::Parts};
+use http::{
+    Request, Response, StatusCode,
+    header::{CONTENT_LENGTH, ORIGIN},
+    request::Parts,
+};
 use http_body_util::BodyExt;
 use hyper::{
     body::{Body as _, Incoming},
@@ -30,7 +35,7 @@ use crate::{
     agent::Agent,
     background::Background,
     binding::{Arrival, Wire},
-    control,
+    bulk, control,
     failure::Failure,
     limits,
     options::Options,
@@ -60,6 +65,7 @@ pub(crate) struct Server {
     agents_made: AtomicU64,
     links: link::Links,
     arriving: Semaphore,
+    unsent: unsent::Unsent,
     control: OnceLock<TowerToHyperService<axum::Router>>,
 }
 
@@ -102,6 +108,7 @@ impl Server {
             agents_made: AtomicU64::default(),
             links: link::Links::default(),
             arriving: Semaphore::new(limits::ARRIVING_BYTES),
+            unsent: unsent::Unsent::default(),
             control: OnceLock::new(),
         });
         server.load(scripts)?;
@@ -165,8 +172,11 @@ impl Server {
             )));
         };
         let setup = agent.setup();
-        let body = self.read(checked, body, setup.most_request_bytes()).await;
         let on_grpc_port = matches!(port, Port::Grpc(_));
+        let mut body = self.read(checked, body, setup.most_request_bytes()).await;
+        if !on_grpc_port {
+            body = body.and_then(|json| bulk::check_json(&json).map(|()| json));
+        }
         let arrival = Arrival {
             on_grpc_port,
             method: head.method,
@@ -176,15 +186,21 @@ impl Server {
         };
         let answering = link.answer();
         let response = agent.respond(setup, arrival, link).await;
-        if response.body().size_hint().exact().is_some() {
+        let size = response.body().size_hint().exact();
+        if size.is_some_and(|it| it < unsent::LARGE as u64) {
             return response;
         }
-        response.map(|stream| {
-            Body::new(stream.map_frame(move |frame| {
+        let (unsent, link) = (self.unsent.clone(), link.clone());
+        let mut response = response.map(|body| {
+            Body::new(body.map_frame(move |frame| {
                 let _until_the_end = &answering;
-                frame
+                frame.map_data(|bytes| unsent.track(bytes, &link))
             }))
-        })
+        });
+        response
+            .headers_mut()
+            .extend(size.map(|it| (CONTENT_LENGTH, it.into())));
+        response
     }
 
     async fn control(

@@ -73,34 +73,40 @@ impl Store {
     }
 
     pub(crate) fn put(&mut self, record: Box<Record>) {
+        while let Some(mut victim) = self.victim(record.weight).and_then(|id| self.take(&id)) {
+            if !victim.task().state().is_terminal() {
+                let reason = text_part("The agent has no room left for this task.".into());
+                victim.set_status(
+                    TaskState::Canceled,
+                    vec![reason],
+                    Sequel::End,
+                    self.ticker.tick(),
+                );
+            }
+        }
         self.weight += record.weight;
-        while (self.records.len() >= self.most_tasks || self.weight > limits::TASK_BYTES)
-            && self.evict().is_some()
-        {}
         let id = Arc::from(record.task().id.as_str());
         self.index.insert(&id, &record);
         self.records.insert(id, record);
     }
 
-    /// Drops the oldest finished task or, if there is none, cancels and drops the oldest live one.
-    fn evict(&mut self) -> Option<()> {
-        let id = self
-            .index
-            .oldest(true)
-            .or_else(|| self.index.oldest(false))?;
-        let mut record = self.take(&id)?;
-        if !record.task().state().is_terminal() {
-            let reason =
-                text_part("The agent holds too many open tasks, and this was the oldest.".into());
-            record.set_status(
-                TaskState::Canceled,
-                vec![reason],
-                Sequel::End,
-                self.ticker.tick(),
-            );
+    /// The task that has to go so that one of this weight fits: the oldest that has ended, if any.
+    ///
+    /// Among live tasks, the largest pays for a lack of bytes, so that a client with huge messages
+    /// cancels its own tasks and not those of others.
+    fn victim(&self, weight: usize) -> Option<Arc<str>> {
+        if self.records.len() >= self.most_tasks {
+            return self.index.oldest(true).or_else(|| self.index.oldest(false));
         }
-        record.retire();
-        Some(())
+        let is_over = |weight| weight > limits::TASK_BYTES;
+        let ended = is_over(self.weight + weight)
+            .then(|| self.index.oldest(true))
+            .flatten();
+        ended.or_else(|| {
+            let live = is_over(self.weight).then(|| self.index.live())?;
+            live.max_by_key(|id| (self.records[*id].weight, self.records[*id].stamp))
+                .cloned()
+        })
     }
 
     /// A page of tasks, the most recently changed first.

@@ -9,7 +9,9 @@ use a2a_tck_schemas::model::{
 use tokio::sync::oneshot;
 
 use super::{Owner, Reader, Sequel, Stamp, Update, feed::Feed};
-use crate::{background::Background, failure::Failure, id::Id, script::Run, webhook::Webhook};
+use crate::{
+    background::Background, bulk, failure::Failure, id::Id, script::Run, webhook::Webhook,
+};
 
 /// What a blocking send waits for.
 pub(crate) type Settled = Result<Task, Failure>;
@@ -97,12 +99,9 @@ impl Record {
     /// Adds to the task's metadata.
     pub(crate) fn label(&mut self, metadata: Option<Struct>) {
         if let Some(metadata) = metadata {
-            self.weight += weigh(&metadata, &[]);
-            self.task
-                .metadata
-                .get_or_insert_default()
-                .0
-                .extend(metadata.0);
+            self.weight += bulk::of_metadata(Some(&metadata));
+            let members = &mut self.task.metadata.get_or_insert_default().0;
+            Arc::make_mut(members).extend(Arc::unwrap_or_clone(metadata.0));
         }
     }
 
@@ -111,7 +110,14 @@ impl Record {
         message.task_id.clone_from(&self.task.id);
         message.context_id.clone_from(&self.task.context_id);
         message.parts.shrink_to_fit();
-        self.weight += size_of::<Message>() + weigh(&message, &message.parts);
+        let ids = [&message.message_id, &message.task_id, &message.context_id].into_iter();
+        self.weight += size_of::<Message>()
+            + bulk::of_texts(
+                ids.chain(&message.extensions)
+                    .chain(&message.reference_task_ids),
+            )
+            + bulk::of_parts(&message.parts)
+            + bulk::of_metadata(message.metadata.as_ref());
         push_snugly(&mut self.task.history, message)
     }
 
@@ -164,7 +170,7 @@ impl Record {
         let namesake = artifacts.find(|it| !it.name.is_empty() && it.name == chunk.name);
         let known = namesake.map(|it| it.artifact_id.clone());
         chunk.artifact_id = known.unwrap_or_else(|| self.new_id());
-        self.weight += weigh(&chunk, &chunk.parts);
+        self.weight += bulk::of_parts(&chunk.parts) + bulk::of_metadata(chunk.metadata.as_ref());
         self.publish(Sequel::More, |task| {
             Payload::ArtifactUpdate(TaskArtifactUpdateEvent {
                 task_id: task.id.clone(),
@@ -269,8 +275,4 @@ fn push_snugly<T>(items: &mut Vec<T>, item: T) -> &mut T {
         items.reserve_exact(1);
     }
     items.push_mut(item)
-}
-
-fn weigh(whole: &impl prost::Message, parts: &[Part]) -> usize {
-    whole.encoded_len() + size_of_val(parts)
 }

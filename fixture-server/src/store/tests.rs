@@ -140,3 +140,15 @@ fn another_owner_sees_nothing() {
         assert_eq!(store.list(&stranger, query).total, 0);
     }
 }
+
+#[test]
+fn a_huge_task_cancels_only_its_like() {
+    let mut store = store_with(4, 10);
+    for number in [1, 2] {
+        let mut record = store.take(&format!("task-{number}")).unwrap();
+        record.weight = limits::TASK_BYTES;
+        store.put(record);
+    }
+    let kept = (0..4).map(|number| state_of(&store, number).is_some());
+    assert_eq!(Vec::from_iter(kept), [true, false, true, true]);
+}

@@ -1,4 +1,6 @@
-//! `google.protobuf.Struct` and `Value`, held as plain JSON.
+//! `google.protobuf.Struct` and `Value`, held as plain JSON that clones share.
+
+use std::sync::Arc;
 
 use bytes::{Buf, BufMut};
 use prost::{
@@ -12,12 +14,12 @@ use serde_json::{Map, Value as Json};
 /// A JSON object.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Struct(pub Map<String, Json>);
+pub struct Struct(pub Arc<Map<String, Json>>);
 
 /// Any JSON value.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Value(pub Json);
+pub struct Value(pub Arc<Json>);
 
 impl Message for Struct {
     fn encode_raw(&self, buf: &mut impl BufMut) {
@@ -33,7 +35,7 @@ impl Message for Struct {
     ) -> Result<(), DecodeError> {
         let mut entry = proto::Struct::default();
         entry.merge_field(tag, wire_type, buf, ctx)?;
-        self.0.extend(struct_to_json(entry));
+        Arc::make_mut(&mut self.0).extend(struct_to_json(entry));
         Ok(())
     }
 
@@ -42,7 +44,7 @@ impl Message for Struct {
     }
 
     fn clear(&mut self) {
-        self.0.clear();
+        *self = Self::default();
     }
 }
 
@@ -61,7 +63,7 @@ impl Message for Value {
         let mut value = proto::Value::default();
         value.merge_field(tag, wire_type, buf, ctx)?;
         if value.kind.is_some() {
-            self.0 = to_json(value);
+            self.0 = to_json(value).into();
         }
         Ok(())
     }
@@ -71,7 +73,7 @@ impl Message for Value {
     }
 
     fn clear(&mut self) {
-        self.0 = Json::Null;
+        *self = Self::default();
     }
 }
 
