@@ -1,1 +1,35 @@
+//! A conformance kit for the Agent2Agent (A2A) protocol 1.0.1.
+//!
+//! A [`Suite`] of scenarios is planned for an agent with [`Run::prepare`], and
+//! [`Run::execute`] plays it and gives a [`report::Report`].
 
+#![warn(missing_docs)]
+
+mod binding;
+mod discover;
+mod drive;
+mod exchange;
+mod json;
+mod judge;
+mod model;
+mod net;
+mod plan;
+pub mod report;
+mod run;
+mod settings;
+mod suite;
+mod task;
+mod transcript;
+mod trouble;
+mod wire;
+
+pub use binding::Binding;
+pub use discover::card_answers;
+pub use exchange::Caller;
+pub use judge::CardKeys;
+pub use plan::MessageEstimate;
+pub use run::Run;
+pub use settings::{
+    CardSource, Credentials, Mapping, REMOTE_MESSAGE_LIMIT, Settings, SettingsError,
+};
+pub use suite::{Behaviour, Level, Profile, Rule, Scenario, Suite, SuiteError, Unobservable};

@@ -1,0 +1,103 @@
+id: auth/missing-credentials
+title: No operation is served without credentials
+requires: [security]
+unless: [client-certificate]
+steps:
+  - call: ListTasks
+    params: { pageSize: 1 }
+    caller: anonymous
+    expect: &refused { rule: auth.required, error: AnyError }
+  - { call: SendMessage, caller: anonymous, expect: *refused }
+  - { call: SendStreamingMessage, caller: anonymous, expect: *refused }
+  - given: task
+  - { call: GetTask, params: &task { id: "${task.id}" }, caller: anonymous, expect: *refused }
+  - { call: ListTaskPushNotificationConfigs, params: { taskId: "${task.id}" }, caller: anonymous, expect: *refused }
+  - call: DeleteTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}" }
+    caller: anonymous
+    expect: *refused
+  # To say that the task cannot be canceled, the agent has to have let the caller in.
+  - call: CancelTask
+    params: *task
+    caller: anonymous
+    expect: { rule: auth.required, error: AnyError, except: TaskNotCancelable }
+---
+id: auth/missing-credentials-on-live-task
+title: A working task cannot be followed, configured or canceled without credentials
+requires: [security]
+unless: [client-certificate]
+steps:
+  - given: cancelable
+  - call: SubscribeToTask
+    params: &task { id: "${task.id}" }
+    caller: anonymous
+    expect: &refused { rule: auth.required, error: AnyError }
+  - webhook: hook
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", url: "${hook.url}" }
+    caller: anonymous
+    expect: *refused
+  - { call: CancelTask, params: *task, caller: anonymous, expect: *refused }
+---
+id: auth/wrong-credentials
+title: No operation is served with credentials that nobody issued
+requires: [security]
+unless: [client-certificate]
+steps:
+  - call: ListTasks
+    params: { pageSize: 1 }
+    caller: wrong
+    expect: &refused { rule: auth.verified, error: AnyError }
+  - { call: SendMessage, caller: wrong, expect: *refused }
+  - { call: SendStreamingMessage, caller: wrong, expect: *refused }
+  - given: task
+  - { call: GetTask, params: &task { id: "${task.id}" }, caller: wrong, expect: *refused }
+  - { call: ListTaskPushNotificationConfigs, params: { taskId: "${task.id}" }, caller: wrong, expect: *refused }
+  - call: DeleteTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}" }
+    caller: wrong
+    expect: *refused
+  # To say that the task cannot be canceled, the agent has to have let the caller in.
+  - call: CancelTask
+    params: *task
+    caller: wrong
+    expect: { rule: auth.verified, error: AnyError, except: TaskNotCancelable }
+---
+id: auth/wrong-credentials-on-live-task
+title: A working task cannot be followed, configured or canceled with credentials that nobody issued
+requires: [security]
+unless: [client-certificate]
+steps:
+  - given: cancelable
+  - call: SubscribeToTask
+    params: &task { id: "${task.id}" }
+    caller: wrong
+    expect: &refused { rule: auth.verified, error: AnyError }
+  - webhook: hook
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", url: "${hook.url}" }
+    caller: wrong
+    expect: *refused
+  - { call: CancelTask, params: *task, caller: wrong, expect: *refused }
+---
+id: auth/status
+title: Missing credentials get the status for that
+bindings: [rest, grpc]
+requires: [security]
+unless: [client-certificate]
+steps:
+  - call: GetTask
+    params: { id: "${unknown}" }
+    caller: anonymous
+    expect: { rule: auth.status, error: Denied }
+---
+id: auth/challenge
+title: A refusal names the scheme to use
+bindings: [rest]
+requires: [security]
+unless: [client-certificate]
+steps:
+  - call: GetTask
+    params: { id: "${unknown}" }
+    caller: anonymous
+    expect: { rule: auth.challenge, that: { header: www-authenticate, exists: true } }

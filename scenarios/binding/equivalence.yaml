@@ -1,0 +1,60 @@
+id: binding/same-task
+title: A task reads the same on another binding
+requires: [other-binding]
+steps:
+  - given: task
+  - { call: GetTask, params: &task { id: "${task.id}" }, skip-on: AnyError }
+  - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
+  - { call: GetTask, params: *task }
+---
+id: binding/same-rich-task
+title: Every field of a message survives on each binding
+requires: [other-binding]
+covers: [part.metadata]
+steps:
+  - given: task
+    as: rich
+    params: &rich
+      message:
+        parts:
+          - "${prompt}"
+          - text: "ünïcödé ✓"
+            filename: note.txt
+            mediaType: text/plain
+            metadata: { tckMark: { none: null, zero: 0, list: [1.5, "", false] } }
+        metadata: { tckMark: { none: null } }
+        extensions: ["urn:a2a-tck:unknown-extension:v1"]
+  - { call: GetTask, params: &task { id: "${rich.id}" }, skip-on: AnyError }
+  - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
+  - { call: GetTask, params: *task }
+  # What one binding loses on the way in shows beside the same message sent on the other.
+  - given: task
+    as: twin
+    on-other-binding: true
+    params: *rich
+  - { call: GetTask, params: { id: "${twin.id}" }, skip-on: AnyError, as: there }
+  - { call: GetTask, params: *task, skip-on: AnyError, as: here }
+  - assume: { path: "$['here','there'].history[0].parts[1]", count: 2 }
+    otherwise: the agent keeps no history of the message
+  - expect:
+      rule: binding.equivalent
+      that:
+        - { path: "$['here','there'].history[0].parts[1].filename", alike: 2 }
+        - { path: "$['here','there'].history[0].parts[1].mediaType", alike: 2 }
+        - { path: "$['here','there'].history[0].parts[1].metadata.tckMark", alike: 2 }
+        - { path: "$['here','there'].history[0].metadata.tckMark", alike: 2 }
+        - { path: "$['here','there'].history[0].extensions[0]", alike: 2 }
+---
+id: binding/cancel-elsewhere
+title: A task that was made on one binding is canceled on another
+requires: [other-binding]
+covers: [task.terminal-final]
+steps:
+  - given: cancelable
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    on-other-binding: true
+    while: task
+    skip-on: TaskNotCancelable
+    expect: { rule: binding.equivalent, except: TaskNotFound }
+  - { call: GetTask, params: { id: "${task.id}" } }

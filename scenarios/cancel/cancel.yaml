@@ -1,0 +1,101 @@
+id: cancel/unknown-task
+title: An unknown task cannot be canceled
+steps:
+  - call: CancelTask
+    params: { id: "${unknown}" }
+    expect: { rule: cancel.unknown, error: TaskNotFound }
+---
+id: cancel/finished-task
+title: A finished task cannot be canceled
+covers: [task.terminal-final, error.status, error.status-1-0-0]
+steps:
+  - given: finished
+  - assume: { path: $.task.status.state, excludes: TASK_STATE_CANCELED }
+    otherwise: the agent canceled the task by itself
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    expect: { rule: cancel.terminal, error: TaskNotCancelable }
+  - call: GetTask
+    params: { id: "${task.id}" }
+---
+id: cancel/working-task
+title: A working task is canceled, and canceling it again changes nothing
+covers: [task.requested-id, task.terminal-final]
+steps:
+  - given: cancelable
+  - call: CancelTask
+    params: { id: "${task.id}", metadata: { reason: protocol check } }
+    while: task
+    skip-on: TaskNotCancelable
+    expect: { rule: cancel.live }
+  - await: task
+    until: finished
+    expect:
+      rule: cancel.takes-effect
+      that: { path: $.status.state, matches: CANCELED|COMPLETED|FAILED|REJECTED }
+  - assume: { path: $.task.status.state, equals: TASK_STATE_CANCELED }
+    otherwise: the task finished before the cancel reached it
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    expect: { rule: cancel.repeat, error: [TaskNotCancelable, TaskNotFound], or-result: true }
+  - call: SendMessage
+    params: { message: { taskId: "${task.id}" } }
+    expect: { rule: send.terminal, error: UnsupportedOperation }
+---
+id: cancel/paused-task
+title: A task that waits for input is canceled
+covers: [task.terminal-final]
+steps:
+  - given: input-required
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    while: task
+    skip-on: TaskNotCancelable
+    expect: { rule: cancel.live }
+  - await: task
+    until: finished
+    expect:
+      rule: cancel.takes-effect
+      that: { path: $.status.state, matches: CANCELED|COMPLETED|FAILED|REJECTED }
+---
+id: cancel/race-with-completion
+title: A canceled task stays canceled when its work would have ended
+covers: [task.terminal-final]
+steps:
+  - given: working
+  # This one starts later, so it ends after the first would have.
+  - given: working
+    as: later
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    while: task
+    skip-on: TaskNotCancelable
+    expect: { rule: cancel.live }
+  - await: later
+  - call: GetTask
+    params: { id: "${task.id}" }
+---
+id: cancel/open-stream
+title: A cancel reaches the task's open streams, and closes them
+requires: [streaming]
+covers: [stream.delivers, stream.closes, stream.stays-open, stream.same-events]
+steps:
+  - open: SendStreamingMessage
+    behaviour: cancelable
+    as: sender
+  - open: SubscribeToTask
+    params: { id: "${sender.task.id}" }
+    as: subscriber
+    skip-on: UnsupportedOperation
+  - call: CancelTask
+    params: { id: "${sender.task.id}" }
+    while: sender
+    skip-on: TaskNotCancelable
+    as: canceled
+    expect: { rule: cancel.live }
+  - await: canceled
+    until: finished
+  - assume: { path: $.canceled.status.state, matches: CANCELED|COMPLETED|FAILED|REJECTED }
+    otherwise: the cancel did not end the task
+  - await: sender
+  - await: subscriber

@@ -1,0 +1,42 @@
+id: context/issued
+title: A context that the agent issued carries on
+covers: [context.kept, task.unique-id]
+steps:
+  - given: default
+    as: earlier
+  - call: SendMessage
+    params: { message: { contextId: "${earlier.contextId}" } }
+    expect: { rule: context.continued }
+---
+id: context/chosen-by-client
+title: A context of the client's making is kept or refused
+covers: [context.kept]
+steps:
+  - call: SendMessage
+    params: { message: { contextId: "${fresh}" } }
+    expect: { rule: context.chosen, error: ClientError, or-result: true }
+---
+id: context/mismatch-on-paused-task
+title: An answer in another context than its task's is refused
+steps:
+  - given: input-required
+  - assume: { path: $.task.contextId, matches: . }
+    otherwise: the task has no context
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}", contextId: "${fresh}" } }
+    invalid: true
+    expect: { rule: context.mismatch, error: AnyError }
+---
+id: context/mismatch-on-working-task
+title: A message in another context than its task's is refused
+steps:
+  - given: cancelable
+  - assume: { path: $.task.contextId, matches: . }
+    otherwise: the task has no context
+  - call: SendMessage
+    params:
+      message: { taskId: "${task.id}", contextId: "${fresh}" }
+      configuration: { returnImmediately: true }
+    invalid: true
+    expect: { rule: context.mismatch, error: AnyError }

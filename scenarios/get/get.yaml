@@ -1,0 +1,33 @@
+id: get/unknown-task
+title: An unknown task is not found
+covers: [interface.answers, card.security-declared, error.status, error.message, error.details,
+  jsonrpc.envelope, jsonrpc.id, jsonrpc.error-object, jsonrpc.error-info, rest.error-body,
+  rest.problem-json, rest.error-info, grpc.error-info]
+steps:
+  - call: GetTask
+    params: { id: "${unknown}" }
+    expect: { rule: get.unknown, error: TaskNotFound }
+---
+id: get/settled-task
+title: A task reads back as it was returned, each time
+covers: [task.requested-id, task.ids-fixed, task.terminal-final, task.artifacts-kept,
+  task.artifact-content, send.blocking-artifacts, schema.timestamp, schema.enum]
+steps:
+  - given: task
+  - call: GetTask
+    params: { id: "${task.id}" }
+    expect: { rule: get.known }
+  - call: GetTask
+    params: { id: "${task.id}" }
+    expect: { rule: get.known }
+---
+id: get/working-task
+title: A task can be read from its start, and followed to its end by polling
+covers: [task.ids-fixed]
+steps:
+  - given: working
+  - call: GetTask
+    params: { id: "${task.id}" }
+    while: task
+    expect: { rule: get.known }
+  - await: task

@@ -1,0 +1,93 @@
+# Each starts with a call of the outsider's own: one who is refused everything proves nothing.
+id: isolation/finished-task
+title: An outsider learns nothing of a finished task
+requires: [outsider]
+steps:
+  - { call: ListTasks, params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - given: finished
+  - call: GetTask
+    params: &task { id: "${task.id}" }
+    caller: outsider
+    expect:
+      - { rule: isolation.access, error: AnyError }
+      - { rule: isolation.not-found, error: TaskNotFound }
+  - call: CancelTask
+    params: *task
+    caller: outsider
+    expect:
+      - { rule: isolation.access, error: AnyError }
+      - { rule: isolation.existence, except: TaskNotCancelable }
+  - call: SendMessage
+    params: { message: { taskId: "${task.id}" } }
+    caller: outsider
+    expect:
+      - { rule: isolation.access, error: AnyError }
+      - { rule: isolation.existence, except: UnsupportedOperation }
+---
+id: isolation/list
+title: An outsider's list has none of the caller's tasks
+requires: [outsider]
+steps:
+  - { given: task, as: mine }
+  - call: ListTasks
+    params: { pageSize: 100 }
+    caller: outsider
+    skip-on: AnyError
+    expect: &hidden { rule: isolation.list, that: { path: "$.tasks[*].id", excludes: "${mine.id}" } }
+  - call: ListTasks
+    params: { contextId: "${mine.contextId}" }
+    caller: outsider
+    skip-on: AnyError
+    expect: *hidden
+---
+id: isolation/working-task
+title: An outsider cannot follow, continue or cancel a working task
+requires: [outsider]
+steps:
+  - { call: ListTasks, params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - given: cancelable
+  - call: SubscribeToTask
+    params: &task { id: "${task.id}" }
+    caller: outsider
+    expect: &refused { rule: isolation.access, error: AnyError }
+  - call: SendMessage
+    params: { message: { taskId: "${task.id}" }, configuration: { returnImmediately: true } }
+    caller: outsider
+    expect: *refused
+  - { call: CancelTask, params: *task, caller: outsider, expect: *refused }
+---
+id: isolation/paused-task
+title: An outsider cannot answer a task's question
+requires: [outsider]
+steps:
+  - { call: ListTasks, params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - given: input-required
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}" } }
+    caller: outsider
+    expect: { rule: isolation.access, error: AnyError }
+---
+id: isolation/push-configs
+title: An outsider cannot add, read or delete a task's push configs
+requires: [outsider, push]
+steps:
+  - { call: ListTasks, params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - webhook: hook
+  - given: cancelable
+  - call: CreateTaskPushNotificationConfig
+    params: &new { taskId: "${task.id}", url: "${hook.url}" }
+    skip-on: ClientError
+    as: config
+  - call: GetTaskPushNotificationConfig
+    params: &config { taskId: "${task.id}", id: "${config.id}" }
+    caller: outsider
+    expect: &refused { rule: isolation.access, error: AnyError }
+  - call: ListTaskPushNotificationConfigs
+    params: { taskId: "${task.id}" }
+    caller: outsider
+    expect: { rule: isolation.access, error: AnyError, or-result: true, that: { path: "$.configs[*].id", exists: false } }
+  - { call: CreateTaskPushNotificationConfig, params: *new, caller: outsider, expect: *refused }
+  # A delete may claim success, as long as it deletes nothing.
+  - { call: DeleteTaskPushNotificationConfig, params: *config, caller: outsider }
+  - { call: GetTaskPushNotificationConfig, params: *config, while: task, expect: { rule: isolation.access } }

@@ -1,0 +1,74 @@
+id: jsonrpc/parse-error
+title: A body that is no JSON gets a parse error
+bindings: [jsonrpc]
+covers: [jsonrpc.envelope, jsonrpc.id]
+steps:
+  - raw: { body: '{"jsonrpc": "2.0", "id": 1, "method": ' }
+    invalid: true
+    expect: { rule: jsonrpc.parse-error, error: JsonParse }
+---
+id: jsonrpc/invalid-request
+title: JSON that is no request gets an invalid request error
+bindings: [jsonrpc]
+covers: [jsonrpc.envelope]
+steps:
+  - raw: { body: { id: 1, method: GetTask, params: { id: "${unknown}" } } }
+    invalid: true
+    expect: &refused { rule: jsonrpc.invalid-request, error: InvalidRequest }
+  - raw: { body: { jsonrpc: "1.0", id: 2, method: GetTask, params: { id: "${unknown}" } } }
+    invalid: true
+    expect: *refused
+  - { raw: { body: { jsonrpc: "2.0", id: 3, params: {} } }, invalid: true, expect: *refused }
+  - raw: { body: { jsonrpc: "2.0", id: { not: an id }, method: GetTask, params: { id: "${unknown}" } } }
+    invalid: true
+    expect: *refused
+---
+id: jsonrpc/unknown-method
+title: An unknown method is not found
+bindings: [jsonrpc]
+steps:
+  - raw: { body: { jsonrpc: "2.0", id: 1, method: NoSuchMethod, params: {} } }
+    invalid: true
+    expect: { rule: jsonrpc.unknown-method, error: MethodNotFound }
+---
+id: jsonrpc/params-of-wrong-type
+title: Parameters that are no object are refused
+bindings: [jsonrpc]
+covers: [input.internal-error]
+steps:
+  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetTask, params: 7 } }
+    expect: { rule: input.types, error: [Invalid, InvalidRequest] }
+---
+id: jsonrpc/ids
+title: String ids, zero and large numbers come back as they were sent
+bindings: [jsonrpc]
+covers: [jsonrpc.id]
+steps:
+  - raw: { body: { jsonrpc: "2.0", id: "42", method: GetTask, params: &task { id: "${unknown}" } } }
+    expect: &served { rule: jsonrpc.any-id, error: AnyError, or-result: true, except: [InvalidRequest, JsonParse] }
+  - { raw: { body: { jsonrpc: "2.0", id: "ré-${fresh}", method: GetTask, params: *task } }, expect: *served }
+  - { raw: { body: { jsonrpc: "2.0", id: 0, method: GetTask, params: *task } }, expect: *served }
+  - { raw: { body: { jsonrpc: "2.0", id: 1798761600000, method: GetTask, params: *task } }, expect: *served }
+---
+id: jsonrpc/no-params
+title: A request may leave its parameters out
+bindings: [jsonrpc]
+unless: [tenant]
+steps:
+  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetExtendedAgentCard } }
+    skip-on: Denied
+    expect: { rule: jsonrpc.optional-params, except: [InvalidParams, InvalidRequest] }
+---
+id: jsonrpc/notification
+title: A notification gets no response
+bindings: [jsonrpc]
+steps:
+  - raw: { body: { jsonrpc: "2.0", method: GetTask, params: { id: "${unknown}" } } }
+    expect: { rule: jsonrpc.notification, that: { http: body, matches: '^\s*$' } }
+---
+id: jsonrpc/batch
+title: A batch does not break the agent
+bindings: [jsonrpc]
+steps:
+  - raw: { body: [{ jsonrpc: "2.0", id: 1, method: GetTask, params: { id: "${unknown}" } }] }
+    expect: { rule: jsonrpc.batch, except: Internal }

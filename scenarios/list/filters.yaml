@@ -1,0 +1,100 @@
+id: list/no-filter
+title: A list with no filter is a well-formed page, latest first
+covers: [list.order, list.page-size, list.total, list.reported-size, list.artifacts-omitted,
+  schema.required]
+steps:
+  - call: ListTasks
+    expect: { rule: list.works }
+---
+id: list/no-match
+title: A list that matches nothing still has all of its fields
+covers: [schema.required, list.filter-time]
+steps:
+  - call: ListTasks
+    params: { statusTimestampAfter: "2199-01-01T00:00:00Z", pageSize: 5 }
+    expect: { rule: list.works }
+---
+id: list/own-task
+title: A caller's task is listed, without its artifacts
+covers: [list.filter-context, list.artifacts-omitted, task.terminal-final]
+steps:
+  - given: task
+  - call: ListTasks
+    params: { pageSize: 1 }
+    expect:
+      - { rule: list.works }
+      - { rule: list.own, that: { path: "$[?@[0] || match(@, '.+')]", exists: true } }
+  - call: ListTasks
+    params: { contextId: "${task.contextId}", includeArtifacts: false }
+    all-pages: true
+    expect:
+      - { rule: list.works }
+      - { rule: list.own, that: { path: "$.tasks[*].id", includes: "${task.id}" } }
+---
+id: list/with-artifacts
+title: Artifacts are listed on request
+covers: [list.artifacts-included]
+steps:
+  - given: finished
+  - call: ListTasks
+    params: { contextId: "${task.contextId}", includeArtifacts: true }
+    expect: { rule: list.works }
+---
+id: list/each-status
+title: Each state works as a filter
+covers: [list.filter-status]
+steps:
+  - given: task
+  - { call: ListTasks, params: { status: TASK_STATE_SUBMITTED, pageSize: 2 }, expect: &works { rule: list.works } }
+  - { call: ListTasks, params: { status: TASK_STATE_WORKING, pageSize: 2 }, expect: *works }
+  - { call: ListTasks, params: { status: TASK_STATE_COMPLETED, pageSize: 2 }, expect: *works }
+  - { call: ListTasks, params: { status: TASK_STATE_FAILED, pageSize: 2 }, expect: *works }
+  - { call: ListTasks, params: { status: TASK_STATE_CANCELED, pageSize: 2 }, expect: *works }
+  - { call: ListTasks, params: { status: TASK_STATE_REJECTED, pageSize: 2 }, expect: *works }
+  - { call: ListTasks, params: { status: TASK_STATE_INPUT_REQUIRED, pageSize: 2 }, expect: *works }
+  - { call: ListTasks, params: { status: TASK_STATE_AUTH_REQUIRED, pageSize: 2 }, expect: *works }
+  - call: ListTasks
+    params: { status: TASK_STATE_UNSPECIFIED, pageSize: 2 }
+    expect: { rule: list.works, error: InvalidParams, or-result: true }
+---
+id: list/context-and-status
+title: The context and status filters work together
+covers: [list.filter-status, list.filter-context]
+steps:
+  - given: finished
+  - call: ListTasks
+    params: { contextId: "${task.contextId}", status: TASK_STATE_WORKING }
+    expect: { rule: list.works }
+  - call: ListTasks
+    params: { contextId: "${task.contextId}" }
+    all-pages: true
+    as: all
+  - assume: { path: "$.all.tasks[*].id", includes: "${task.id}" }
+    otherwise: the agent does not list the task
+  - call: ListTasks
+    params: { contextId: "${task.contextId}", status: "${task.status.state}" }
+    all-pages: true
+    expect: { rule: list.filter-complete, that: { path: "$.tasks[*].id", includes: "${task.id}" } }
+---
+id: list/since
+title: The time filter is inclusive, and works with the others
+covers: [list.filter-time, list.filter-context]
+steps:
+  - { given: finished, as: first }
+  - { given: finished, as: second, params: { message: { contextId: "${first.contextId}" } } }
+  - call: ListTasks
+    params: { contextId: "${first.contextId}" }
+    all-pages: true
+    as: all
+  - assume: { path: "$.all.tasks[*].id", includes: "${second.id}" }
+    otherwise: the agent does not list the task
+  - call: ListTasks
+    params:
+      contextId: "${first.contextId}"
+      status: "${second.status.state}"
+      statusTimestampAfter: "${second.status.timestamp}"
+    all-pages: true
+    expect: { rule: list.filter-complete, that: { path: "$.tasks[*].id", includes: "${second.id}" } }
+  - call: ListTasks
+    params: { contextId: "${first.contextId}", statusTimestampAfter: "2199-01-01T00:00:00.5Z" }
+    expect: { rule: list.works }

@@ -1,0 +1,46 @@
+id: list/pages
+title: Paging yields each task once, in order, with a steady total
+covers: [list.order, list.page-size, list.total, list.reported-size, list.filter-context,
+  list.artifacts-omitted, history.bound]
+steps:
+  - { given: finished, as: first }
+  - { given: finished, as: second, params: &together { message: { contextId: "${first.contextId}" } } }
+  - { given: finished, as: third, params: *together }
+  - call: ListTasks
+    params: { contextId: "${first.contextId}", pageSize: 100 }
+    all-pages: true
+    as: all
+    expect:
+      - { rule: list.works }
+      - rule: list.own
+        that: &all-three
+          - { path: "$.tasks[*].id", includes: "${first.id}" }
+          - { path: "$.tasks[*].id", includes: "${second.id}" }
+          - { path: "$.tasks[*].id", includes: "${third.id}" }
+  - assume: { path: "$.all.tasks[*]", at-least: 3 }
+    otherwise: the agent does not list the tasks
+  - call: ListTasks
+    params: { contextId: "${first.contextId}", pageSize: 1, historyLength: 0 }
+    all-pages: true
+    expect: { rule: list.paging, that: *all-three }
+  - call: ListTasks
+    params: { contextId: "${first.contextId}", pageSize: 2 }
+    all-pages: true
+    expect: { rule: list.paging, that: *all-three }
+---
+id: list/order-by-update
+title: A task that was updated last comes first, though it was made first
+covers: [list.order, list.filter-status]
+steps:
+  - { given: input-required, as: older }
+  - { given: finished, as: newer, params: { message: { contextId: "${older.contextId}" } } }
+  - call: ListTasks
+    params: { contextId: "${older.contextId}", status: TASK_STATE_INPUT_REQUIRED }
+    expect: { rule: list.works }
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${older.id}" } }
+  - call: ListTasks
+    params: { contextId: "${older.contextId}" }
+    all-pages: true
+    expect: { rule: list.works }

@@ -1,0 +1,113 @@
+# A finished task may refuse or drop configs, so each mismatch counts only `while` it is live.
+id: push/config-life
+title: A config is created, read, listed and deleted
+requires: [push]
+covers: [push.config-id, schema.required]
+steps:
+  - webhook: hook
+  - given: cancelable
+  - call: CreateTaskPushNotificationConfig
+    params:
+      taskId: "${task.id}"
+      url: "${hook.url}"
+      token: "${fresh}"
+      authentication: { scheme: Bearer, credentials: "${fresh}" }
+    while: task
+    skip-on: ClientError
+    as: created
+    expect: { rule: push.create }
+  - call: GetTaskPushNotificationConfig
+    params: &config { taskId: "${task.id}", id: "${created.id}" }
+    while: task
+    expect: { rule: push.config-kept, that: { path: $.url, equals: "${hook.url}" } }
+  - call: ListTaskPushNotificationConfigs
+    params: &task { taskId: "${task.id}" }
+    all-pages: true
+    while: task
+    expect: { rule: push.listed, that: { path: "$.configs[*].id", equals: "${created.id}" } }
+  - { call: DeleteTaskPushNotificationConfig, params: *config, while: task, expect: { rule: push.deleted } }
+  - call: ListTaskPushNotificationConfigs
+    params: *task
+    while: task
+    expect: { rule: push.deleted, that: { path: "$.configs[*].id", excludes: "${created.id}" } }
+  - call: GetTaskPushNotificationConfig
+    params: *config
+    while: task
+    expect: { rule: push.deleted, error: AnyError }
+  - call: DeleteTaskPushNotificationConfig
+    params: *config
+    while: task
+    expect:
+      - { rule: push.delete-repeat, error: TaskNotFound, or-result: true }
+      - { rule: push.delete-idempotent }
+---
+id: push/several-configs
+title: Configs with no id each get their own, and deleting one leaves the other
+requires: [push]
+covers: [push.config-id]
+steps:
+  - webhook: one
+  - webhook: other
+  - given: cancelable
+  # This shows that the URL is acceptable, so that a refusal of the next is about the id.
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${one.url}" }
+    skip-on: ClientError
+    as: named
+  - { call: DeleteTaskPushNotificationConfig, params: { taskId: "${task.id}", id: "${named.id}" } }
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", url: "${one.url}" }
+    while: task
+    as: first
+    expect: { rule: push.create }
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", url: "${other.url}" }
+    skip-on: ClientError
+    as: second
+  - call: ListTaskPushNotificationConfigs
+    params: { taskId: "${task.id}", pageSize: 1 }
+    all-pages: true
+    while: task
+    as: both
+    expect:
+      rule: push.listed
+      that:
+        - { path: "$.configs[*].url", includes: "${one.url}" }
+        - { path: "$.configs[*].url", includes: "${other.url}" }
+  - assume: { path: "$.both.configs[*]", at-least: 2 }
+    otherwise: the task does not have both configs
+  - call: GetTaskPushNotificationConfig
+    params: &kept { taskId: "${task.id}", id: "${second.id}" }
+    while: task
+    expect: &is-kept { rule: push.config-kept, that: { path: $.url, equals: "${other.url}" } }
+  - { call: DeleteTaskPushNotificationConfig, params: { taskId: "${task.id}", id: "${first.id}" } }
+  - { call: GetTaskPushNotificationConfig, params: *kept, while: task, expect: *is-kept }
+---
+id: push/no-config
+title: A task that was given no config has none
+requires: [push]
+steps:
+  - given: task
+  - call: GetTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}" }
+    # A finished task may refuse.
+    skip-on: [UnsupportedOperation, PushNotificationNotSupported]
+    expect: { rule: push.unknown-config, error: TaskNotFound }
+  - call: ListTaskPushNotificationConfigs
+    params: { taskId: "${task.id}" }
+    skip-on: ClientError
+    expect:
+      - { rule: push.listed }
+      - { rule: push.none-invented, that: { path: "$.configs[*]", exists: false } }
+---
+id: push/inline-config
+title: A config that comes with the message is stored
+requires: [push]
+steps:
+  - webhook: hook
+  - given: cancelable
+    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
+  - call: ListTaskPushNotificationConfigs
+    params: { taskId: "${task.id}" }
+    while: task
+    expect: { rule: push.listed, that: { path: "$.configs[*].url", equals: "${hook.url}" } }

@@ -1,0 +1,82 @@
+id: push/delivery-for-blocking-send
+title: A webhook that comes with a message is called, with its credentials
+requires: [push]
+covers: [push.delivered, push.delivered-to-loopback, push.final-state, push.payload, push.media-type,
+  push.authentication, push.own-task]
+steps:
+  - webhook: hook
+  - given: task
+    params:
+      configuration:
+        taskPushNotificationConfig:
+          url: "${hook.url}"
+          token: "${fresh}"
+          authentication: { scheme: Bearer, credentials: "${fresh}" }
+  - await: hook
+---
+id: push/delivery-for-non-blocking-send
+title: A webhook is called for a send that did not wait
+requires: [push]
+covers: [push.delivered, push.delivered-to-loopback, push.authentication]
+steps:
+  - webhook: hook
+  - given: task
+    params:
+      configuration:
+        returnImmediately: true
+        taskPushNotificationConfig:
+          url: "${hook.url}"
+          authentication: { scheme: Basic, credentials: dGNrOmNoZWNr }
+  - await: task
+  - await: hook
+---
+id: push/delivery-for-streaming-send
+title: A webhook is called for a send that streams
+requires: [push, streaming]
+covers: [push.delivered, push.delivered-to-loopback]
+steps:
+  - webhook: hook
+  - call: SendStreamingMessage
+    behaviour: streamed
+    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
+    skip-on: ClientError
+    as: stream
+  - assume: { path: $.stream.task.status.state, matches: COMPLETED|FAILED|REJECTED|REQUIRED }
+    otherwise: the stream did not show its task settled
+  - await: hook
+---
+id: push/delivery-to-created-configs
+title: Each config of a task is called, and a deleted one is not
+requires: [push]
+covers: [push.delivered, push.delivered-to-loopback, push.final-state, push.authentication]
+steps:
+  - webhook: deleted
+  - webhook: one
+  - webhook: other
+  - given: working
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${deleted.url}" }
+    skip-on: AnyError
+    as: doomed
+  - call: CreateTaskPushNotificationConfig
+    params:
+      taskId: "${task.id}"
+      id: "${fresh}"
+      url: "${one.url}"
+      authentication: { scheme: Bearer, credentials: "${fresh}" }
+    skip-on: AnyError
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${other.url}" }
+    skip-on: AnyError
+  - call: DeleteTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${doomed.id}" }
+    skip-on: AnyError
+  - { call: GetTask, params: { id: "${task.id}" }, as: now }
+  - assume: { path: $.now.status.state, one-of: [TASK_STATE_SUBMITTED, TASK_STATE_WORKING] }
+    otherwise: the task finished before its configs were in place
+  - await: task
+  - await: one
+  - await: other
+  - expect:
+      rule: push.deleted
+      that: { path: "$.deleted.deliveries[*].*.status.state", excludes: "${task.status.state}" }

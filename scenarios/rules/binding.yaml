@@ -1,0 +1,174 @@
+# What each binding adds, and what all have in common.
+rules:
+  - id: interface.answers
+    level: must
+    section: "8.3.1"
+    statement: Each interface of the card speaks the binding and version that it claims, at its URL.
+    fix: Correct the URL's path in the card, or mount the 1.x methods and routes there.
+    invariant: true
+  - id: binding.equivalent
+    level: must
+    section: "5.1"
+    statement: A task is the same on every binding.
+    fix: Serve all bindings from one handler and one store, and convert every field.
+    invariant: true
+  - id: error.status
+    level: must
+    section: "5.4"
+    statement: An A2A error has the HTTP or gRPC status of the error table.
+    fix: Map each error by the table in section 5.4.
+    invariant: true
+  - id: error.status-1-0-0
+    level: should
+    section: "5.4"
+    statement: An A2A error has the status of release 1.0.1, which changed six of them.
+    fix: Upgrade the SDK, or map the error by the table of 1.0.1.
+    invariant: true
+  - id: error.message
+    level: must
+    section: "3.3.2"
+    statement: An error has a message for people.
+    fix: Set the message to a sentence that says what went wrong.
+    invariant: true
+  - id: error.details
+    level: must
+    section: "3.3.2"
+    statement: An error's details are a list of objects that each have @type.
+    fix: Put the details in a list, as google.rpc.ErrorInfo or BadRequest objects.
+    invariant: true
+  - id: jsonrpc.envelope
+    level: must
+    section: "9.3"
+    statement: Each reply and event is a JSON-RPC 2.0 response with either a result or an error.
+    fix: Wrap every reply, event and failure in an envelope, and catch errors before the web framework does.
+    invariant: true
+  - id: jsonrpc.id
+    level: must
+    section: "9.3"
+    statement: A response repeats the request's id, with its type.
+    fix: Copy the id as it came, into each event of a stream too.
+    invariant: true
+  - id: jsonrpc.error-object
+    level: must
+    section: "9.5"
+    statement: An error's code is an integer.
+    fix: Write the code as a JSON number.
+    invariant: true
+  - id: jsonrpc.error-info
+    level: should
+    section: "9.5"
+    statement: An A2A error has an ErrorInfo with its reason and the domain a2a-protocol.org.
+    fix: Add a google.rpc.ErrorInfo object to error.data.
+    invariant: true
+  - id: jsonrpc.media-type
+    level: should
+    section: "9.1"
+    statement: A reply is labelled application/json.
+    fix: Set that Content-Type on JSON-RPC replies.
+    invariant: true
+  - id: jsonrpc.success-status
+    level: should
+    section: "9.1"
+    statement: A result comes with a successful HTTP status.
+    fix: Answer with HTTP 200.
+    invariant: true
+  - id: jsonrpc.parse-error
+    level: must
+    section: "9.5"
+    statement: A body that is no JSON gets -32700.
+    fix: Read the body inside the JSON-RPC handler, and map the parser's failure to -32700.
+  - id: jsonrpc.invalid-request
+    level: must
+    section: "9.5"
+    statement: JSON that is no JSON-RPC 2.0 request gets -32600.
+    fix: Check jsonrpc, method and the type of id before looking at params.
+  - id: jsonrpc.unknown-method
+    level: must
+    section: "9.5"
+    statement: An unknown method gets -32601.
+    fix: Answer -32601 when no handler has the name.
+  - id: jsonrpc.any-id
+    level: must
+    section: "9.3"
+    statement: A request's id may be any string or number.
+    fix: Keep the id as a JSON value, and do not take 0 or an empty string for absent.
+  - id: jsonrpc.optional-params
+    level: should
+    section: "9.4.8"
+    statement: A request with no parameters may leave params out.
+    fix: Read absent params as an empty object.
+  - id: jsonrpc.notification
+    level: should
+    section: "9.3"
+    statement: A request with no id gets no response.
+    fix: Answer a notification with an empty body.
+  - id: jsonrpc.batch
+    level: must
+    section: "9.3"
+    statement: A batch is served or refused, and does not break the agent.
+    fix: Answer an array with -32600 if batches are not served.
+  - id: rest.json
+    level: must
+    section: "11.4"
+    statement: A successful reply, and each event, is one JSON document.
+    fix: Serialize the response message as UTF-8 JSON.
+    invariant: true
+  - id: rest.media-type
+    level: should
+    section: "11.1"
+    statement: A reply is labelled application/a2a+json.
+    fix: Set that Content-Type on HTTP+JSON replies, errors included.
+    invariant: true
+  - id: rest.request-media-type
+    level: should
+    section: "11.1"
+    statement: A request labelled application/a2a+json is read.
+    fix: Add that media type to those of the JSON body parser.
+  - id: rest.error-body
+    level: must
+    section: "11.6"
+    statement: An error's body has an error object whose code is the HTTP status.
+    fix: Write errors as google.rpc.Status under error, and catch them before the web framework does.
+    invariant: true
+  - id: rest.problem-json
+    level: should
+    section: "11.6"
+    statement: Errors are google.rpc.Status objects rather than problem details.
+    fix: Replace application/problem+json bodies with an error object that has an ErrorInfo.
+    invariant: true
+  - id: rest.error-info
+    level: must
+    section: "11.6"
+    statement: An A2A error has an ErrorInfo with its reason and the domain a2a-protocol.org.
+    fix: Add a google.rpc.ErrorInfo object to error.details, since several errors share one status.
+    invariant: true
+  - id: rest.stream-error
+    level: must
+    section: "11.6"
+    statement: An error that is known before a stream starts has its own HTTP status.
+    fix: Validate the request and look the task up before sending the headers.
+    invariant: true
+  - id: sse.media-type
+    level: must
+    section: "11.7"
+    statement: A streaming operation answers with text/event-stream.
+    fix: Send server-sent events under that Content-Type, even for a single message.
+    invariant: true
+  - id: sse.framing
+    level: must
+    section: "11.7"
+    statement: Each event is a data field followed by a blank line.
+    fix: "Write \"data: \", the JSON and two line ends for each event, the last included."
+    invariant: true
+  - id: grpc.framing
+    level: must
+    section: "10.1"
+    statement: A gRPC reply is well-formed protobuf messages followed by a status.
+    fix: Generate the service from the 1.0 proto, and let HTTP/2 trailers through any proxy.
+    invariant: true
+  - id: grpc.error-info
+    level: must
+    section: "10.6"
+    statement: An A2A error has an ErrorInfo with its reason and the domain a2a-protocol.org.
+    fix: Send a google.rpc.Status with the ErrorInfo in grpc-status-details-bin.
+    invariant: true

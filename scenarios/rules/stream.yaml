@@ -1,0 +1,126 @@
+# Streams and subscriptions.
+rules:
+  - id: stream.offered
+    level: must
+    section: "3.1.2"
+    statement: An agent whose card offers streaming streams.
+    fix: Implement SendStreamingMessage, or set capabilities.streaming to false.
+  - id: stream.not-offered
+    level: must
+    section: "3.3.4"
+    statement: Without the streaming capability, both streaming operations get UnsupportedOperation.
+    fix: Check the card's capability first, or declare streaming.
+  - id: stream.first-event
+    level: must
+    section: "3.1.2"
+    statement: A send's stream begins with a task or a message.
+    fix: Send the task before any update, on follow-up turns too, and send an error if the executor throws first.
+    invariant: true
+  - id: stream.single-message
+    level: must
+    section: "3.1.2"
+    statement: A stream that begins with a message has nothing more.
+    fix: Send one whole message. To stream pieces, make a task and send artifact chunks.
+    invariant: true
+  - id: stream.updates-only
+    level: must
+    section: "3.1.2"
+    statement: After the task come status and artifact updates, and at most one closing snapshot.
+    fix: Put messages inside status updates, and send a subscriber's snapshot to that subscriber alone.
+    invariant: true
+  - id: stream.after-terminal
+    level: must
+    section: "3.1.2"
+    statement: No update follows a terminal state.
+    fix: Send every artifact before the terminal status, and that status once.
+    invariant: true
+  - id: stream.closes
+    level: must
+    section: "3.1.2"
+    statement: A stream closes after a terminal state or a message.
+    fix: End the response after the last event, for subscribers too.
+    invariant: true
+  - id: stream.stays-open
+    level: must
+    section: "3.1.2"
+    statement: A stream does not close while its task is submitted or working.
+    fix: Keep the stream open until a terminal or interrupted status has been sent.
+    invariant: true
+  - id: stream.delivers
+    level: must
+    section: "3.5.2"
+    statement: An open stream gets the status that its task settles in.
+    fix: Publish every status to all open streams, and flush after each event.
+    invariant: true
+  - id: stream.real-time
+    level: should
+    section: "3.1.2"
+    statement: Events are sent as they happen.
+    fix: Flush each event, and turn off buffering and compression for streams in any proxy.
+    invariant: true
+  - id: stream.order
+    level: must
+    section: "3.5.2"
+    statement: Events come in the order that they were made.
+    fix: Send a task's events through one queue.
+    invariant: true
+  - id: stream.timestamps
+    level: should
+    section: "3.5.2"
+    statement: The status times within a stream do not go backwards.
+    fix: Stamp each status when it is published, and send events through one queue.
+    invariant: true
+  - id: stream.append
+    level: should
+    section: "4.2.2"
+    statement: Only an artifact that was sent before is appended to.
+    fix: Leave append false on the first chunk.
+    invariant: true
+  - id: stream.last-chunk
+    level: should
+    section: "4.2.2"
+    statement: Nothing is appended to an artifact after its last chunk.
+    fix: Set lastChunk on the final chunk only.
+    invariant: true
+  - id: stream.same-events
+    level: must
+    section: "3.5.2"
+    statement: All streams of a task get the same events in the same order.
+    fix: Give each stream its own copy of every event, instead of sharing one queue.
+    invariant: true
+  - id: stream.independent
+    level: must
+    section: "3.5.2"
+    statement: Closing a stream neither cancels its task nor disturbs the task's other streams.
+    fix: Run the executor apart from the request, and on disconnect remove only that subscriber.
+  - id: stream.disconnect-harmless
+    level: should
+    section: "3.5.2"
+    statement: A task whose stream was closed ends as it would have otherwise.
+    fix: Do not let a failed write to a client fail the task.
+  - id: subscribe.first-event
+    level: must
+    section: "3.1.6"
+    statement: A subscription begins with the task as it stands.
+    fix: Send a snapshot of the task before any update.
+    invariant: true
+  - id: subscribe.live
+    level: must
+    section: "3.1.6"
+    statement: A task that is at work can be subscribed to.
+    fix: Keep the task's event source for as long as the task runs.
+  - id: subscribe.paused
+    level: should
+    section: "3.1.6"
+    statement: A task that waits for the client can be subscribed to.
+    fix: Serve the snapshot from the store when no executor is running.
+  - id: subscribe.unknown
+    level: must
+    section: "3.1.6"
+    statement: SubscribeToTask answers an unknown id with TaskNotFound.
+    fix: Look the task up before the stream opens, and keep the error's kind on the way out.
+  - id: subscribe.terminal
+    level: must
+    section: "3.1.6"
+    statement: Subscribing to a finished task gets UnsupportedOperation.
+    fix: Check the stored state before the stream opens, and raise UnsupportedOperation.

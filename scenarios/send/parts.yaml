@@ -1,0 +1,40 @@
+id: send/unsupported-media-type
+title: A part of an unknown media type is taken, or refused by name
+covers: [error.status-1-0-0]
+steps:
+  - call: SendMessage
+    params:
+      message:
+        parts: ["${prompt}", { raw: dGNr, mediaType: application/x-a2a-tck-unsupported }]
+    expect:
+      - { rule: send.media-type, error: [ContentTypeNotSupported, InvalidParams], or-result: true }
+      - { rule: send.media-type-error, error: ContentTypeNotSupported, or-result: true }
+---
+id: send/file-parts
+title: Files as bytes and as a URL are taken or refused
+covers: [part.metadata]
+steps:
+  - call: SendMessage
+    params:
+      message:
+        parts:
+          - "${prompt}"
+          # The bytes need both characters in which the base64 alphabets differ.
+          - { raw: "b2s/Pz8+Pj4=", filename: note.txt, mediaType: text/plain, metadata: { tckMark: 1 } }
+          # A data URL gives the agent nothing to fetch.
+          - { url: "data:text/plain;base64,b2s=", filename: link.txt, mediaType: text/plain }
+    expect: { rule: send.part-kinds, error: ClientError, or-result: true }
+---
+id: send/data-parts
+title: Data of any JSON type is taken or refused
+covers: [schema.oneof]
+steps:
+  - call: SendMessage
+    params:
+      message:
+        parts:
+          - "${prompt}"
+          - { data: { text: ok, count: 3, none: null }, mediaType: application/json }
+          - { data: [1, two] }
+          - { data: null }
+    expect: { rule: send.part-kinds, error: ClientError, or-result: true }

@@ -1,0 +1,26 @@
+id: state/input-required
+title: A blocking send returns when its task waits for input, and the task reads so
+covers: [send.returns, message.role, message.context, message.belongs]
+steps:
+  - given: input-required
+  - call: GetTask
+    params: { id: "${task.id}" }
+    while: task
+    expect:
+      - { rule: get.known }
+      - { rule: get.current, that: { path: $.status.state, equals: TASK_STATE_INPUT_REQUIRED } }
+---
+id: state/auth-required
+title: A task that waits for authorization says why, and takes messages
+covers: [send.returns, auth-required.message]
+steps:
+  - given: auth-required
+  - call: GetTask
+    params: { id: "${task.id}" }
+    while: task
+    expect: { rule: get.known }
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}" } }
+    while: task
+    expect: { rule: turn.during-auth }

@@ -1,0 +1,44 @@
+id: state/completed
+title: A completed task can be read, and is final
+covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context, message.belongs]
+steps:
+  - given: completed
+  - call: GetTask
+    params: { id: "${task.id}" }
+    expect: { rule: get.known }
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    expect: { rule: cancel.terminal, error: TaskNotCancelable }
+  - call: SendMessage
+    params: { message: { taskId: "${task.id}", contextId: "${task.contextId}" } }
+    expect: { rule: send.terminal, error: UnsupportedOperation }
+---
+id: state/failed
+title: A failed task can be read, and is final
+covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context, message.belongs]
+steps:
+  - given: failed
+  - call: GetTask
+    params: { id: "${task.id}" }
+    expect: { rule: get.known }
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    expect: { rule: cancel.terminal, error: TaskNotCancelable }
+  - call: SendMessage
+    params: { message: { taskId: "${task.id}", contextId: "${task.contextId}" } }
+    expect: { rule: send.terminal, error: UnsupportedOperation }
+---
+id: state/rejected
+title: A rejected task can be read, and is final
+covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context, message.belongs]
+steps:
+  - given: rejected
+  - call: GetTask
+    params: { id: "${task.id}" }
+    expect: { rule: get.known }
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    expect: { rule: cancel.terminal, error: TaskNotCancelable }
+  - call: SendMessage
+    params: { message: { taskId: "${task.id}", contextId: "${task.contextId}" } }
+    expect: { rule: send.terminal, error: UnsupportedOperation }

@@ -1,0 +1,122 @@
+id: stream/task
+title: A task's stream begins with the task, ends with it, and agrees with the store
+requires: [streaming]
+covers: [stream.first-event, stream.updates-only, stream.after-terminal, stream.closes,
+  stream.stays-open, stream.delivers, stream.order, stream.timestamps, stream.append, sse.media-type,
+  sse.framing, jsonrpc.envelope, jsonrpc.id, task.ids-fixed, task.terminal-final,
+  task.artifacts-kept, task.artifact-content, schema.required, schema.oneof]
+steps:
+  - call: SendStreamingMessage
+    behaviour: streamed
+    as: stream
+    expect: { rule: stream.offered }
+  - call: GetTask
+    params: { id: "${stream.task.id}" }
+    expect: { rule: get.known }
+  - assume:
+      - { path: $.stream.task.status.state, equals: TASK_STATE_COMPLETED }
+    otherwise: the task did not complete
+  # Output is there, or else no run of status messages stands in for it.
+  - expect:
+      rule: artifact.for-output
+      that:
+        path: "$[?@.events && !@.task.artifacts[0] && count(@.events[*].statusUpdate.status.message) > 3].task.id"
+        exists: false
+---
+id: stream/message
+title: A stream that answers with a message has that message and closes
+requires: [streaming]
+covers: [stream.single-message, stream.closes, message.role]
+steps:
+  - call: SendStreamingMessage
+    behaviour: message
+    expect: { rule: stream.offered }
+---
+id: stream/slow-task
+title: A slow task's events come while it works, whatever returnImmediately says
+requires: [streaming]
+covers: [stream.real-time, stream.stays-open]
+steps:
+  - call: SendStreamingMessage
+    behaviour: working
+    params: { configuration: { returnImmediately: true } }
+    expect: { rule: stream.offered }
+---
+id: stream/chunks
+title: An artifact's chunks add up to the stored artifact
+requires: [streaming]
+covers: [stream.append, stream.last-chunk, stream.order, task.artifact-content, artifact.unique-id]
+steps:
+  - call: SendStreamingMessage
+    behaviour: chunked
+    as: stream
+  - call: GetTask
+    params: { id: "${stream.task.id}" }
+    expect: { rule: get.known }
+---
+id: stream/failed-task
+title: A failure ends the stream, and the task reads as failed
+requires: [streaming]
+covers: [stream.closes, stream.first-event, task.terminal-final]
+steps:
+  - call: SendStreamingMessage
+    behaviour: failed
+    as: stream
+  - call: GetTask
+    params: { id: "${stream.task.id}" }
+    expect: { rule: get.known }
+---
+id: stream/rejected-task
+title: A rejection ends the stream
+requires: [streaming]
+covers: [stream.closes]
+steps:
+  - call: SendStreamingMessage
+    behaviour: rejected
+---
+id: stream/auth-required
+title: A stream tells that its task waits for authorization
+requires: [streaming]
+covers: [stream.delivers, auth-required.message]
+steps:
+  - call: SendStreamingMessage
+    behaviour: auth-required
+---
+id: stream/several-turns
+title: Each turn's stream begins with the task
+requires: [streaming]
+covers: [stream.first-event, stream.delivers, send.same-task, task.terminal-final]
+steps:
+  - call: SendStreamingMessage
+    behaviour: input-required
+    as: question
+  - call: SendStreamingMessage
+    behaviour: answer
+    params: { message: { taskId: "${question.task.id}" } }
+    expect: { rule: turn.accepted }
+  - call: GetTask
+    params: { id: "${question.task.id}" }
+---
+id: stream/disconnect
+title: A task goes on when its sender hangs up
+requires: [streaming]
+steps:
+  - open: SendStreamingMessage
+    behaviour: working
+    as: stream
+  - close: stream
+  - call: GetTask
+    params: { id: "${stream.task.id}" }
+    as: task
+  - await: task
+    expect: { rule: stream.independent, that: { path: $.status.state, excludes: TASK_STATE_CANCELED } }
+  - assume: { path: $.task.status.state, excludes: TASK_STATE_CANCELED }
+    otherwise: the task was canceled
+  # An agent whose tasks fail anyway has not failed this one for the disconnect.
+  - given: task
+    as: undisturbed
+  - expect:
+      rule: stream.disconnect-harmless
+      that:
+        path: "$.task.status[?@ == 'TASK_STATE_FAILED' && $.undisturbed.status.state == 'TASK_STATE_COMPLETED']"
+        exists: false

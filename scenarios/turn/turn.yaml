@@ -1,0 +1,35 @@
+id: turn/answer
+title: An answer continues the task that asked
+covers: [send.same-task, context.kept, task.terminal-final, send.returns]
+steps:
+  - given: input-required
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}", contextId: "${task.contextId}" } }
+    as: answered
+    expect: { rule: turn.accepted }
+  - call: GetTask
+    params: { id: "${task.id}" }
+    expect: { rule: get.known }
+---
+id: turn/inferred-context
+title: An answer that names only the task stays in the task's context
+covers: [send.same-task, task.ids-fixed]
+steps:
+  - given: input-required
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}" } }
+    expect: { rule: turn.accepted }
+  - call: GetTask
+    params: { id: "${task.id}" }
+---
+id: turn/working-task
+title: A message to a working task is taken or refused
+covers: [send.same-task, task.ids-fixed]
+steps:
+  - given: cancelable
+  - call: SendMessage
+    params: { message: { taskId: "${task.id}" }, configuration: { returnImmediately: true } }
+    while: task
+    expect: { rule: turn.while-working, error: ClientError, or-result: true }

@@ -1,0 +1,93 @@
+//! Which hosts the kit may talk to.
+
+use std::net::IpAddr;
+
+use url::{Host, Url};
+
+use crate::Settings;
+
+fn address(url: &Url) -> Option<IpAddr> {
+    match url.host()? {
+        Host::Ipv4(address) => Some(address.into()),
+        Host::Ipv6(address) => Some(address.to_canonical()),
+        Host::Domain(_) => None,
+    }
+}
+
+/// Whether a URL is on loopback, under any of its names.
+pub(crate) fn is_local(url: &Url) -> bool {
+    let by_name = url
+        .domain()
+        .is_some_and(|name| name == "localhost" || name.ends_with(".localhost"));
+    by_name || address(url).is_some_and(|it| it.is_loopback())
+}
+
+/// Whether a URL has an address to listen on, such as `0.0.0.0`, and not one to dial.
+pub(crate) fn is_unspecified(url: &Url) -> bool {
+    address(url).is_some_and(|it| it.is_unspecified())
+}
+
+/// Whether a URL is out of the public internet's reach, as far as its text tells.
+pub(crate) fn is_private(url: &Url) -> bool {
+    const INNER: [&str; 5] = [".internal", ".local", ".svc", ".lan", ".test"];
+    is_local(url)
+        || match address(url) {
+            Some(IpAddr::V4(it)) => it.is_private() || it.is_link_local() || it.is_unspecified(),
+            Some(IpAddr::V6(it)) => {
+                it.is_unique_local() || it.is_unicast_link_local() || it.is_unspecified()
+            }
+            None => url.domain().is_some_and(|name| {
+                !name.contains('.') || INNER.iter().any(|end| name.ends_with(end))
+            }),
+        }
+}
+
+/// Whether a URL is on the target's host or on one that the user has named.
+pub(crate) fn is_allowed(url: &Url, settings: &Settings) -> bool {
+    let target = &settings.target;
+    let host = url.host_str().unwrap_or_default();
+    let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or_default());
+    let is_named =
+        |name: &String| name.eq_ignore_ascii_case(host) || name.eq_ignore_ascii_case(&with_port);
+    let is_this_machine = |url| is_local(url) || is_unspecified(url);
+    url.host() == target.host()
+        || (is_local(url) && is_this_machine(target))
+        || settings.allowed_hosts.iter().any(is_named)
+}
+
+/// Whether sending to a URL would drop the encryption that the user asked for.
+pub(crate) fn is_downgrade(url: &Url, settings: &Settings) -> bool {
+    settings.target.scheme() == "https" && url.scheme() != "https"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_target_its_aliases_and_named_hosts_are_allowed() {
+        let allowed = |target: &str, url: &str| {
+            let mut settings = Settings::new(target.parse().unwrap());
+            settings.allowed_hosts = vec!["Named.example".into(), "port.example:8443".into()];
+            is_allowed(&url.parse().unwrap(), &settings)
+        };
+        for url in [
+            "http://127.0.0.2:9",
+            "http://[::1]",
+            "http://localhost",
+            "http://named.example:1",
+            "https://port.example:8443",
+        ] {
+            assert!(allowed("http://localhost:1", url), "{url}");
+        }
+        for url in [
+            "http://0.0.0.0:1",
+            "http://localhost.example",
+            "http://localhost@other.example",
+            "https://port.example",
+        ] {
+            assert!(!allowed("http://localhost:1", url), "{url}");
+        }
+        assert!(!allowed("https://agent.example", "https://localhost"));
+    }
+}

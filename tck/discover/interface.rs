@@ -1,0 +1,204 @@
+//! The interfaces of a card: which to test, and where to dial them.
+
+use a2a_tck_schemas::{PROTOCOL_VERSION, Transport};
+use serde_json::Value;
+use url::Url;
+
+use super::{Card, host};
+use crate::{Binding, Settings, report::Trouble, task::field};
+
+/// No real card comes near this, and each interface costs a whole run.
+const MOST_INTERFACES: usize = 32;
+
+/// An interface of version 1.x on a standard binding.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Interface {
+    pub transport: Transport,
+    /// The address as the card or the user wrote it.
+    pub address: String,
+    /// Where to dial, or why the kit will not.
+    pub url: Result<Url, Trouble>,
+    /// Major and minor.
+    pub version: String,
+    pub tenant: Option<String>,
+    /// The card offers protocol 0.3 at the same address.
+    pub serves_legacy: bool,
+}
+
+/// An interface's address as a URL. gRPC also goes by `host:port`, and has no path.
+pub(crate) fn parse_address(transport: Transport, address: &str, target: &Url) -> Option<Url> {
+    let is_http = |url: &Url| matches!(url.scheme(), "http" | "https") && url.has_host();
+    if transport != Transport::Grpc {
+        return Url::parse(address).ok().filter(is_http);
+    }
+    let (scheme, authority) = match address.split_once("://") {
+        Some((scheme @ ("http" | "https"), rest)) => (scheme, rest),
+        Some(("grpcs", rest)) => ("https", rest),
+        Some(("grpc" | "dns", rest)) => ("", rest.trim_start_matches('/')),
+        Some(_) => return None,
+        None if address.starts_with('/') => return None,
+        None => ("", address),
+    };
+    let has_plain_port = Url::parse(&format!("https://{authority}"))
+        .ok()?
+        .port()
+        .is_some();
+    let implied = if has_plain_port {
+        target.scheme()
+    } else {
+        "https"
+    };
+    let mut url = Url::parse(&format!(
+        "{}://{authority}",
+        if scheme.is_empty() { implied } else { scheme }
+    ))
+    .ok()?;
+    url.set_path("");
+    Some(url)
+}
+
+/// The interfaces to test, and a note on each that is left out.
+pub(super) fn of(
+    card: &Card,
+    settings: &Settings,
+) -> Result<(Vec<Interface>, Vec<String>), Trouble> {
+    if card.interfaces().len() > MOST_INTERFACES {
+        return Err(Trouble::new(
+            format!(
+                "the card lists {} interfaces, and the kit takes at most {MOST_INTERFACES}",
+                card.interfaces().len()
+            ),
+            "list each binding once for each protocol version, or pass a shorter card with --card",
+        ));
+    }
+    let (mut interfaces, mut notes) = (Vec::new(), Vec::new());
+    for entry in card.interfaces() {
+        let binding = field(entry, "protocolBinding").unwrap_or("unnamed");
+        let address = field(entry, "url").unwrap_or_default();
+        let version = major_minor(entry);
+        match Transport::from_card_name(binding) {
+            Some(transport) if version.starts_with("1.") => {
+                let interface = resolve(card, entry, transport, settings);
+                if !interfaces.contains(&interface) {
+                    interfaces.push(interface);
+                }
+            }
+            Some(_) => notes.push(format!(
+                "not tested: {binding} at {address} speaks A2A {version}"
+            )),
+            None => notes.push(format!(
+                "not tested: {binding} at {address} is no standard binding"
+            )),
+        }
+    }
+    interfaces.sort_by_key(|it| it.transport);
+    Ok((interfaces, notes))
+}
+
+/// A missing version is a finding on the card, and no reason to leave the interface untested.
+fn major_minor(entry: &Value) -> String {
+    let version = field(entry, "protocolVersion").unwrap_or(PROTOCOL_VERSION);
+    let mut numbers = version.trim_start_matches('v').split('.');
+    format!(
+        "{}.{}",
+        numbers.next().unwrap_or_default(),
+        numbers.next().unwrap_or("0")
+    )
+}
+
+fn resolve(card: &Card, entry: &Value, transport: Transport, settings: &Settings) -> Interface {
+    let declared = field(entry, "url").unwrap_or_default();
+    let chosen = settings.interface_urls.get(&transport.into());
+    let address = chosen.map_or(declared, String::as_str);
+    let is_here = |other: &Value| {
+        field(other, "url")
+            .is_some_and(|it| it.trim_end_matches('/') == declared.trim_end_matches('/'))
+    };
+    let mut others = card.interfaces().iter();
+    Interface {
+        transport,
+        address: address.to_owned(),
+        url: dial(transport, address, chosen.is_some(), settings),
+        version: major_minor(entry),
+        tenant: field(entry, "tenant").map(str::to_owned),
+        serves_legacy: is_here(&card.0)
+            || others.any(|other| is_here(other) && major_minor(other).starts_with("0.")),
+    }
+}
+
+fn dial(
+    transport: Transport,
+    address: &str,
+    is_users: bool,
+    settings: &Settings,
+) -> Result<Url, Trouble> {
+    let binding = Binding::from(transport);
+    let refuse = |why: &str, fix: &str| {
+        let fix = format!("{fix}, or name the address to dial with --interface-url {binding}=URL");
+        Err(Trouble::new(
+            format!("the {binding} interface `{address}` {why}, so nothing was sent to it"),
+            fix,
+        ))
+    };
+    match parse_address(transport, address, &settings.target) {
+        None => refuse("is no absolute URL", "put the full URL in the card"),
+        Some(url) if is_users => Ok(url),
+        Some(url) if !host::is_allowed(&url, settings) && host::is_unspecified(&url) => refuse(
+            "is an address to listen on, not one to dial",
+            "put the address that clients use in the card",
+        ),
+        Some(url) if !host::is_allowed(&url, settings) => {
+            let fix = format!(
+                "if that host is yours, pass --allow-host {}; else correct the card",
+                url.host_str().unwrap_or_default()
+            );
+            refuse("is on another host than the target", &fix)
+        }
+        Some(url) if host::is_downgrade(&url, settings) => refuse(
+            "is plaintext while the target is https",
+            "put the https URL in the card",
+        ),
+        Some(url) => Ok(url),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn grpc_addresses_take_every_usual_form() {
+        for (target, address, dialled) in [
+            (
+                "http://localhost",
+                "127.0.0.1:9001",
+                Some("http://127.0.0.1:9001/"),
+            ),
+            (
+                "https://a.example",
+                "a.example:9001",
+                Some("https://a.example:9001/"),
+            ),
+            (
+                "http://a.example",
+                "a.example:443",
+                Some("https://a.example/"),
+            ),
+            (
+                "http://localhost",
+                "dns:///[::1]:9001",
+                Some("http://[::1]:9001/"),
+            ),
+            (
+                "https://a.example",
+                "http://a.example:1/a2a",
+                Some("http://a.example:1/"),
+            ),
+            ("http://localhost", "/grpc", None),
+            ("http://localhost", "", None),
+        ] {
+            let url = parse_address(Transport::Grpc, address, &target.parse().unwrap());
+            assert_eq!(url.as_ref().map(Url::as_str), dialled, "{address}");
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! Decides what a reply means for its step. Before a mismatch counts, the innocent explanations
+//! are ruled out: a task that finished meanwhile, one that was purged, and a store that lags.
+
+use std::collections::HashSet;
+
+use a2a_tck_schemas::Operation;
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::{
+    Halt,
+    conversation::{Conversation, LAG_PAUSES, PURGED, is_not_found},
+    given::check_situation,
+    player::Player,
+    view,
+    watch::Goal,
+};
+use crate::{
+    Caller,
+    exchange::{ErrorClass, Exchange},
+    judge::{self, Breaches, Docket, expectation},
+    report::Trouble,
+    suite::{Action, Pace, Step, is_read, template, template::Variables},
+    task::{self, Phase, field},
+};
+
+/// A list that one scenario made never needs more.
+const MOST_PAGES: usize = 50;
+
+/// Compares a reply with a step's expectations.
+pub(super) fn compare(
+    step: &Step,
+    exchange: &Exchange,
+    result: Option<&Value>,
+    variables: &Variables,
+    docket: &mut Docket,
+) -> Result<(), Halt> {
+    if let Some(error) = exchange.refusal() {
+        let is_among = |names| expectation::is_among(names, exchange.binding, &error);
+        if is_among(&step.skip_on) {
+            return Err(Halt::not_exercised(format!(
+                "the agent refused {} with {error}",
+                exchange.name()
+            )));
+        }
+        // On the card, a status such as 304 is what a scenario asks about.
+        let is_expected = step.expectations.iter().any(|it| is_among(&it.error))
+            || exchange.status() == Some(http::StatusCode::NOT_MODIFIED);
+        let is_meant = exchange.request.caller != Caller::Main && error.class == ErrorClass::Denied;
+        if error.is_barrier() && !is_expected && !is_meant {
+            return Err(Trouble::barrier(&error).into());
+        }
+        expectation::judge_error(&step.expectations, exchange, &error, docket);
+    }
+    let subject = expectation::Subject {
+        result,
+        exchange: Some(exchange),
+        variables,
+    };
+    Ok(expectation::judge_result(
+        &step.expectations,
+        &subject,
+        docket,
+    )?)
+}
+
+impl Player<'_> {
+    pub async fn conclude(&mut self, step: &Step, mut index: usize) -> Result<(), Halt> {
+        let mut pauses = LAG_PAUSES.into_iter();
+        loop {
+            let (later_pages, result) = self.read(step, index).await?;
+            let exchange = self.talk.transcript.get(index).clone();
+            self.variables
+                .set(template::REQUEST, exchange.request.params.clone());
+            if let Some(name) = &step.name {
+                let error = exchange.refusal().map(|it| json!({ "error": { "name": it.kind, "code": it.code, "message": it.message } }));
+                self.variables
+                    .set(name, result.clone().or(error).unwrap_or_default());
+            }
+            if let Some(result) = &result {
+                self.check_behaviour(step, result)?;
+            }
+            let mut mismatches = Breaches::default();
+            compare(
+                step,
+                &exchange,
+                result.as_ref(),
+                &self.variables,
+                &mut mismatches.on(index),
+            )?;
+            if mismatches.as_slice().is_empty() {
+                return Ok(());
+            }
+            self.check_premises(step, &exchange).await?;
+            let Some(pause) = pauses.next().filter(|_| self.may_lag(&exchange)) else {
+                self.talk.breaches.extend(mismatches);
+                return Ok(());
+            };
+            sleep(pause).await;
+            later_pages
+                .into_iter()
+                .for_each(|page| self.talk.transcript.supersede(page));
+            index = self.talk.repeat(index).await?;
+        }
+    }
+
+    /// The step's result, and the indexes of any further pages that it took.
+    async fn read(
+        &mut self,
+        step: &Step,
+        index: usize,
+    ) -> Result<(Vec<usize>, Option<Value>), Halt> {
+        let first = self.talk.transcript.get(index).clone();
+        let result = view::of(&first, &self.talk.transcript);
+        let (Some(call), Some(page)) = (step.call().filter(|it| it.all_pages), &result) else {
+            return Ok((Vec::new(), result));
+        };
+        let (mut indexes, mut pages, mut tokens) = (Vec::new(), vec![page.clone()], HashSet::new());
+        while let Some(token) = pages
+            .last()
+            .and_then(|page| field(page, "nextPageToken"))
+            .filter(|it| tokens.insert(it.to_string()))
+        {
+            if pages.len() == MOST_PAGES {
+                let message = format!(
+                    "{} gave more than {MOST_PAGES} pages of a short list",
+                    call.operation
+                );
+                return Err(
+                    Trouble::new(message, "end the last page with an empty nextPageToken").into(),
+                );
+            }
+            let (link, mut params) = (self.talk.link.clone(), first.request.params.clone());
+            params["pageToken"] = token.into();
+            let index = self
+                .talk
+                .exchange(
+                    &link,
+                    link.call(call.operation, params, call.sending.caller)?,
+                    Goal::End,
+                )
+                .await?;
+            indexes.push(index);
+            let next = self.talk.transcript.get(index).clone();
+            match view::of(&next, &self.talk.transcript) {
+                Some(page) => pages.push(page),
+                None => {
+                    compare(
+                        step,
+                        &next,
+                        None,
+                        &self.variables,
+                        &mut self.talk.breaches.on(index),
+                    )?;
+                    return Err(Halt::not_exercised("a later page could not be read"));
+                }
+            }
+        }
+        Ok((indexes, Some(view::of_pages(pages))))
+    }
+
+    /// What is expected of a behaviour's answer counts only if the agent did behave so.
+    fn check_behaviour(&self, step: &Step, result: &Value) -> Result<(), Halt> {
+        let Action::Call(call) = &step.action else {
+            return Ok(());
+        };
+        let Some(behaviour) = call
+            .behaviour
+            .as_ref()
+            .map(|name| self.talk.session.suite.behaviour(name))
+        else {
+            return Ok(());
+        };
+        if behaviour.pace != Pace::Settled && behaviour.is_promised_by(result) {
+            return Ok(());
+        }
+        check_situation(behaviour, result)
+    }
+
+    fn may_lag(&self, exchange: &Exchange) -> bool {
+        let transcript = &self.talk.transcript;
+        let reads_own = |operation| match exchange.request.task_id(operation) {
+            Some(id) => transcript.owns(id),
+            None => operation == Operation::ListTasks && transcript.own_tasks().next().is_some(),
+        };
+        !exchange.request.invalid
+            && exchange.request.caller == Caller::Main
+            && exchange
+                .operation()
+                .is_some_and(|it| is_read(it) && reads_own(it))
+    }
+
+    async fn check_premises(&mut self, step: &Step, exchange: &Exchange) -> Result<(), Halt> {
+        let about = exchange
+            .operation()
+            .and_then(|it| exchange.request.task_id(it));
+        let is_malformed = exchange
+            .refusal()
+            .is_some_and(|it| it.class == ErrorClass::InvalidParams);
+        if is_malformed && about.is_some() && about == self.guessed_id.as_deref() {
+            return Err(Halt::not_exercised(
+                "the agent takes the kit's made-up task id for a malformed one",
+            ));
+        }
+        if let Some(name) = &step.while_live {
+            let known = self.variables.get(name);
+            let id = task::id(known)
+                .or(task::id(&known["task"]))
+                .unwrap_or_default()
+                .to_owned();
+            let read = self
+                .talk
+                .aside(Operation::GetTask, json!({ "id": id }), Caller::Main)
+                .await;
+            if read
+                .as_ref()
+                .and_then(|it| it.result())
+                .is_some_and(|task| Phase::of(task) == Phase::Terminal)
+            {
+                return Err(Halt::needs_mapping(
+                    "working",
+                    "the task finished before the check could be made".to_owned(),
+                ));
+            }
+            if self.held_tasks.contains(&id) || !read.is_some_and(|it| is_not_found(&it)) {
+                return Ok(());
+            }
+        }
+        let own = self.talk.transcript.own_tasks();
+        let needed: Vec<String> = own
+            .filter(|id| about == Some(id) || exchange.is(Operation::ListTasks))
+            .map(str::to_owned)
+            .collect();
+        for id in needed {
+            if self.talk.is_purged(&id).await {
+                return Err(Halt::not_exercised(PURGED));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Conversation<'_> {
+    /// Applies the invariants, reading again where a lagging store could explain a breach.
+    pub async fn judge(&mut self) -> Breaches {
+        let mut breaches = judge::judge(&self.transcript);
+        for pause in LAG_PAUSES {
+            let mut doubtful: Vec<usize> = breaches
+                .as_slice()
+                .iter()
+                .filter(|it| it.may_be_lag)
+                .map(|it| it.exchange)
+                .collect();
+            doubtful.retain(|index| self.transcript.get(*index).operation().is_some_and(is_read));
+            doubtful.sort_unstable();
+            doubtful.dedup();
+            if doubtful.is_empty() {
+                break;
+            }
+            sleep(pause).await;
+            for index in doubtful {
+                // If the read cannot be made again, the first one stands.
+                let _ = self.repeat(index).await;
+            }
+            breaches = judge::judge(&self.transcript);
+        }
+        breaches
+    }
+}

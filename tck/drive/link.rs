@@ -1,0 +1,162 @@
+//! One dialled interface, and what the run has learnt about it.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize},
+    },
+};
+
+use parking_lot::Mutex;
+use reqwest::Client;
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::{conversation::Prepared, opening::Opening};
+use crate::{
+    Binding, Caller, SettingsError,
+    discover::{Card, Interface},
+    exchange::{End, Exchange, Subject},
+    net::{Network, Presented},
+    report::Trouble,
+};
+
+/// After this many calls of one kind in a row have hung or flooded, no more are made.
+const STRIKES: usize = 3;
+const REMEMBERED_REQUESTS: usize = 5;
+
+pub(super) struct Link {
+    pub network: Arc<Network>,
+    pub client: Client,
+    pub interface: Interface,
+    pub url: Url,
+    /// The card's required extensions, as the value of the header.
+    pub extensions: Option<String>,
+    pub credentials: HashMap<Caller, Presented>,
+    /// The agent takes only `application/json` on HTTP+JSON, which is no MUST.
+    pub needs_plain_json: AtomicBool,
+    /// How many requests have got past the rate limit.
+    pub admitted: AtomicUsize,
+    pub greeting: OnceCell<Prepared<()>>,
+    pub opening: OnceCell<Prepared<Opening>>,
+    /// The tasks that reading scenarios share, by what was asked for.
+    pub shared: Mutex<HashMap<String, Arc<OnceCell<Prepared<serde_json::Value>>>>>,
+    /// Held while finding out whether the agent is still there.
+    pub roll_call: tokio::sync::Mutex<()>,
+    health: Mutex<Health>,
+}
+
+#[derive(Default)]
+struct Health {
+    death: Option<Trouble>,
+    strikes: HashMap<Subject, (usize, Trouble)>,
+    last_requests: VecDeque<String>,
+}
+
+impl Link {
+    pub fn new(
+        network: Arc<Network>,
+        card: &Card,
+        interface: &Interface,
+        url: &Url,
+    ) -> Result<Self, SettingsError> {
+        let settings = &network.settings;
+        let mut credentials = HashMap::from([
+            (Caller::Main, Presented::new(&settings.credentials, card)?),
+            (Caller::Anonymous, Presented::default()),
+            (Caller::Wrong, Presented::wrong(card)),
+        ]);
+        if let Some(outsider) = &settings.outsider {
+            credentials.insert(Caller::Outsider, Presented::new(outsider, card)?);
+        }
+        let extensions: Vec<_> = card.extensions(true).collect();
+        Ok(Self {
+            client: network.client(interface.transport.into(), url)?,
+            network,
+            interface: interface.clone(),
+            url: url.clone(),
+            extensions: (!extensions.is_empty()).then(|| extensions.join(",")),
+            credentials,
+            needs_plain_json: AtomicBool::new(false),
+            admitted: AtomicUsize::new(0),
+            greeting: OnceCell::new(),
+            opening: OnceCell::new(),
+            shared: Mutex::default(),
+            roll_call: tokio::sync::Mutex::default(),
+            health: Mutex::default(),
+        })
+    }
+
+    pub fn binding(&self) -> Binding {
+        self.interface.transport.into()
+    }
+
+    /// Refuses a call that could only wait for another timeout.
+    pub fn admit(&self, subject: Subject) -> Result<(), Trouble> {
+        let health = self.health.lock();
+        let struck_out = health
+            .strikes
+            .get(&subject)
+            .filter(|(count, _)| *count >= STRIKES)
+            .map(|(_, trouble)| trouble);
+        health
+            .death
+            .as_ref()
+            .or(struck_out)
+            .cloned()
+            .map_or(Ok(()), Err)
+    }
+
+    pub fn note(&self, exchange: &Exchange) {
+        let mut health = self.health.lock();
+        match (&exchange.end, exchange.trouble()) {
+            (End::TimedOut(_) | End::OverLimit(_), Some(trouble)) => {
+                health
+                    .strikes
+                    .entry(exchange.subject)
+                    .or_insert((0, trouble))
+                    .0 += 1;
+            }
+            (_, None) => drop(health.strikes.remove(&exchange.subject)),
+            _ => {}
+        }
+        if !matches!(exchange.end, End::NoConnection(_)) {
+            if health.last_requests.len() == REMEMBERED_REQUESTS {
+                health.last_requests.pop_front();
+            }
+            let kind = if exchange.request.invalid {
+                "invalid "
+            } else {
+                ""
+            };
+            let fate = if exchange.response.is_some() {
+                ""
+            } else {
+                " (unanswered)"
+            };
+            health
+                .last_requests
+                .push_back(format!("{kind}{}{fate}", exchange.name()));
+        }
+    }
+
+    pub fn death(&self) -> Option<Trouble> {
+        self.health.lock().death.clone()
+    }
+
+    /// Gives the interface up, so that every scenario reports this one cause.
+    pub fn declare_dead(&self, cause: &Trouble) -> Trouble {
+        let mut health = self.health.lock();
+        let last = Vec::from(health.last_requests.clone()).join(", ");
+        let message = format!(
+            "the agent stopped answering during the run ({}); its last requests were: {last}",
+            cause.message
+        );
+        let fix = "look in the agent's log for a crash; --jobs 1 --trace shows the request that causes it";
+        health
+            .death
+            .get_or_insert(Trouble::new(message, fix))
+            .clone()
+    }
+}

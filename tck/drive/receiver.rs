@@ -1,0 +1,156 @@
+//! The kit's webhook receiver. Each delivery becomes an exchange.
+
+use std::{
+    collections::HashMap,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
+
+use axum::{Router, body::to_bytes, extract::State};
+use http::StatusCode;
+use parking_lot::Mutex;
+use tokio::{net::TcpListener, sync::watch};
+use tokio_util::sync::{CancellationToken, DropGuard};
+use url::Url;
+
+use crate::{
+    Binding,
+    discover::host,
+    exchange::{Exchange, Request, Subject},
+    json,
+    net::Network,
+    report::Trouble,
+    wire,
+};
+
+const LARGEST_DELIVERY: usize = 16 << 20;
+/// How many bytes of deliveries one webhook keeps. Past it, only one that settles the task.
+const KEPT_PER_WEBHOOK: usize = 256 << 10;
+
+pub(super) type Deliveries = Vec<Arc<Exchange>>;
+
+/// Stops when dropped.
+pub(super) struct Receiver {
+    base: Url,
+    inbox: Arc<Inbox>,
+    _stop: DropGuard,
+}
+
+struct Inbox {
+    network: Arc<Network>,
+    /// By the last segment of the URL, which nobody can guess.
+    webhooks: Mutex<HashMap<String, (Exchange, watch::Sender<Deliveries>)>>,
+}
+
+impl Receiver {
+    pub async fn start(network: Arc<Network>) -> Result<Self, Trouble> {
+        let settings = &network.settings;
+        let named_port = settings
+            .webhook_url
+            .as_ref()
+            .filter(|url| host::is_local(url))
+            .and_then(Url::port);
+        let address = settings.webhook_listen.unwrap_or(SocketAddr::from((
+            Ipv4Addr::LOCALHOST,
+            named_port.unwrap_or(0),
+        )));
+        let failed = |error: std::io::Error| {
+            Trouble::new(
+                format!("the webhook receiver cannot listen on {address}: {error}"),
+                "choose another address with --webhook-listen",
+            )
+        };
+        let listener = TcpListener::bind(address).await.map_err(failed)?;
+        let mut bound = listener.local_addr().map_err(failed)?;
+        if bound.ip().is_unspecified() {
+            bound.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        let own = || {
+            format!("http://{bound}/")
+                .parse()
+                .expect("a socket address makes a URL")
+        };
+        let base = settings.webhook_url.clone().unwrap_or_else(own);
+        let inbox = Arc::new(Inbox {
+            network,
+            webhooks: Mutex::default(),
+        });
+        let stop = CancellationToken::new();
+        let server = axum::serve(
+            listener,
+            Router::new().fallback(receive).with_state(inbox.clone()),
+        );
+        tokio::spawn(
+            server
+                .with_graceful_shutdown(stop.clone().cancelled_owned())
+                .into_future(),
+        );
+        Ok(Self {
+            base,
+            inbox,
+            _stop: stop.drop_guard(),
+        })
+    }
+
+    /// A new URL, and what gets delivered to it.
+    pub fn open(&self, binding: Binding) -> (Url, watch::Receiver<Deliveries>) {
+        let name = uuid::Uuid::new_v4().simple().to_string();
+        let mut url = self.base.clone();
+        url.set_path(&format!(
+            "{}/{name}",
+            self.base.path().trim_end_matches('/')
+        ));
+        let blank = Exchange::new(
+            binding,
+            Subject::Webhook,
+            wire::request(binding, http::Method::POST, url.clone(), None),
+        );
+        let (sender, deliveries) = watch::channel(Vec::new());
+        self.inbox.webhooks.lock().insert(name, (blank, sender));
+        (url, deliveries)
+    }
+}
+
+async fn receive(State(inbox): State<Arc<Inbox>>, request: axum::extract::Request) -> StatusCode {
+    let (head, body) = request.into_parts();
+    let name = head
+        .uri
+        .path()
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
+    let Some((blank, sender)) = inbox.webhooks.lock().get(name).cloned() else {
+        return StatusCode::NOT_FOUND;
+    };
+    let started = inbox.network.now();
+    let Ok(body) = to_bytes(body, LARGEST_DELIVERY).await else {
+        return StatusCode::PAYLOAD_TOO_LARGE;
+    };
+    let params = json::parse(&body).unwrap_or_default();
+    let request = Request {
+        method: head.method,
+        headers: head.headers,
+        body,
+        params,
+        ..blank.request.clone()
+    };
+    let delivery = Exchange {
+        request,
+        started,
+        ended: inbox.network.now(),
+        ..blank
+    };
+    sender.send_modify(|kept| {
+        let is_last_word = crate::judge::webhook::is_last_word;
+        let has_room = kept
+            .iter()
+            .map(|it| 1024 + it.request.body.len())
+            .sum::<usize>()
+            < KEPT_PER_WEBHOOK;
+        if has_room || (is_last_word(&delivery) && !kept.iter().any(|it| is_last_word(it))) {
+            kept.push(Arc::new(delivery));
+        }
+    });
+    StatusCode::OK
+}

@@ -1,0 +1,149 @@
+//! Builds a request as a correct client would, and then changes what a step asks to.
+
+use std::sync::atomic::Ordering;
+
+use a2a_tck_schemas::{Operation, header, media_type};
+use http::{HeaderName, HeaderValue, header::CONTENT_TYPE};
+use serde_json::Value;
+
+use super::{Halt, link::Link};
+use crate::{
+    Binding, Caller,
+    exchange::{Exchange, Request, Subject},
+    suite::{Raw, Sending, template::Variables},
+    wire::{self, Unencodable},
+};
+
+impl Link {
+    /// A call with the interface's tenant, the service parameters and the caller's credentials.
+    pub(super) fn call(
+        &self,
+        operation: Operation,
+        mut params: Value,
+        caller: Caller,
+    ) -> Result<Exchange, Halt> {
+        if let (Some(tenant), None) = (&self.interface.tenant, params.get("tenant")) {
+            params["tenant"] = tenant.as_str().into();
+        }
+        let request = wire::encode(self.interface.transport, &self.url, operation, params);
+        let request = request.map_err(|Unencodable(why)| Halt::not_applicable(why))?;
+        self.dress(Subject::Call(operation), request, caller)
+    }
+
+    pub(super) fn raw(&self, raw: &Raw, variables: &Variables) -> Result<Exchange, Halt> {
+        let mut base = self.url.clone();
+        let mut raw_body = raw
+            .body
+            .as_ref()
+            .map(|body| variables.fill(body))
+            .transpose()?;
+        if let Some(tenant) = &self.interface.tenant {
+            let params = raw_body
+                .as_mut()
+                .and_then(|body| body.get_mut("params")?.as_object_mut());
+            match (self.binding(), params, base.path_segments_mut()) {
+                (Binding::Rest, _, Ok(mut path)) => drop(path.pop_if_empty().push(tenant)),
+                (Binding::JsonRpc, Some(params), _) => {
+                    drop(params.entry("tenant").or_insert(tenant.as_str().into()))
+                }
+                _ => {}
+            }
+        }
+        let request = raw_request(self.binding(), &base, raw, raw_body, variables)?;
+        self.dress(Subject::Raw, request, raw.sending.caller)
+    }
+
+    fn dress(
+        &self,
+        subject: Subject,
+        mut request: Request,
+        caller: Caller,
+    ) -> Result<Exchange, Halt> {
+        let credentials = self
+            .credentials
+            .get(&caller)
+            .ok_or_else(|| Halt::not_exercised("no second caller was given"))?;
+        set_header(&mut request, header::VERSION, &self.interface.version)?;
+        if let Some(extensions) = &self.extensions {
+            set_header(&mut request, header::EXTENSIONS, extensions)?;
+        }
+        if self.needs_plain_json.load(Ordering::Relaxed)
+            && request.headers.contains_key(CONTENT_TYPE)
+        {
+            set_header(&mut request, CONTENT_TYPE.as_str(), media_type::JSON)?;
+        }
+        credentials.add_to(self.binding(), &mut request);
+        request.caller = caller;
+        Ok(Exchange::new(self.binding(), subject, request))
+    }
+}
+
+pub(super) fn raw_request(
+    binding: Binding,
+    base: &url::Url,
+    raw: &Raw,
+    body: Option<Value>,
+    variables: &Variables,
+) -> Result<Request, Halt> {
+    let body = body.map(|body| {
+        let mut bytes = crate::json::text(&body).into_bytes();
+        bytes.resize(bytes.len() + raw.padding, b' ');
+        bytes.into()
+    });
+    Ok(wire::raw(
+        binding,
+        raw.method.clone(),
+        base,
+        &variables.fill_text(&raw.path)?,
+        body,
+    ))
+}
+
+/// Applies a step's own headers and query.
+pub(super) fn adjust(
+    request: &mut Request,
+    sending: &Sending,
+    variables: &Variables,
+) -> Result<(), Halt> {
+    for (name, value) in &sending.headers {
+        match value {
+            Some(value) => {
+                // A valid request goes on declaring the extensions that the card requires.
+                let adds = name.eq_ignore_ascii_case(header::EXTENSIONS) && !sending.invalid;
+                let required = request
+                    .headers
+                    .get(name)
+                    .filter(|_| adds)
+                    .and_then(|it| it.to_str().ok());
+                let values: Vec<_> = [variables.fill_text(value)?]
+                    .into_iter()
+                    .chain(required.map(str::to_owned))
+                    .collect();
+                set_header(request, name, &values.join(","))?;
+            }
+            None => drop(request.headers.remove(name)),
+        }
+    }
+    for (name, value) in &sending.query {
+        request
+            .url
+            .query_pairs_mut()
+            .append_pair(name, &variables.fill_text(value)?);
+    }
+    request.invalid = sending.invalid;
+    request.caller = sending.caller;
+    request.has_own_media_type = sending
+        .headers
+        .keys()
+        .any(|name| name.eq_ignore_ascii_case(CONTENT_TYPE.as_str()));
+    Ok(())
+}
+
+fn set_header(request: &mut Request, name: &str, value: &str) -> Result<(), Halt> {
+    match (name.parse::<HeaderName>(), HeaderValue::from_str(value)) {
+        (Ok(name), Ok(value)) => Ok(drop(request.headers.insert(name, value))),
+        _ => Err(Halt::not_exercised(format!(
+            "no header can carry the value for `{name}`"
+        ))),
+    }
+}

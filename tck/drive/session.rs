@@ -1,0 +1,185 @@
+//! What the scenarios of one run share.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::sync::OnceCell;
+
+use super::{
+    Halt, conversation::Conversation, link::Link, opening::Convention, receiver::Receiver,
+};
+use crate::{
+    Caller, CardKeys, REMOTE_MESSAGE_LIMIT, Settings, SettingsError, Suite,
+    discover::{Agent, host},
+    judge,
+    net::{Meter, Network, fetch},
+    report::Trouble,
+};
+
+pub(crate) struct Session {
+    pub suite: Arc<Suite>,
+    pub network: Arc<Network>,
+    pub agent: Agent,
+    pub card_keys: Option<CardKeys>,
+    /// One for each of the agent's interfaces, or why it is not dialled.
+    pub(super) links: Vec<Result<Arc<Link>, Trouble>>,
+    pub(super) receiver: OnceCell<Result<Receiver, Trouble>>,
+    pub(super) convention: OnceCell<Option<Convention>>,
+    messages_sent: AtomicUsize,
+    /// The tasks that this run made and has not seen finished.
+    pub(super) open_tasks: Mutex<HashMap<String, (Arc<Link>, Caller)>>,
+}
+
+impl Session {
+    pub async fn new(
+        suite: Arc<Suite>,
+        network: Arc<Network>,
+        mut agent: Agent,
+    ) -> Result<Self, SettingsError> {
+        let mut links = Vec::new();
+        for interface in &agent.interfaces {
+            links.push(match &interface.url {
+                Ok(url) => Ok(Arc::new(Link::new(
+                    network.clone(),
+                    &agent.card,
+                    interface,
+                    url,
+                )?)),
+                Err(trouble) => Err(trouble.clone()),
+            });
+        }
+        let card_keys = card_keys(&network, &mut agent).await?;
+        Ok(Self {
+            suite,
+            network,
+            agent,
+            card_keys,
+            links,
+            receiver: OnceCell::new(),
+            convention: OnceCell::new(),
+            messages_sent: AtomicUsize::new(0),
+            open_tasks: Mutex::default(),
+        })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.network.settings
+    }
+
+    pub fn messages_sent(&self) -> usize {
+        self.messages_sent.load(Ordering::Relaxed)
+    }
+
+    pub fn message_limit(&self) -> Option<usize> {
+        let settings = self.settings();
+        settings
+            .max_messages
+            .or((!host::is_local(&settings.target)).then_some(REMOTE_MESSAGE_LIMIT))
+    }
+
+    /// The name of the test convention that the agent was found to follow.
+    pub fn convention_name(&self) -> Option<String> {
+        self.convention
+            .get()
+            .copied()
+            .flatten()
+            .map(|it| it.to_string())
+    }
+
+    /// The next dialled interface that has another binding and the same tenant.
+    pub(crate) fn other_interface(&self, here: usize) -> Option<usize> {
+        let interfaces = &self.agent.interfaces;
+        let is_twin = |index: &usize| {
+            let (one, other) = (&interfaces[here], &interfaces[*index]);
+            other.url.is_ok() && other.transport != one.transport && other.tenant == one.tenant
+        };
+        (here + 1..interfaces.len()).chain(0..here).find(is_twin)
+    }
+
+    pub(super) fn spend_message(&self) -> Result<(), Halt> {
+        if self.settings().read_only {
+            return Err(Halt::not_exercised("--read-only sends no message"));
+        }
+        let limit = self.message_limit().unwrap_or(usize::MAX);
+        let spent = self
+            .messages_sent
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |sent| {
+                (sent < limit).then_some(sent + 1)
+            });
+        spent.map(drop).map_err(|_| {
+            Trouble::new(
+                format!("the limit of {limit} messages is used up"),
+                "raise --max-messages",
+            )
+            .into()
+        })
+    }
+
+    /// Cancels the open tasks that `is_chosen` picks. What the agent answers is not judged.
+    pub async fn cancel_open_tasks(&self, is_chosen: impl Fn(&str) -> bool) {
+        let chosen: Vec<_> = self
+            .open_tasks
+            .lock()
+            .extract_if(|id, _| is_chosen(id))
+            .collect();
+        let cancels = chosen.into_iter().map(async |(id, (link, caller))| {
+            let mut conversation = Conversation::new(self, link, Meter::alone());
+            conversation
+                .aside(
+                    a2a_tck_schemas::Operation::CancelTask,
+                    json!({ "id": id }),
+                    caller,
+                )
+                .await;
+        });
+        let _ = tokio::time::timeout(self.settings().grace(), join_all(cancels)).await;
+    }
+}
+
+/// The user's keys, and those that the signatures point to if the user asked for them.
+async fn card_keys(
+    network: &Network,
+    agent: &mut Agent,
+) -> Result<Option<CardKeys>, SettingsError> {
+    const MOST_KEY_SETS: usize = 4;
+    let settings = &network.settings;
+    let mut keys = settings.card_keys.clone();
+    for url in judge::key_set_urls(&agent.card.0)
+        .filter(|_| settings.fetch_card_keys)
+        .take(MOST_KEY_SETS)
+    {
+        if !host::is_allowed(&url, settings) {
+            agent.notes.push(format!(
+                "the key set {url} is on another host: fetching it needs --allow-host"
+            ));
+            continue;
+        }
+        match fetch(network, url.clone())
+            .await?
+            .result()
+            .map(CardKeys::from_json)
+        {
+            Some(Ok(fetched)) => keys.get_or_insert_default().extend(fetched),
+            _ => agent
+                .notes
+                .push(format!("no key set could be read from {url}")),
+        }
+    }
+    if let Some(form) = keys
+        .as_ref()
+        .and_then(|keys| keys.matching_form(&agent.card.0))
+    {
+        agent
+            .notes
+            .push(format!("the card's signature verifies over {form}"));
+    }
+    Ok(keys)
+}

@@ -1,0 +1,104 @@
+//! What a step's name stands for in templates and assertions.
+
+use a2a_tck_schemas::Operation;
+use serde_json::{Value, json};
+
+use crate::{
+    exchange::Exchange,
+    json::items,
+    report::MASK,
+    task::{self, Event, Replica},
+    transcript::Transcript,
+};
+
+/// A stream's first events are kept as they came. The rest only add up to its task.
+const KEPT_EVENTS: usize = 1000;
+
+/// A call's result; for a stream `{task, message, events, updates, eventIds}`. `None` if it was refused.
+pub(super) fn of(exchange: &Exchange, transcript: &Transcript) -> Option<Value> {
+    if exchange.refusal().is_some() {
+        return None;
+    }
+    if exchange.is(Operation::DeleteTaskPushNotificationConfig) {
+        return Some(json!({}));
+    }
+    if !exchange.is_stream() {
+        return exchange
+            .result()
+            .map(|result| without_others_tasks(result, transcript));
+    }
+    let mut replica = Replica::default();
+    let mut events = Vec::new();
+    for result in exchange.events().filter_map(|it| it.into_result()) {
+        Event::of(&result)
+            .into_iter()
+            .for_each(|event| replica.apply(event));
+        if events.len() < KEPT_EVENTS {
+            events.push(result);
+        }
+    }
+    let ids: Vec<_> = exchange
+        .frames
+        .iter()
+        .take(KEPT_EVENTS)
+        .map(|frame| &frame.id)
+        .collect();
+    let message = events.first().map(|first| first["message"].clone());
+    let updates: Vec<_> = events
+        .iter()
+        .filter(|it| matches!(Event::of(it), Some(Event::Status(_) | Event::Artifact(_))))
+        .collect();
+    Some(
+        json!({ "updates": updates, "task": replica.task, "message": message, "events": events, "eventIds": ids }),
+    )
+}
+
+/// The pages of a list as one: the last page, with the items of all, and `pages`.
+pub(super) fn of_pages(pages: Vec<Value>) -> Value {
+    let mut whole = pages
+        .last()
+        .filter(|it| it.is_object())
+        .cloned()
+        .unwrap_or(json!({}));
+    for name in ["tasks", "configs"] {
+        if pages.iter().any(|page| page[name].is_array()) {
+            whole[name] = pages
+                .iter()
+                .flat_map(|page| items(&page[name]))
+                .cloned()
+                .collect();
+        }
+    }
+    whole["pages"] = pages.into();
+    whole
+}
+
+/// A result in which each listed task that the scenario did not make keeps only its state and
+/// time. A list in a wrong form, such as a bare array, is masked all the same.
+pub(crate) fn without_others_tasks(result: &Value, transcript: &Transcript) -> Value {
+    let mask = |listed: &Value| match task::id(listed) {
+        Some(id) if transcript.owns(id) => listed.clone(),
+        _ if listed.get("status").is_none() && listed.get("history").is_none() => listed.clone(),
+        _ => {
+            json!({ "id": MASK, "status": { "state": listed["status"]["state"], "timestamp": listed["status"]["timestamp"] } })
+        }
+    };
+    match result {
+        Value::Array(listed) => listed.iter().map(mask).collect(),
+        Value::Object(members) => {
+            let masked = |(key, member): (&String, &Value)| {
+                let may_list = key == "result" || member.is_array();
+                (
+                    key.clone(),
+                    if may_list {
+                        without_others_tasks(member, transcript)
+                    } else {
+                        member.clone()
+                    },
+                )
+            };
+            Value::Object(members.iter().map(masked).collect())
+        }
+        other => other.clone(),
+    }
+}

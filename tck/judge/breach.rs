@@ -1,0 +1,107 @@
+//! What the judge gives: broken rules, each tied to an exchange.
+
+use std::collections::HashSet;
+
+/// A broken rule, before the ledger adds its level and words.
+#[derive(Debug, Clone)]
+pub(crate) struct Breach {
+    pub rule: String,
+    /// The index of the exchange in the transcript.
+    pub exchange: usize,
+    pub path: Option<String>,
+    pub expected: String,
+    pub actual: String,
+    /// A store that lags would look the same, so the read is worth making again.
+    pub may_be_lag: bool,
+}
+
+/// Breaches, with repeats inside one exchange dropped so that a long stream cannot flood them.
+#[derive(Debug, Default)]
+pub(crate) struct Breaches {
+    list: Vec<Breach>,
+    seen: HashSet<(usize, String, String)>,
+}
+
+/// Takes the breaches of one exchange.
+pub(crate) struct Docket<'a> {
+    breaches: &'a mut Breaches,
+    exchange: usize,
+    may_be_lag: bool,
+}
+
+impl Breaches {
+    pub fn on(&mut self, exchange: usize) -> Docket<'_> {
+        Docket {
+            breaches: self,
+            exchange,
+            may_be_lag: false,
+        }
+    }
+
+    pub fn push(&mut self, breach: Breach) {
+        const MOST: usize = 200;
+        let shape = breach
+            .path
+            .iter()
+            .flat_map(|path| path.chars())
+            .filter(|c| !c.is_ascii_digit())
+            .collect();
+        if self.list.len() < MOST
+            && self
+                .seen
+                .insert((breach.exchange, breach.rule.clone(), shape))
+        {
+            self.list.push(breach);
+        }
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        other.list.into_iter().for_each(|breach| self.push(breach));
+    }
+
+    pub fn as_slice(&self) -> &[Breach] {
+        &self.list
+    }
+}
+
+impl Docket<'_> {
+    /// The same docket, for breaches that a lagging store could explain.
+    pub fn unless_lag(&mut self) -> Docket<'_> {
+        Docket {
+            breaches: self.breaches,
+            exchange: self.exchange,
+            may_be_lag: true,
+        }
+    }
+
+    pub fn add(&mut self, rule: &str, expected: impl Into<String>, actual: impl Into<String>) {
+        self.push(rule, None, expected.into(), actual.into());
+    }
+
+    /// Adds a breach at a JSON path.
+    pub fn add_at(
+        &mut self,
+        rule: &str,
+        path: impl Into<String>,
+        expected: impl Into<String>,
+        actual: impl Into<String>,
+    ) {
+        self.push(rule, Some(path.into()), expected.into(), actual.into());
+    }
+
+    fn push(&mut self, rule: &str, path: Option<String>, expected: String, actual: String) {
+        let Self {
+            exchange,
+            may_be_lag,
+            ..
+        } = *self;
+        self.breaches.push(Breach {
+            rule: rule.to_owned(),
+            exchange,
+            path,
+            expected,
+            actual,
+            may_be_lag,
+        });
+    }
+}

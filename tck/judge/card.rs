@@ -1,0 +1,278 @@
+//! The content of an agent card (4.4, 4.5, 8).
+
+use std::collections::HashSet;
+
+use a2a_tck_schemas::{CARD_PATH, Operation, Transport, media_type};
+use serde_json::Value;
+use url::Url;
+
+use super::{CardKeys, Docket, signature};
+use crate::{
+    Binding, Settings,
+    discover::{Agent, host, parse_address},
+    json::{items, quote},
+    model,
+    task::field,
+};
+
+pub(crate) fn judge_card(
+    agent: &Agent,
+    keys: Option<&CardKeys>,
+    settings: &Settings,
+    docket: &mut Docket,
+) {
+    let (card, exchange) = (&agent.card, &agent.card_exchange);
+    if agent.at_old_path {
+        docket.add(
+            "card.well-known",
+            format!("the card at {CARD_PATH}"),
+            format!("it only at {}", exchange.request.url.path()),
+        );
+    }
+    let media = exchange.media_type().unwrap_or_else(|| "none".to_owned());
+    if exchange.response.is_some()
+        && ![media_type::JSON, media_type::A2A_JSON].contains(&media.as_str())
+    {
+        docket.add(
+            "card.media-type",
+            format!("Content-Type {}", media_type::JSON),
+            media,
+        );
+    }
+    let model = Operation::GetExtendedAgentCard.response();
+    docket.validate(Binding::Card, &model, &card.0, "$");
+    let schemes: HashSet<&str> = card.schemes().map(|(name, _)| name.as_str()).collect();
+    model::visit(&model, &card.0, "$", &mut |message, path, members| {
+        let object = &Value::Object(
+            members
+                .iter()
+                .filter(|(_, it)| !it.is_object() || message.name() == "SecurityRequirement")
+                .map(|(key, it)| (key.clone(), it.clone()))
+                .collect(),
+        );
+        match message.name() {
+            "AgentInterface" => judge_interface(object, path, settings, docket),
+            "SecurityRequirement" => judge_requirement(object, path, &schemes, docket),
+            "AgentCard" | "AgentSkill" => judge_modes(object, path, docket),
+            "AgentExtension" if field(object, "uri").is_none_or(|it| Url::parse(it).is_err()) => {
+                docket.add_at(
+                    "card.urls",
+                    format!("{path}.uri"),
+                    "a URI that identifies the extension",
+                    quote(&object["uri"]),
+                );
+            }
+            "APIKeySecurityScheme"
+                if field(object, "location")
+                    .is_some_and(|it| !["query", "header", "cookie"].contains(&it)) =>
+            {
+                docket.add_at(
+                    "card.api-key-location",
+                    format!("{path}.location"),
+                    "query, header or cookie",
+                    quote(&object["location"]),
+                );
+            }
+            _ => {}
+        }
+        if message.name() != "AgentInterface" {
+            judge_links(object, path, docket);
+        }
+    });
+    judge_skill_ids(&card.0, docket);
+    judge_leftovers(agent, docket);
+    signature::judge(&card.0, keys, docket);
+}
+
+fn judge_interface(interface: &Value, path: &str, settings: &Settings, docket: &mut Docket) {
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
+    if let Some(version) = field(interface, "protocolVersion")
+        && !version
+            .split_once('.')
+            .is_some_and(|(major, minor)| is_number(major) && is_number(minor))
+    {
+        docket.add_at(
+            "card.protocol-version",
+            format!("{path}.protocolVersion"),
+            "major and minor, like \"1.0\"",
+            format!("{version:?}"),
+        );
+    }
+    let Some(binding) = field(interface, "protocolBinding") else {
+        return;
+    };
+    let Some(transport) = Transport::from_card_name(binding) else {
+        if Url::parse(binding).is_err() {
+            let expected = "JSONRPC, HTTP+JSON, GRPC, or a URI for a binding of your own";
+            docket.add_at(
+                "card.binding-name",
+                format!("{path}.protocolBinding"),
+                expected,
+                format!("{binding:?}"),
+            );
+        }
+        return;
+    };
+    let Some(address) = field(interface, "url") else {
+        return;
+    };
+    let target = &settings.target;
+    let (rule, expected) = match parse_address(transport, address, target) {
+        None => ("card.interface-url", "an absolute URL"),
+        Some(url) if host::is_unspecified(&url) => (
+            "card.interface-url",
+            "an address that clients can dial, not one to listen on",
+        ),
+        Some(url) if host::is_local(&url) && !host::is_private(target) => (
+            "card.interface-url",
+            "an address that remote clients can dial, not loopback",
+        ),
+        Some(url)
+            if host::is_downgrade(&url, settings)
+                && url.host() == target.host()
+                && url.port() == target.port() =>
+        {
+            (
+                "card.interface-url",
+                "https, which is how the card came from this host and port",
+            )
+        }
+        Some(url)
+            if url.scheme() != "https" && !host::is_private(&url) && address.contains("://") =>
+        {
+            ("card.encryption", "an https URL")
+        }
+        Some(_) => return,
+    };
+    docket.add_at(
+        rule,
+        format!("{path}.url"),
+        expected,
+        format!("{address:?}"),
+    );
+}
+
+fn judge_requirement(
+    requirement: &Value,
+    path: &str,
+    declared: &HashSet<&str>,
+    docket: &mut Docket,
+) {
+    let keys = || requirement.as_object().into_iter().flat_map(|it| it.keys());
+    if let Some(name) = keys().find(|key| *key != "schemes" && declared.contains(key.as_str())) {
+        let expected = format!(r#"{{"schemes": {{"{name}": {{"list": [...]}}}}}}"#);
+        docket.add_at("card.security-form", path, expected, quote(requirement));
+    }
+    for name in requirement["schemes"]
+        .as_object()
+        .into_iter()
+        .flat_map(|it| it.keys())
+    {
+        if !declared.contains(name.as_str()) {
+            docket.add_at(
+                "card.security-names",
+                format!("{path}.schemes"),
+                "names from securitySchemes",
+                format!("{name:?}"),
+            );
+        }
+    }
+}
+
+fn judge_modes(holder: &Value, path: &str, docket: &mut Docket) {
+    for name in [
+        "defaultInputModes",
+        "defaultOutputModes",
+        "inputModes",
+        "outputModes",
+    ] {
+        let is_wrong = |mode: &&Value| {
+            mode.as_str()
+                .is_some_and(|it| it.parse::<mime::Mime>().is_err())
+        };
+        if let Some(mode) = items(&holder[name]).iter().find(is_wrong) {
+            docket.add_at(
+                "card.modes",
+                format!("{path}.{name}"),
+                "media types, like \"text/plain\"",
+                quote(mode),
+            );
+        }
+    }
+}
+
+fn judge_links(object: &Value, path: &str, docket: &mut Docket) {
+    let links = object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| key.ends_with("Url") || (*key == "url" && path != "$"));
+    for (key, link) in links {
+        if link
+            .as_str()
+            .is_some_and(|it| !it.is_empty() && Url::parse(it).is_err())
+        {
+            docket.add_at(
+                "card.urls",
+                format!("{path}.{key}"),
+                "an absolute URL",
+                quote(link),
+            );
+        }
+    }
+}
+
+fn judge_skill_ids(card: &Value, docket: &mut Docket) {
+    let mut ids = HashSet::new();
+    for (index, skill) in items(&card["skills"]).iter().enumerate() {
+        if let Some(id) = field(skill, "id").filter(|id| !ids.insert(*id)) {
+            docket.add_at(
+                "card.skill-ids",
+                format!("$.skills[{index}].id"),
+                "an id that no other skill has",
+                format!("{id:?} again"),
+            );
+        }
+    }
+}
+
+/// A field of 0.3 is harmless beside its successor, and misleading without it.
+fn judge_leftovers(agent: &Agent, docket: &mut Docket) {
+    let card = &agent.card;
+    let has_extended = card.offers("extendedAgentCard");
+    let claims = |name| card.0[name] == true && !has_extended;
+    for (old, new, is_lost) in [
+        (
+            "security",
+            "securityRequirements",
+            !items(&card.0["security"]).is_empty() && card.0["securityRequirements"].is_null(),
+        ),
+        (
+            "supportsExtendedAgentCard",
+            "capabilities.extendedAgentCard",
+            claims("supportsExtendedAgentCard"),
+        ),
+        (
+            "supportsAuthenticatedExtendedCard",
+            "capabilities.extendedAgentCard",
+            claims("supportsAuthenticatedExtendedCard"),
+        ),
+    ] {
+        if is_lost {
+            docket.add_at(
+                "card.legacy-field",
+                format!("$.{old}"),
+                format!("`{new}`"),
+                format!("only `{old}`, which 1.x clients ignore"),
+            );
+        }
+    }
+    if has_extended && card.schemes().next().is_none() && card.0.get("security_schemes").is_none() {
+        docket.add_at(
+            "card.security-declared",
+            "$.securitySchemes",
+            "a scheme with which to fetch the extended card",
+            "none",
+        );
+    }
+}

@@ -1,0 +1,169 @@
+//! What each binding wraps around a payload: media types, framing and the JSON-RPC envelope.
+
+use a2a_tck_schemas::{ErrorKind, Operation, media_type};
+use serde_json::Value;
+
+use super::{Docket, error};
+use crate::{
+    Binding,
+    exchange::{Decoded, Exchange, Payload},
+    json::{self, quote, quote_or_nothing},
+};
+
+pub(super) const PROBLEM_JSON: &str = "application/problem+json";
+
+pub(super) fn judge(exchange: &Exchange, docket: &mut Docket) {
+    if exchange.binding == Binding::Card || exchange.response.is_none() {
+        return;
+    }
+    if let Some(flaw) = &exchange.bad_framing {
+        match exchange.binding {
+            Binding::Grpc => docket.add("grpc.framing", "length-prefixed messages", flaw),
+            _ => docket.add(
+                "sse.framing",
+                "each event as `data:` lines and a blank line",
+                flaw,
+            ),
+        }
+    }
+    if exchange.is_stream() && exchange.binding != Binding::Grpc {
+        expect_media_type(exchange, "sse.media-type", media_type::EVENT_STREAM, docket);
+    }
+    let Some(reply) = exchange
+        .reply
+        .as_ref()
+        .filter(|reply| !may_be_empty(exchange, reply))
+    else {
+        return;
+    };
+    let should_stream =
+        exchange.operation().is_some_and(Operation::streams) && reply.error().is_none();
+    if should_stream && exchange.binding != Binding::Grpc {
+        return expect_media_type(exchange, "sse.media-type", media_type::EVENT_STREAM, docket);
+    }
+    if exchange.operation().is_none()
+        && reply
+            .error()
+            .is_some_and(|it| it.class == crate::exchange::ErrorClass::Unrouted)
+        && exchange.binding != Binding::JsonRpc
+    {
+        // A path outside the protocol may get the web server's own page.
+        return;
+    }
+    let is_json = reply.wrapping.is_some() || reply.result().is_some();
+    match exchange.binding {
+        Binding::JsonRpc if is_json => {
+            expect_media_type(exchange, "jsonrpc.media-type", media_type::JSON, docket);
+            if let Some(status) = exchange
+                .status()
+                .filter(|it| reply.result().is_some() && !it.is_success())
+            {
+                docket.add(
+                    "jsonrpc.success-status",
+                    "HTTP 200 with a result",
+                    format!("HTTP {}", status.as_u16()),
+                );
+            }
+        }
+        Binding::Rest
+            if is_json
+                && !(reply.error().is_some()
+                    && exchange.media_type().is_some_and(|it| it == PROBLEM_JSON)) =>
+        {
+            expect_media_type(exchange, "rest.media-type", media_type::A2A_JSON, docket);
+        }
+        _ => {}
+    }
+    judge_payload(exchange, reply, docket);
+    if let Some(error) = reply.error() {
+        error::judge(exchange, reply, error, docket);
+    }
+}
+
+/// A delete may answer with anything that is no error, and a notification with nothing.
+fn may_be_empty(exchange: &Exchange, reply: &Decoded) -> bool {
+    let is_notification = exchange.binding == Binding::JsonRpc
+        && exchange.request.rpc_id.is_none()
+        && json::parse(&exchange.request.body)
+            .is_ok_and(|body| body["method"].is_string() || body.is_array());
+    let is_unreadable = matches!(reply.payload, Payload::Unreadable(_));
+    (is_notification && reply.wrapping.as_ref().is_none_or(|it| !it.is_object()))
+        || (is_unreadable && exchange.is(Operation::DeleteTaskPushNotificationConfig))
+}
+
+fn expect_media_type(exchange: &Exchange, rule: &str, expected: &str, docket: &mut Docket) {
+    let actual = exchange.media_type().unwrap_or_else(|| "none".to_owned());
+    if actual != expected {
+        docket.add(rule, format!("Content-Type {expected}"), actual);
+    }
+}
+
+/// Judges the wrapping of one reply or one event.
+pub(super) fn judge_payload(exchange: &Exchange, decoded: &Decoded, docket: &mut Docket) {
+    let shown = |what: &str| match what.split_once(": ") {
+        // A list that cannot be read cannot be masked either.
+        Some((summary, _content)) if exchange.is(Operation::ListTasks) => summary.to_owned(),
+        _ => what.to_owned(),
+    };
+    match (exchange.binding, &decoded.payload, &decoded.wrapping) {
+        (Binding::JsonRpc, Payload::Unreadable(what), _) => {
+            docket.add("jsonrpc.envelope", "a JSON-RPC 2.0 response", shown(what))
+        }
+        (Binding::JsonRpc, Payload::Error(error), wrapping)
+            if wrapping
+                .as_ref()
+                .is_none_or(|it| it.get("jsonrpc").is_none() && !it["error"].is_object()) =>
+        {
+            docket.add(
+                "jsonrpc.envelope",
+                "a JSON-RPC 2.0 response",
+                error.to_string(),
+            );
+        }
+        (Binding::JsonRpc, _, Some(envelope)) => judge_jsonrpc(exchange, decoded, envelope, docket),
+        (Binding::Grpc, Payload::Unreadable(what), _) => {
+            docket.add("grpc.framing", "a protobuf message and a status", what)
+        }
+        (_, Payload::Unreadable(what), _) => docket.add("rest.json", "a JSON object", shown(what)),
+        _ => {}
+    }
+}
+
+fn judge_jsonrpc(exchange: &Exchange, decoded: &Decoded, envelope: &Value, docket: &mut Docket) {
+    if envelope["jsonrpc"] != "2.0" {
+        docket.add_at(
+            "jsonrpc.envelope",
+            "$.jsonrpc",
+            "\"2.0\"",
+            quote_or_nothing(envelope.get("jsonrpc")),
+        );
+    }
+    if envelope.get("result").is_some() && envelope.get("error").is_some() {
+        docket.add(
+            "jsonrpc.envelope",
+            "either `result` or `error`",
+            "both members",
+        );
+    }
+    let could_not_read = decoded.error().is_some_and(|error| {
+        exchange.request.invalid
+            && matches!(
+                error.kind,
+                Some(ErrorKind::JsonParse | ErrorKind::InvalidRequest)
+            )
+    });
+    let sent = exchange.request.rpc_id.as_ref().unwrap_or(&Value::Null);
+    let is_legal = !(sent.is_object() || sent.is_array() || sent.is_boolean());
+    match envelope.get("id") {
+        Some(Value::Null) if could_not_read || !is_legal => {}
+        Some(id) if json::same(id, sent) => {}
+        // What answers a notification is judged by whether it answers at all.
+        _ if exchange.request.rpc_id.is_none() && !could_not_read => {}
+        id => docket.add_at(
+            "jsonrpc.id",
+            "$.id",
+            format!("the request's id {}", quote(sent)),
+            quote_or_nothing(id),
+        ),
+    }
+}

@@ -1,0 +1,189 @@
+//! The form of an error, and its mapping to each binding's codes (5.4).
+
+use a2a_tck_schemas::{ERROR_DOMAIN, ErrorKind, GrpcCode};
+use serde_json::Value;
+
+use super::{Docket, envelope::PROBLEM_JSON};
+use crate::{
+    Binding,
+    exchange::{Decoded, ErrorClass, Exchange, WireError},
+    json::{integer, quote, quote_or_nothing},
+    task::field,
+    wire::error_infos,
+};
+
+pub(super) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, docket: &mut Docket) {
+    if exchange.request.invalid && error.class == ErrorClass::Internal {
+        docket.add(
+            "input.internal-error",
+            "an error that blames the request",
+            error.to_string(),
+        );
+    }
+    let body = reply
+        .wrapping
+        .as_ref()
+        .map(|it| &it["error"])
+        .filter(|it| !it.is_null());
+    match (exchange.binding, body) {
+        (Binding::JsonRpc, Some(body)) => judge_jsonrpc(body, docket),
+        (Binding::Rest, _) if is_problem(exchange) => {
+            return docket.add(
+                "rest.problem-json",
+                "an `error` object as google.rpc.Status",
+                PROBLEM_JSON,
+            );
+        }
+        (Binding::Rest, Some(body)) if body.is_object() => judge_rest(body, error, docket),
+        (Binding::Rest, _) => docket.add(
+            "rest.error-body",
+            "a JSON body with an `error` object",
+            error.to_string(),
+        ),
+        (Binding::Grpc, _) if error.message.is_empty() => {
+            docket.add("error.message", "a status message", "none")
+        }
+        _ => {}
+    }
+    if let Some(kind) = error.kind.filter(|_| error.is_a2a()) {
+        judge_info(exchange, kind, error, docket);
+        judge_status(exchange.binding, kind, error, docket);
+    }
+}
+
+fn is_problem(exchange: &Exchange) -> bool {
+    exchange.media_type().is_some_and(|it| it == PROBLEM_JSON)
+}
+
+fn judge_jsonrpc(body: &Value, docket: &mut Docket) {
+    if !body["code"].is_number() || integer(&body["code"]).is_none() {
+        docket.add_at(
+            "jsonrpc.error-object",
+            "$.error.code",
+            "an integer",
+            quote_or_nothing(body.get("code")),
+        );
+    }
+    judge_message_and_details(body, "data", docket);
+}
+
+fn judge_rest(body: &Value, error: &WireError, docket: &mut Docket) {
+    if integer(&body["code"]) != Some(error.code) {
+        let expected = format!("the HTTP status, {}", error.code);
+        docket.add_at(
+            "rest.error-body",
+            "$.error.code",
+            expected,
+            quote_or_nothing(body.get("code")),
+        );
+    }
+    judge_message_and_details(body, "details", docket);
+}
+
+fn judge_message_and_details(body: &Value, key: &str, docket: &mut Docket) {
+    if field(body, "message").is_none() {
+        docket.add_at(
+            "error.message",
+            "$.error.message",
+            "a description for people",
+            quote_or_nothing(body.get("message")),
+        );
+    }
+    match &body[key] {
+        Value::Null => {}
+        Value::Array(details) => {
+            if let Some(index) = details
+                .iter()
+                .position(|detail| field(detail, "@type").is_none())
+            {
+                docket.add_at(
+                    "error.details",
+                    format!("$.error.{key}[{index}]"),
+                    "an object with `@type`",
+                    quote(&details[index]),
+                );
+            }
+        }
+        other => docket.add_at(
+            "error.details",
+            format!("$.error.{key}"),
+            "an array of objects with `@type`",
+            quote(other),
+        ),
+    }
+}
+
+/// Judges the `ErrorInfo` of an error that is known, or expected, to be this A2A error.
+pub(super) fn judge_info(
+    exchange: &Exchange,
+    kind: ErrorKind,
+    error: &WireError,
+    docket: &mut Docket,
+) {
+    let reason = kind.reason().unwrap_or_default();
+    if is_problem(exchange)
+        || error_infos(&error.details)
+            .any(|it| it["reason"] == reason && it["domain"] == ERROR_DOMAIN)
+    {
+        return;
+    }
+    let rule = match exchange.binding {
+        Binding::JsonRpc => "jsonrpc.error-info",
+        Binding::Grpc => "grpc.error-info",
+        _ => "rest.error-info",
+    };
+    let actual = match error_infos(&error.details).next() {
+        Some(info) => format!(
+            "reason {} and domain {}",
+            quote(&info["reason"]),
+            quote(&info["domain"])
+        ),
+        None => format!("no ErrorInfo on {error}"),
+    };
+    docket.add(
+        rule,
+        format!("an ErrorInfo with reason {reason} and domain {ERROR_DOMAIN}"),
+        actual,
+    );
+}
+
+/// The status of an error on a binding that has one: today's, and that of release 1.0.0.
+pub(super) fn statuses(binding: Binding, kind: ErrorKind) -> Option<(i64, Option<i64>)> {
+    match binding {
+        Binding::Rest => Some((
+            kind.http_status().into(),
+            kind.http_status_in_1_0_0().map(Into::into),
+        )),
+        Binding::Grpc => Some((
+            kind.grpc_code() as i64,
+            kind.grpc_code_in_1_0_0().map(|code: GrpcCode| code as i64),
+        )),
+        Binding::JsonRpc | Binding::Card => None,
+    }
+}
+
+pub(super) fn judge_status(
+    binding: Binding,
+    kind: ErrorKind,
+    error: &WireError,
+    docket: &mut Docket,
+) {
+    let Some((current, former)) =
+        statuses(binding, kind).filter(|(current, _)| *current != error.code)
+    else {
+        return;
+    };
+    let expected = match binding {
+        Binding::Grpc => format!("{} for {kind}", kind.grpc_code()),
+        _ => format!("HTTP {current} for {kind}"),
+    };
+    if former == Some(error.code) {
+        docket.add(
+            "error.status-1-0-0",
+            expected,
+            format!("{}, as release 1.0.0 had it", error.label),
+        );
+    } else {
+        docket.add("error.status", expected, &error.label);
+    }
+}

@@ -1,0 +1,152 @@
+//! What holds of tasks, messages and parts wherever they appear, beyond their schema.
+
+use std::collections::HashSet;
+
+use prost_reflect::MessageDescriptor;
+use serde_json::{Map, Value};
+
+use super::Docket;
+use crate::{
+    exchange::Exchange,
+    json::{items, quote},
+    model,
+    task::field,
+};
+
+/// Judges a payload's schema, and then each object in it.
+pub(super) fn judge(
+    exchange: &Exchange,
+    message: &MessageDescriptor,
+    value: &Value,
+    root: &str,
+    docket: &mut Docket,
+) {
+    docket.validate(exchange.binding, message, value, root);
+    model::visit(message, value, root, &mut |message, path, members| {
+        if let Some(kind) = members.get("kind").filter(|it| it.is_string()) {
+            docket.add_at(
+                "schema.legacy-kind",
+                format!("{path}.kind"),
+                "no `kind` field",
+                quote(kind),
+            );
+        }
+        match message.name() {
+            "Task" => judge_task(members, path, docket),
+            "TaskStatus" => judge_status(members, path, docket),
+            "Part" => judge_part(exchange, message, members, path, docket),
+            _ => {}
+        }
+    });
+}
+
+fn judge_task(task: &Map<String, Value>, path: &str, docket: &mut Docket) {
+    let list = |name| task.get(name).map(items).unwrap_or_default();
+    let mut ids = HashSet::new();
+    for (index, artifact) in list("artifacts").iter().enumerate() {
+        if let Some(id) = field(artifact, "artifactId").filter(|id| !ids.insert(*id)) {
+            let path = format!("{path}.artifacts[{index}].artifactId");
+            docket.add_at(
+                "artifact.unique-id",
+                path,
+                "an id that no other artifact of the task has",
+                format!("{id:?} again"),
+            );
+        }
+    }
+    if let Some(message) = task.get("status").map(|status| &status["message"]) {
+        let ids = [
+            ("taskId", task.get("id")),
+            ("contextId", task.get("contextId")),
+        ];
+        judge_belonging(message, &format!("{path}.status.message"), ids, docket);
+    }
+}
+
+/// A status message names its own task and context, or none.
+pub(super) fn judge_belonging(
+    message: &Value,
+    path: &str,
+    ids: [(&str, Option<&Value>); 2],
+    docket: &mut Docket,
+) {
+    for (name, owner) in ids {
+        let owner = owner.and_then(Value::as_str).filter(|it| !it.is_empty());
+        if let (Some(owner), Some(named)) = (owner, field(message, name))
+            && owner != named
+        {
+            docket.add_at(
+                "message.belongs",
+                format!("{path}.{name}"),
+                format!("the task's own, {owner:?}"),
+                format!("{named:?}"),
+            );
+        }
+    }
+}
+
+fn judge_status(status: &Map<String, Value>, path: &str, docket: &mut Docket) {
+    let message = status.get("message").filter(|it| it.is_object());
+    if message.is_none()
+        && status
+            .get("state")
+            .is_some_and(|it| it == "TASK_STATE_AUTH_REQUIRED")
+    {
+        docket.add_at(
+            "auth-required.message",
+            format!("{path}.message"),
+            "a message that says what to authorize",
+            "nothing",
+        );
+    }
+    // An agent may show the client's own message beside the state that it led to.
+    let is_answer = status
+        .get("state")
+        .is_some_and(|it| it != "TASK_STATE_SUBMITTED" && it != "TASK_STATE_WORKING");
+    if let Some(message) = message.filter(|_| is_answer) {
+        judge_agent_message(message, &format!("{path}.message"), docket);
+    }
+}
+
+pub(super) fn judge_agent_message(message: &Value, path: &str, docket: &mut Docket) {
+    if message["role"] == "ROLE_USER" {
+        docket.add_at(
+            "message.role",
+            format!("{path}.role"),
+            "ROLE_AGENT",
+            "ROLE_USER",
+        );
+    }
+    if field(message, "contextId").is_none() && message.get("context_id").is_none() {
+        docket.add_at(
+            "message.context",
+            format!("{path}.contextId"),
+            "the id of the message's context",
+            "nothing",
+        );
+    }
+}
+
+/// An unknown key is legal, unless it is one that the request had inside `metadata`.
+fn judge_part(
+    exchange: &Exchange,
+    model: &MessageDescriptor,
+    part: &Map<String, Value>,
+    path: &str,
+    docket: &mut Docket,
+) {
+    let sent = items(&exchange.request.params["message"]["parts"]);
+    let was_metadata = |key: &&String| sent.iter().any(|it| it["metadata"].get(key).is_some());
+    if let Some(key) = part
+        .keys()
+        .filter(was_metadata)
+        .find(|key| model.get_field_by_json_name(key).is_none())
+    {
+        docket.add_at(
+            "part.metadata",
+            format!("{path}.{key}"),
+            "this key inside `metadata`",
+            "it on the part itself",
+        );
+    }
+}

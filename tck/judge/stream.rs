@@ -1,0 +1,297 @@
+//! The grammar of one stream (3.1.2, 3.1.6, 11.7).
+
+use std::collections::HashSet;
+
+use a2a_tck_schemas::Operation;
+use prost_reflect::MessageDescriptor;
+use serde_json::Value;
+
+use super::{Docket, envelope, error, object, reply};
+use crate::{
+    Binding,
+    exchange::{Decoded, End, ErrorClass, Exchange, Payload},
+    json::items,
+    task::{self, Event, Phase, field},
+};
+
+/// What the events so far have established.
+#[derive(Default)]
+struct Grammar {
+    events: usize,
+    is_message: bool,
+    task_id: Option<String>,
+    context_id: Option<String>,
+    state: String,
+    /// The state and time of the latest status update.
+    last_update: Option<(String, Option<jiff::Timestamp>)>,
+    /// A second Task came, which is legal only as the last event.
+    saw_snapshot: bool,
+    /// An event was an error, or could not be understood.
+    is_broken: bool,
+    artifacts: HashSet<String>,
+    finished_artifacts: HashSet<String>,
+}
+
+pub(super) fn judge(exchange: &Exchange, operation: Operation, docket: &mut Docket) {
+    let model = operation.response();
+    let mut grammar = Grammar::default();
+    for decoded in exchange.events() {
+        grammar.take(exchange, &model, &decoded, docket);
+        grammar.events += 1;
+    }
+    grammar.judge_end(exchange, docket);
+}
+
+impl Grammar {
+    fn take(
+        &mut self,
+        exchange: &Exchange,
+        model: &MessageDescriptor,
+        decoded: &Decoded,
+        docket: &mut Docket,
+    ) {
+        envelope::judge_payload(exchange, decoded, docket);
+        let event = match &decoded.payload {
+            Payload::Result(result) => {
+                object::judge(exchange, model, result, "$", docket);
+                Event::of(result)
+            }
+            Payload::Error(error) if exchange.binding == Binding::JsonRpc => {
+                error::judge(exchange, decoded, error, docket);
+                None
+            }
+            Payload::Error(error) if self.events == 0 && error.class != ErrorClass::Internal => {
+                docket.add(
+                    "rest.stream-error",
+                    "the error's own HTTP status",
+                    format!("HTTP 200, and then {error} as an event"),
+                );
+                None
+            }
+            Payload::Error(_) | Payload::Unreadable(_) => None,
+        };
+        let Some(event) = event else {
+            return self.is_broken = true;
+        };
+        if self.events == 0 {
+            self.judge_first(exchange, event, docket);
+        } else if !self.judge_place(event, docket) {
+            return;
+        }
+        self.judge_ids(event, docket);
+        match event {
+            Event::Task(task) => self
+                .artifacts
+                .extend(items(&task["artifacts"]).iter().filter_map(artifact_id)),
+            Event::Status(update) => self.judge_status(update, docket),
+            Event::Artifact(update) => self.judge_chunk(exchange, update, docket),
+            Event::Message(_) => {}
+        }
+        if event.phase().is_some() {
+            task::state(event.body()).clone_into(&mut self.state);
+        }
+    }
+
+    fn judge_first(&mut self, exchange: &Exchange, event: Event, docket: &mut Docket) {
+        self.is_message = matches!(event, Event::Message(_));
+        if exchange.is(Operation::SubscribeToTask) {
+            self.task_id = field(&exchange.request.params, "id").map(str::to_owned);
+            if !matches!(event, Event::Task(_)) {
+                docket.add(
+                    "subscribe.first-event",
+                    "a task as the first event",
+                    event.summary(),
+                );
+            }
+        } else if matches!(event, Event::Task(_) | Event::Message(_)) {
+            reply::judge_answer(exchange, event, docket);
+        } else {
+            docket.add(
+                "stream.first-event",
+                "a task or a message as the first event",
+                event.summary(),
+            );
+        }
+    }
+
+    /// Whether an event of this kind may come here.
+    fn judge_place(&mut self, event: Event, docket: &mut Docket) -> bool {
+        let is_finished = Phase::named(&self.state) == Phase::Terminal;
+        let (rule, expected) = match event {
+            _ if self.is_message => (
+                "stream.single-message",
+                "the end of the stream after its message".to_owned(),
+            ),
+            Event::Message(_) => (
+                "stream.updates-only",
+                "only status and artifact updates after the task".to_owned(),
+            ),
+            _ if self.saw_snapshot && is_finished => (
+                "stream.after-terminal",
+                format!("the end of the stream after {}", self.state),
+            ),
+            _ if std::mem::take(&mut self.saw_snapshot) => {
+                docket.add(
+                    "stream.updates-only",
+                    "a second task only as the last event",
+                    format!("one before {}", event.summary()),
+                );
+                return true;
+            }
+            Event::Task(task) if !is_finished || task::state(task) == self.state => {
+                self.saw_snapshot = true;
+                return true;
+            }
+            _ if is_finished => (
+                "stream.after-terminal",
+                format!("the end of the stream after {}", self.state),
+            ),
+            _ => return true,
+        };
+        docket.add(rule, expected, event.summary());
+        false
+    }
+
+    fn judge_ids(&mut self, event: Event, docket: &mut Docket) {
+        if self.is_message {
+            return;
+        }
+        let id_field = if matches!(event, Event::Task(_)) {
+            "id"
+        } else {
+            "taskId"
+        };
+        for (name, known) in [
+            (id_field, &mut self.task_id),
+            ("contextId", &mut self.context_id),
+        ] {
+            let Some(actual) = field(event.body(), name) else {
+                continue;
+            };
+            let known = known.get_or_insert_with(|| actual.to_owned());
+            if known != actual {
+                reply::expect_same(
+                    "task.ids-fixed",
+                    &format!("$.{}.{name}", event.kind()),
+                    Some(known),
+                    Some(actual),
+                    docket,
+                );
+            }
+        }
+    }
+
+    /// Only updates are compared with each other: the opening snapshot may be newer than the
+    /// first of them.
+    fn judge_status(&mut self, update: &Value, docket: &mut Docket) {
+        let ids = [
+            ("taskId", update.get("taskId")),
+            ("contextId", update.get("contextId")),
+        ];
+        object::judge_belonging(
+            &update["status"]["message"],
+            "$.statusUpdate.status.message",
+            ids,
+            docket,
+        );
+        let (state, stamp) = (task::state(update), task::timestamp(update));
+        match self.last_update.replace((state.to_owned(), stamp)) {
+            Some((before, _))
+                if before == "TASK_STATE_WORKING" && state == "TASK_STATE_SUBMITTED" =>
+            {
+                docket.add(
+                    "stream.order",
+                    "events in the order that they happened",
+                    format!("{state} after {before}"),
+                );
+            }
+            Some((_, Some(before)))
+                if stamp.is_some_and(|it| it.as_millisecond() < before.as_millisecond()) =>
+            {
+                let path = "$.statusUpdate.status.timestamp";
+                docket.add_at(
+                    "stream.timestamps",
+                    path,
+                    format!("{before} or later"),
+                    crate::json::text(&update["status"]["timestamp"]),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn judge_chunk(&mut self, exchange: &Exchange, update: &Value, docket: &mut Docket) {
+        let Some(id) = artifact_id(&update["artifact"]) else {
+            return;
+        };
+        let appends = update["append"] == true;
+        let path = "$.artifactUpdate.append";
+        // Only the stream that made the task is sure to have seen every chunk.
+        let saw_all = exchange.is(Operation::SendStreamingMessage)
+            && field(&exchange.request.params["message"], "taskId").is_none();
+        if self.finished_artifacts.remove(&id) && appends {
+            docket.add_at(
+                "stream.last-chunk",
+                path,
+                "no chunk after the one marked lastChunk",
+                format!("another for {id:?}"),
+            );
+        }
+        if update["lastChunk"] == true {
+            self.finished_artifacts.insert(id.clone());
+        }
+        if self.artifacts.insert(id.clone()) && appends && saw_all {
+            docket.add_at(
+                "stream.append",
+                path,
+                "false on an artifact's first chunk",
+                format!("true for {id:?}, which was never sent"),
+            );
+        }
+    }
+
+    fn judge_end(&self, exchange: &Exchange, docket: &mut Docket) {
+        let phase = Phase::named(&self.state);
+        let stayed_open = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
+        if stayed_open && (self.is_message || phase == Phase::Terminal) {
+            let last = if self.is_message {
+                "its message"
+            } else {
+                &self.state
+            };
+            docket.add(
+                "stream.closes",
+                format!("the end of the stream after {last}"),
+                "a stream that stayed open",
+            );
+        }
+        let closed_cleanly = exchange.end == End::Complete
+            && exchange.reply.is_none()
+            && exchange.bad_framing.is_none();
+        if !closed_cleanly || self.is_broken {
+            return;
+        }
+        if self.events == 0 {
+            let rule = if exchange.is(Operation::SubscribeToTask) {
+                "subscribe.first-event"
+            } else {
+                "stream.first-event"
+            };
+            docket.add(
+                rule,
+                "a first event, or an error",
+                "a stream that closed with neither",
+            );
+        } else if phase == Phase::Active {
+            docket.add(
+                "stream.stays-open",
+                "events up to a terminal or interrupted state",
+                format!("a clean close in {}", self.state),
+            );
+        }
+    }
+}
+
+fn artifact_id(artifact: &Value) -> Option<String> {
+    field(artifact, "artifactId").map(str::to_owned)
+}

@@ -1,0 +1,142 @@
+//! Deliveries to the kit's receiver (4.3.3). They are never ordered against anything.
+
+use a2a_tck_schemas::{Operation, media_type};
+use http::{Method, header::AUTHORIZATION};
+use serde_json::Value;
+
+use super::{Docket, object, reply::expect_same};
+use crate::{
+    exchange::{self, Exchange},
+    task::{Event, Phase, field},
+    transcript::{Transcript, made_task},
+    wire,
+};
+
+/// The exchange that registered a URL, with its index and the config that it sent.
+pub(crate) fn registration<'t>(
+    transcript: &'t Transcript,
+    url: &str,
+) -> Option<(usize, &'t Exchange, &'t Value)> {
+    transcript.judged().find_map(|(index, exchange)| {
+        let params = &exchange.request.params;
+        let configs = [
+            params,
+            &params["configuration"]["taskPushNotificationConfig"],
+        ];
+        Some((
+            index,
+            exchange,
+            configs.into_iter().find(|config| config["url"] == url)?,
+        ))
+    })
+}
+
+pub(super) fn judge(delivery: &Exchange, transcript: &Transcript, docket: &mut Docket) {
+    let request = &delivery.request;
+    if request.method != Method::POST {
+        // An agent may try a new URL out with a harmless request before it trusts it.
+        if !request.body.is_empty() {
+            docket.add("push.payload", "a POST", request.method.as_str());
+        }
+        return;
+    }
+    let media = exchange::media_type(&request.headers).unwrap_or_else(|| "none".to_owned());
+    if media != media_type::A2A_JSON {
+        docket.add(
+            "push.media-type",
+            format!("Content-Type {}", media_type::A2A_JSON),
+            media,
+        );
+    }
+    match (wire::read_json(&request.body), Event::of(&request.params)) {
+        (Err(what), _) => docket.add("push.payload", "a StreamResponse as JSON", what),
+        (Ok(body), None) => docket.add(
+            "push.payload",
+            "one of task, message, statusUpdate, artifactUpdate",
+            crate::json::quote(&body),
+        ),
+        (Ok(body), Some(_)) => object::judge(
+            delivery,
+            &Operation::SubscribeToTask.response(),
+            &body,
+            "$",
+            docket,
+        ),
+    }
+    let Some((_, registered, config)) = registration(transcript, request.url.as_str()) else {
+        return;
+    };
+    let task_id = field(config, "taskId")
+        .map(str::to_owned)
+        .or_else(|| made_task(registered));
+    if let Some(event) = Event::of(&request.params) {
+        expect_same(
+            "push.own-task",
+            &format!("$.{}", event.kind()),
+            task_id.as_deref(),
+            event.task_id(),
+            docket,
+        );
+    }
+    let authentication = &config["authentication"];
+    if let (Some(scheme), Some(credentials)) = (
+        field(authentication, "scheme"),
+        field(authentication, "credentials"),
+    ) {
+        let sent = request
+            .headers
+            .get(AUTHORIZATION)
+            .and_then(|it| it.to_str().ok());
+        let is_right = |(name, value): (&str, &str)| {
+            name.eq_ignore_ascii_case(scheme) && value.trim() == credentials
+        };
+        if !sent.and_then(|it| it.split_once(' ')).is_some_and(is_right) {
+            let expected =
+                format!("an Authorization header with the config's {scheme} credentials");
+            docket.add(
+                "push.authentication",
+                expected,
+                if sent.is_some() {
+                    "one with something else"
+                } else {
+                    "none"
+                },
+            );
+        }
+    }
+}
+
+/// Whether a delivery tells that its task has stopped working.
+pub(crate) fn is_last_word(delivery: &Exchange) -> bool {
+    match Event::of(&delivery.request.params) {
+        Some(Event::Message(_)) => true,
+        Some(event) => event.phase().is_some_and(|phase| phase != Phase::Active),
+        None => !delivery.request.body.is_empty(),
+    }
+}
+
+/// Judges what a webhook got by the time that its task had settled and the wait was over.
+pub(crate) fn judge_arrival(
+    deliveries: &[&Exchange],
+    is_receiver_named: bool,
+    docket: &mut Docket,
+) {
+    if deliveries.iter().all(|it| it.request.body.is_empty()) {
+        let rule = if is_receiver_named {
+            "push.delivered"
+        } else {
+            "push.delivered-to-loopback"
+        };
+        docket.add(
+            rule,
+            "a call to the webhook",
+            "none, though the config was accepted and the task has settled",
+        );
+    } else if !deliveries.iter().any(|it| is_last_word(it)) {
+        docket.add(
+            "push.final-state",
+            "a call with the state that the task settled in",
+            "only earlier updates",
+        );
+    }
+}

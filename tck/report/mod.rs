@@ -1,0 +1,219 @@
+//! What a run found. Every text in it is already free of credentials and of other people's tasks.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Binding, Caller, Level, Profile};
+
+/// The version of the report's JSON form.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What stands in place of a credential, or of content that is not the run's own.
+pub const MASK: &str = "[redacted]";
+
+/// The result of a run.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// The version of this format.
+    pub format_version: u32,
+    /// The version of the kit that wrote it.
+    pub kit_version: String,
+    /// The URL that was tested.
+    pub target: String,
+    /// What the card says of the agent. Absent if no usable card was found.
+    pub agent: Option<AgentSummary>,
+    /// Why the target could not be judged at all.
+    pub problem: Option<Trouble>,
+    /// Things worth knowing that are no findings, such as interfaces that were not tested.
+    pub notes: Vec<String>,
+    /// Whether the run was stopped before its end.
+    pub interrupted: bool,
+    /// How many messages the agent was sent.
+    pub messages_sent: usize,
+    /// How long the run took.
+    pub duration_ms: u64,
+    /// One result for each scenario on each interface, in a fixed order.
+    pub results: Vec<ScenarioResult>,
+}
+
+/// The agent as its card describes it.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentSummary {
+    /// The card's `name`.
+    pub name: String,
+    /// The card's `version`.
+    pub version: String,
+    /// The test convention that the agent was found to follow: `text` or `id`.
+    pub convention: Option<String>,
+}
+
+/// Something that kept the kit from telling, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Trouble {
+    /// What happened.
+    pub message: String,
+    /// What to do.
+    pub fix: String,
+}
+
+/// One scenario on one interface.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScenarioResult {
+    /// The scenario's id, as `area/name`.
+    pub scenario: String,
+    /// What the scenario shows.
+    pub title: String,
+    /// The binding that it ran on.
+    pub binding: Binding,
+    /// The address of the interface. Absent for the card.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interface: Option<String>,
+    /// The verdict.
+    pub outcome: Outcome,
+    /// Why the scenario did not run to its end. A warned or failed result can have one too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Set if the scenario was skipped, from its start or part-way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<SkipKind>,
+    /// What to do about an error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// The behaviour whose mapping would let a skipped scenario run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs_mapping: Option<String>,
+    /// The profile that the scenario belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+    /// Every rule that was broken.
+    pub findings: Vec<Finding>,
+    /// The exchanges up to the last that a finding or an error points to; with a trace, all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exchanges: Vec<Evidence>,
+    /// How long the scenario took.
+    pub duration_ms: u64,
+}
+
+/// The verdict on one scenario.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Outcome {
+    /// It ran to its end with no finding.
+    Passed,
+    /// A `must` rule was broken.
+    Failed,
+    /// Only `should` rules were broken.
+    Warned,
+    /// It did not run, or not to its end.
+    Skipped,
+    /// The kit could not tell.
+    Error,
+}
+
+/// Why a scenario was skipped. Neither kind counts as a pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SkipKind {
+    /// The card or the binding rules it out.
+    NotApplicable,
+    /// The agent could not be brought into the situation.
+    NotExercised,
+}
+
+/// One broken rule.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// The rule's id.
+    pub rule: String,
+    /// The rule's level.
+    pub level: Level,
+    /// The section of the specification.
+    pub section: String,
+    /// The rule, in words.
+    pub statement: String,
+    /// Where, what was expected and what came back, in one line.
+    pub message: String,
+    /// What was expected.
+    pub expected: String,
+    /// What came back.
+    pub actual: String,
+    /// The usual fix.
+    pub fix: String,
+    /// The operation, or `agent card`, `webhook` or `raw request`.
+    pub operation: String,
+    /// The JSON path within the reply or event, such as `$.task.history[0].role`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The profile that the rule belongs to, if the specification does not demand it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+    /// The index of the exchange in the result's `exchanges`.
+    pub exchange: usize,
+}
+
+/// An exchange as it may be shown.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Evidence {
+    /// The binding that carried it.
+    pub binding: Binding,
+    /// The operation, or `agent card`, `webhook` or `raw request`.
+    pub operation: String,
+    /// Whose credentials it carried.
+    pub caller: Caller,
+    /// The HTTP method.
+    pub method: String,
+    /// The URL, with its query.
+    pub url: String,
+    /// The request. A gRPC message is shown as JSON.
+    pub request: HttpPart,
+    /// The HTTP status, if a reply began.
+    pub status: Option<u16>,
+    /// The reply. A stream's content is in `events`.
+    pub response: HttpPart,
+    /// The events of a stream.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<StreamEvent>,
+    /// How many events of a long stream were left out of the middle of `events`.
+    pub events_omitted: usize,
+    /// How the exchange ended, if the agent did not simply finish it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ending: Option<String>,
+    /// When it began, from the start of the run.
+    pub started_ms: f64,
+    /// How long it took.
+    pub duration_ms: f64,
+}
+
+/// The headers and body of a request or a reply.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct HttpPart {
+    /// Names and values. A credential's value is `[redacted]`.
+    pub headers: Vec<(String, String)>,
+    /// The body as text. A long one is cut and ends in `…`.
+    pub body: String,
+}
+
+/// One event of a stream.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StreamEvent {
+    /// When it arrived, from the start of its exchange.
+    pub at_ms: f64,
+    /// Its kind and state, such as `statusUpdate TASK_STATE_WORKING`.
+    pub summary: String,
+    /// Its data as text.
+    pub data: String,
+}
+
+impl ScenarioResult {
+    /// Whether the scenario ran to its end, so that the absence of a finding means something.
+    pub fn is_complete(&self) -> bool {
+        self.reason.is_none()
+    }
+}

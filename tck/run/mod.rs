@@ -1,0 +1,267 @@
+//! A whole run: discover, plan, play every case, and report.
+
+mod evidence;
+mod result;
+mod secrets;
+
+use std::sync::Arc;
+
+use a2a_tck_schemas::yaml::suggestion;
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use serde_json::Value;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::Instant,
+};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::{result::Reporter, secrets::Secrets};
+use crate::{
+    Binding, MessageEstimate, Scenario, Settings, SettingsError, Suite,
+    discover::{discover, host},
+    drive::{self, Halt, Played, Session},
+    net::Network,
+    plan::{self, Case, Selection},
+    report::{AgentSummary, FORMAT_VERSION, Report, ScenarioResult, Trouble},
+    task::field,
+};
+
+const LOCAL_JOBS: usize = 32;
+const REMOTE_JOBS: usize = 8;
+/// At most this many scenarios race with a task at once, so that the agent answers them quickly.
+const RACERS: usize = 4;
+
+/// A suite, planned for one agent.
+pub struct Run {
+    suite: Arc<Suite>,
+    network: Arc<Network>,
+    selection: Selection,
+    secrets: Secrets,
+    /// Or why the target is no agent that can be judged.
+    session: Result<Session, Trouble>,
+    cases: Vec<Case>,
+}
+
+impl Run {
+    /// Fetches the card and plans the run. A target that cannot be judged is no error here: it
+    /// gives a report with a `problem`.
+    pub async fn prepare(suite: Arc<Suite>, settings: Settings) -> Result<Self, SettingsError> {
+        let selection = Selection::new(&settings, &suite)?;
+        check_mappings(&settings, &suite)?;
+        let secrets = Secrets::new(&settings);
+        let network = Arc::new(Network::new(settings));
+        let session = match discover(&network).await? {
+            Ok(agent) => Ok(Session::new(suite.clone(), network.clone(), agent).await?),
+            Err(trouble) => Err(trouble),
+        };
+        let chosen = suite
+            .scenarios()
+            .iter()
+            .filter(|it| selection.runs(it, &suite));
+        let cases = session
+            .as_ref()
+            .map(|session| plan::plan(session, chosen))
+            .unwrap_or_default();
+        Ok(Self {
+            suite,
+            network,
+            selection,
+            secrets,
+            session,
+            cases,
+        })
+    }
+
+    /// Each scenario and the binding that it will run on, in the order of the report.
+    pub fn cases(&self) -> impl Iterator<Item = (&Scenario, Binding)> {
+        self.cases
+            .iter()
+            .map(|case| (&*case.scenario, case.binding))
+    }
+
+    /// The agent's card, as it arrived.
+    pub fn card(&self) -> Option<&Value> {
+        self.session
+            .as_ref()
+            .ok()
+            .map(|session| &session.agent.card.0)
+    }
+
+    /// How many messages the run would send at most.
+    pub fn message_estimate(&self) -> MessageEstimate {
+        self.session
+            .as_ref()
+            .map(|session| plan::estimate(session, &self.cases))
+            .unwrap_or_default()
+    }
+
+    /// Refuses a plan that needs more messages than the limit allows.
+    pub fn check_budget(&self) -> Result<(), SettingsError> {
+        let needed = self.message_estimate().ordinary;
+        match self.session.as_ref().ok().and_then(Session::message_limit) {
+            Some(limit) if needed > limit => Err(SettingsError(format!(
+                "this run needs up to {needed} messages, and the limit is {limit}: raise --max-messages, or run less with --binding or --only"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Plays every case. Canceling `stop` ends the run early, with a partial report.
+    pub async fn execute(
+        &self,
+        stop: CancellationToken,
+        on_result: impl Fn(&ScenarioResult),
+    ) -> Report {
+        let settings = &self.network.settings;
+        let jobs = settings
+            .jobs
+            .unwrap_or(if host::is_local(&settings.target) {
+                LOCAL_JOBS
+            } else {
+                REMOTE_JOBS
+            })
+            .clamp(1, 1 << 16);
+        let slots = Arc::new(Semaphore::new(jobs));
+        let mut order: Vec<(usize, bool)> = self
+            .cases
+            .iter()
+            .map(|case| self.session.as_ref().is_ok_and(|it| case.races(it)))
+            .enumerate()
+            .collect();
+        order.sort_by_key(|(_, races)| !races);
+        let (slots, stop) = (&slots, &stop);
+        let start = async |(index, races): (usize, bool)| {
+            let wanted = if races { jobs.div_ceil(RACERS) } else { 1 };
+            let mut head_start = slots
+                .clone()
+                .acquire_many_owned(wanted as u32)
+                .await
+                .expect("it is never closed");
+            let _slot = head_start.split(1);
+            // Boxed here, a case's state takes memory only while it plays.
+            (
+                index,
+                Box::pin(self.play_case(&self.cases[index], Some(head_start), stop)).await,
+            )
+        };
+        let mut playing: FuturesUnordered<_> = order.into_iter().map(start).collect();
+        let mut results = vec![None; self.cases.len()];
+        while let Some((index, result)) = playing.next().await {
+            on_result(&result);
+            results[index] = Some(result);
+        }
+        self.finish().await;
+        self.report(results.into_iter().flatten().collect(), stop.is_cancelled())
+    }
+
+    /// Plays one of [`Run::cases`] alone. Call [`Run::finish`] after the last.
+    pub async fn play(&self, index: usize) -> ScenarioResult {
+        self.play_case(&self.cases[index], None, &CancellationToken::new())
+            .await
+    }
+
+    /// Cancels the shared tasks that are still open.
+    pub async fn finish(&self) {
+        if let Ok(session) = &self.session {
+            session.cancel_open_tasks(|_| true).await;
+        }
+    }
+
+    async fn play_case(
+        &self,
+        case: &Case,
+        head_start: Option<OwnedSemaphorePermit>,
+        stop: &CancellationToken,
+    ) -> ScenarioResult {
+        let began = Instant::now();
+        let played = match &self.session {
+            Ok(session) if !stop.is_cancelled() => {
+                drive::play(session, case, head_start, stop).await
+            }
+            _ => Played {
+                halt: Some(Halt::interrupted()),
+                ..Played::default()
+            },
+        };
+        let interface = self
+            .session
+            .as_ref()
+            .ok()
+            .zip(case.interface)
+            .map(|(session, index)| session.agent.interfaces[index].address.as_str());
+        self.reporter()
+            .result(case, interface, &played, began.elapsed())
+    }
+
+    pub(crate) fn reporter(&self) -> Reporter<'_> {
+        Reporter {
+            suite: &self.suite,
+            selection: &self.selection,
+            secrets: &self.secrets,
+            trace: self.network.settings.trace,
+        }
+    }
+
+    /// The report of a run that gave these results.
+    pub fn report(&self, results: Vec<ScenarioResult>, interrupted: bool) -> Report {
+        const LONGEST: usize = 600;
+        let shown = |text: &str| self.secrets.mask_and_cut(text, LONGEST);
+        let session = self.session.as_ref().ok();
+        let problem = self
+            .session
+            .as_ref()
+            .map_or_else(Some, |session| session.agent.problem.as_ref());
+        let from_card =
+            |session: &Session, name| shown(field(&session.agent.card.0, name).unwrap_or_default());
+        Report {
+            format_version: FORMAT_VERSION,
+            kit_version: env!("CARGO_PKG_VERSION").to_owned(),
+            target: shown(self.network.settings.target.as_str()),
+            agent: session.map(|it| AgentSummary {
+                name: from_card(it, "name"),
+                version: from_card(it, "version"),
+                convention: it.convention_name(),
+            }),
+            problem: problem.map(|it| Trouble::new(shown(&it.message), shown(&it.fix))),
+            notes: session
+                .iter()
+                .flat_map(|it| &it.agent.notes)
+                .map(|note| shown(note))
+                .collect(),
+            interrupted,
+            messages_sent: session.map_or(0, Session::messages_sent),
+            duration_ms: self.network.now().as_millis() as u64,
+            results,
+        }
+    }
+}
+
+fn check_mappings(settings: &Settings, suite: &Suite) -> Result<(), SettingsError> {
+    let names = || suite.behaviours().iter().map(|it| it.name.as_str());
+    for (name, mapping) in &settings.mappings {
+        if !names().any(|it| it == name) {
+            return Err(SettingsError(format!(
+                "`{name}` is no behaviour; {}",
+                suggestion(name, names())
+            )));
+        }
+        for message in std::iter::successors(Some(mapping), |it| it.follow_up.as_deref()) {
+            if message.text.is_none() && message.parts.is_empty() {
+                return Err(SettingsError(format!(
+                    "the mapping for `{name}` has a message with neither `text` nor `parts`"
+                )));
+            }
+            let model = a2a_tck_schemas::descriptor::message("Part").expect("it is in the model");
+            let mut flaws = message.parts.iter().flat_map(|part| {
+                crate::judge::schema::violations(Binding::Rest, &model, part, "part")
+            });
+            if let Some(flaw) = flaws.next() {
+                return Err(SettingsError(format!(
+                    "the mapping for `{name}` has at {}: {}, where {} belongs",
+                    flaw.path, flaw.actual, flaw.expected
+                )));
+            }
+        }
+    }
+    Ok(())
+}

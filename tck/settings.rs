@@ -1,0 +1,158 @@
+//! How to reach an agent and how to treat it.
+
+use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration};
+
+use http::HeaderMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use url::Url;
+
+use crate::Binding;
+
+/// Everything that a run needs to know besides the suite. Start from [`Settings::new`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The agent's base URL, with any path prefix, or the URL of its card.
+    pub target: Url,
+    /// A card that is published somewhere else.
+    pub card: Option<CardSource>,
+    /// The bindings to test. Empty means all that the card offers. The card is always tested.
+    pub bindings: Vec<Binding>,
+    /// Addresses to dial in place of those in the card.
+    pub interface_urls: BTreeMap<Binding, String>,
+    /// Hosts besides the target's that the kit may send to, credentials included.
+    pub allowed_hosts: Vec<String>,
+    /// What the main caller presents.
+    pub credentials: Credentials,
+    /// A second caller who must not see the main caller's tasks.
+    pub outsider: Option<Credentials>,
+    /// Extra trusted certificate authorities, as PEM.
+    pub ca_pem: Option<Vec<u8>>,
+    /// A client certificate and its private key, as PEM.
+    pub identity_pem: Option<Vec<u8>>,
+    /// The whole time for a reply, or for a stream's first event.
+    pub timeout: Duration,
+    /// The whole time for a blocking send or a stream. Four times `timeout` if unset.
+    pub task_timeout: Option<Duration>,
+    /// How many scenarios run at once. Unset, it depends on whether the target is local.
+    pub jobs: Option<usize>,
+    /// The most messages to send. Unset, a local target has no limit and a remote one
+    /// [`REMOTE_MESSAGE_LIMIT`].
+    pub max_messages: Option<usize>,
+    /// The least time between two requests.
+    pub request_gap: Option<Duration>,
+    /// Send no message at all.
+    pub read_only: bool,
+    /// The URL at which the agent can reach the kit's webhook receiver.
+    pub webhook_url: Option<Url>,
+    /// Where the receiver listens. Unset, it is loopback, on the port of a loopback
+    /// `webhook_url` or on a free one.
+    pub webhook_listen: Option<SocketAddr>,
+    /// Public keys for the card's signatures.
+    pub card_keys: Option<crate::CardKeys>,
+    /// Fetch the keys that a signature's `jku` names.
+    pub fetch_card_keys: bool,
+    /// Also run the checks of this profile.
+    pub profile: Option<crate::Profile>,
+    /// The messages that bring this agent into each behaviour, by the behaviour's name.
+    pub mappings: BTreeMap<String, Mapping>,
+    /// Scenarios (`cancel/finished-task`, `list/*`), areas (`push`), rules (`cancel.terminal`)
+    /// or levels (`must`) to keep. Empty keeps all.
+    pub only: Vec<String>,
+    /// The same kinds of name as in `only`, to leave out.
+    pub skip: Vec<String>,
+    /// Keep every exchange in the report, not only those that a finding or an error points to.
+    pub trace: bool,
+}
+
+/// Settings that cannot work, and why.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct SettingsError(pub(crate) String);
+
+/// The default limit on messages to an agent that is not on this machine. A full run fits.
+pub const REMOTE_MESSAGE_LIMIT: usize = 400;
+
+impl Settings {
+    /// The defaults for a target.
+    pub fn new(target: Url) -> Self {
+        Self {
+            target,
+            card: None,
+            bindings: Vec::new(),
+            interface_urls: BTreeMap::new(),
+            allowed_hosts: Vec::new(),
+            credentials: Credentials::default(),
+            outsider: None,
+            ca_pem: None,
+            identity_pem: None,
+            timeout: Duration::from_secs(30),
+            task_timeout: None,
+            jobs: None,
+            max_messages: None,
+            request_gap: None,
+            read_only: false,
+            webhook_url: None,
+            webhook_listen: None,
+            card_keys: None,
+            fetch_card_keys: false,
+            profile: None,
+            mappings: BTreeMap::new(),
+            only: Vec::new(),
+            skip: Vec::new(),
+            trace: false,
+        }
+    }
+
+    pub(crate) fn task_deadline(&self) -> Duration {
+        self.task_timeout.unwrap_or(self.timeout.saturating_mul(4))
+    }
+
+    /// How long to keep waiting for something that other evidence shows to be due.
+    pub(crate) fn grace(&self) -> Duration {
+        self.timeout.min(Duration::from_secs(10))
+    }
+}
+
+/// Where a card comes from when it is not at the target.
+#[derive(Debug, Clone)]
+pub enum CardSource {
+    /// A file on this machine.
+    File(PathBuf),
+    /// A URL. It gets credentials only if it is on the target's host.
+    Url(Url),
+}
+
+/// What one caller presents. Every value is masked in every output.
+#[derive(Clone, Default)]
+pub struct Credentials {
+    /// Headers, or gRPC metadata, for each request.
+    pub headers: HeaderMap,
+    /// A bearer token.
+    pub bearer: Option<String>,
+    /// An API key, which goes where the card's API key scheme says.
+    pub api_key: Option<String>,
+}
+
+impl std::fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Credentials").finish_non_exhaustive()
+    }
+}
+
+/// A message that brings an agent into a behaviour.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Mapping {
+    /// Text, sent as the first part.
+    pub text: Option<String>,
+    /// Parts as they are on the wire, sent after the text.
+    #[serde(default)]
+    pub parts: Vec<Value>,
+    /// The message's metadata.
+    pub metadata: Option<Map<String, Value>>,
+    /// For a behaviour that waits for input, the answer that lets the task finish.
+    pub follow_up: Option<Box<Mapping>>,
+}

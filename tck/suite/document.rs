@@ -1,0 +1,170 @@
+//! One YAML document: rules, a scenario, or both.
+
+use std::collections::HashSet;
+
+use a2a_tck_schemas::yaml::{Mistake, Source};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    Condition, Level, Profile, Rule, Scenario, Unobservable,
+    step::{Checker, StepKeys},
+    syntax::At,
+};
+use crate::Binding;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// Rules, a scenario, or both. A file may hold several of these, with `---` between them.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(title = "a2a-tck scenario file")]
+pub(super) struct Document {
+    /// The version of this format. 1 if absent.
+    #[serde(rename = "formatVersion")]
+    _format_version: Option<u32>,
+    /// Rules that scenarios can cite.
+    #[serde(default)]
+    pub rules: Vec<RuleEntry>,
+    /// Requirements that no check can see.
+    #[serde(default)]
+    #[schemars(skip)]
+    pub unobservable: Vec<Unobservable>,
+    /// The scenario's id, as `area/name`.
+    id: Option<At<String>>,
+    /// What the scenario shows.
+    title: Option<String>,
+    /// The bindings to run on. Absent, every binding of the card.
+    bindings: Option<Vec<Binding>>,
+    /// Run only under this profile.
+    profile: Option<Profile>,
+    /// Facts that have to hold, or the scenario is skipped.
+    #[serde(default)]
+    requires: Vec<Condition>,
+    /// Facts that rule the scenario out.
+    #[serde(default)]
+    unless: Vec<Condition>,
+    /// Rules that the judge watches for, and whose situation this scenario brings about.
+    #[serde(default)]
+    covers: Vec<At<String>>,
+    /// What to do, in order.
+    #[serde(default)]
+    steps: Vec<At<StepKeys>>,
+}
+
+/// Something that an agent has to do.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RuleEntry {
+    /// The id, as `topic.name`.
+    pub id: At<String>,
+    /// `must` fails the run, and `should` warns.
+    level: Level,
+    /// The section of the specification, if the rule comes from there.
+    #[serde(default)]
+    section: String,
+    /// The rule, in words.
+    statement: String,
+    /// The usual fix.
+    #[serde(default)]
+    fix: String,
+    /// The profile that the rule belongs to.
+    profile: Option<Profile>,
+    /// The judge watches every exchange for it.
+    #[serde(default)]
+    #[schemars(skip)]
+    invariant: bool,
+}
+
+impl From<RuleEntry> for Rule {
+    fn from(entry: RuleEntry) -> Self {
+        let RuleEntry {
+            id,
+            level,
+            section,
+            statement,
+            fix,
+            profile,
+            invariant,
+        } = entry;
+        Self {
+            id: id.value,
+            level,
+            section,
+            statement,
+            fix,
+            profile,
+            invariant,
+            scenarios: Vec::new(),
+        }
+    }
+}
+
+/// The one key that every version of the format has.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Versioned {
+    format_version: Option<At<u32>>,
+}
+
+impl Document {
+    /// A newer format is refused as such, not for the first key that this version does not know.
+    pub fn parse_all(source: &Source) -> Result<Vec<Self>, Mistake> {
+        if source.text.contains("formatVersion") {
+            let versions = source.documents::<Versioned>()?.into_iter();
+            let mut versions = versions.filter_map(|it| it.format_version);
+            if let Some(version) = versions.find(|version| version.value != FORMAT_VERSION) {
+                let problem = format!(
+                    "this file has format version {}, and this kit reads version {FORMAT_VERSION}",
+                    version.value
+                );
+                return Err(source.mistake(version.at, problem, "upgrade a2a-tck"));
+            }
+        }
+        source.documents()
+    }
+
+    pub fn into_scenario(
+        self,
+        mut checker: Checker,
+        taken_ids: &mut HashSet<String>,
+    ) -> Result<Option<Scenario>, Mistake> {
+        let Some(id) = self.id else {
+            return match self.steps.first() {
+                Some(step) => {
+                    Err(checker.mistake(step, "the scenario has no id", "add `id: area/name`"))
+                }
+                None => Ok(None),
+            };
+        };
+        let is_plain = |c: char| c.is_alphanumeric() || "-_./".contains(c);
+        if !id.chars().all(is_plain) || id.split('/').any(|part| part.trim_matches('.').is_empty())
+        {
+            let fix = "write it as `area/name`, with letters, digits, `-`, `_` and `.`";
+            return Err(checker.mistake(&id, "this is no scenario id", fix));
+        }
+        if !taken_ids.insert(id.to_string()) {
+            let problem = format!("the scenario `{}` is already defined", *id);
+            return Err(checker.mistake(&id, problem, "give this one another id"));
+        }
+        if self.steps.is_empty() {
+            return Err(checker.mistake(&id, "the scenario has no steps", "add a `steps` list"));
+        }
+        let bindings = self
+            .bindings
+            .unwrap_or_else(|| vec![Binding::JsonRpc, Binding::Rest, Binding::Grpc]);
+        self.covers.iter().try_for_each(|rule| checker.cite(rule))?;
+        let steps = checker.steps(self.steps, &bindings)?;
+        Ok(Some(Scenario {
+            title: self.title.unwrap_or_else(|| id.to_string()),
+            id: id.value,
+            bindings,
+            profile: self.profile,
+            rules: checker.cited.into_iter().collect(),
+            requires: self.requires,
+            unless: self.unless,
+            needs_unknown_id: checker.needs_unknown_id,
+            steps,
+        }))
+    }
+}

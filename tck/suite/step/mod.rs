@@ -1,0 +1,112 @@
+//! The steps of a scenario.
+
+mod checker;
+mod keys;
+
+use std::collections::BTreeMap;
+
+use a2a_tck_schemas::Operation;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(super) use self::{checker::Checker, keys::StepKeys};
+use super::{Assertion, ErrorName, Expectation};
+use crate::exchange::Caller;
+
+/// The name of a `given` step's result unless it has an `as`.
+pub(crate) const GIVEN_NAME: &str = "task";
+
+#[derive(Debug)]
+pub(crate) struct Step {
+    pub action: Action,
+    /// The variable that takes the step's result.
+    pub name: Option<String>,
+    /// A task that has to be still unfinished for a mismatch to count.
+    pub while_live: Option<String>,
+    /// Legal refusals after which the rest of the scenario cannot be exercised.
+    pub skip_on: Vec<ErrorName>,
+    pub expectations: Vec<Expectation>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    /// Gets a task or a message of the call's behaviour, or skips the scenario.
+    Given(Call),
+    /// Makes a call, and reads a stream to its end.
+    Call(Call),
+    /// Opens a stream, and leaves it open after its first event.
+    Open(Call),
+    Raw(Raw),
+    /// Judges the card that discovery found.
+    Card,
+    /// Waits on a stream, a task or a webhook.
+    Await(String, Until),
+    Close(String),
+    /// Makes a URL on the kit's receiver.
+    Webhook,
+    /// Skips the scenario, for this reason, unless the assertions hold of the variables.
+    Assume(Vec<Assertion>, String),
+    /// Only judges the step's expectations, on the variables.
+    Check,
+    Together(Vec<Step>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub operation: Operation,
+    /// For a send, the behaviour whose message is sent.
+    pub behaviour: Option<String>,
+    pub params: Value,
+    /// Dotted paths of parameters to leave out.
+    pub omit: Vec<String>,
+    /// Follow `nextPageToken` to the last page.
+    pub all_pages: bool,
+    /// Make the call on another binding of the same agent.
+    pub elsewhere: bool,
+    pub sending: Sending,
+}
+
+#[derive(Debug)]
+pub(crate) struct Raw {
+    pub method: http::Method,
+    pub path: String,
+    /// Text is sent as it is, and anything else as JSON.
+    pub body: Option<Value>,
+    /// How many spaces follow the body.
+    pub padding: usize,
+    pub sending: Sending,
+}
+
+/// How a request is sent, whatever it holds.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Sending {
+    /// `None` removes a header that the kit would send.
+    pub headers: BTreeMap<String, Option<String>>,
+    pub query: BTreeMap<String, String>,
+    pub caller: Caller,
+    pub invalid: bool,
+}
+
+impl Step {
+    /// The call that the step makes, if it makes one.
+    pub fn call(&self) -> Option<&Call> {
+        match &self.action {
+            Action::Given(call) | Action::Call(call) | Action::Open(call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+/// What an `await` waits for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Until {
+    /// The task is finished or waits for the client, and a stream of it has ended.
+    #[default]
+    Settled,
+    /// The task is finished. It is due now, so the wait is short.
+    Finished,
+    /// A stream has given a second event.
+    Update,
+}

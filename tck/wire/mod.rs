@@ -1,0 +1,178 @@
+//! The three bindings. They encode requests and decode replies, and judge nothing.
+
+mod error;
+pub(crate) mod grpc;
+mod jsonrpc;
+mod rest;
+pub(crate) mod sse;
+
+use a2a_tck_schemas::{Operation, Transport, media_type};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Method, header};
+use serde_json::Value;
+use url::Url;
+
+use crate::{
+    Binding,
+    exchange::{Caller, Decoded, Frame, Payload, Request, Response, Subject},
+    json,
+};
+
+pub(crate) use self::error::error_infos;
+
+/// Why a binding has no way to send a request.
+#[derive(Debug)]
+pub(crate) struct Unencodable(pub String);
+
+/// The request for an operation, before service parameters and credentials are added.
+pub(crate) fn encode(
+    transport: Transport,
+    url: &Url,
+    operation: Operation,
+    params: Value,
+) -> Result<Request, Unencodable> {
+    let mut request = match transport {
+        Transport::JsonRpc => jsonrpc::encode(url, operation, &params),
+        Transport::Rest => rest::encode(url, operation, &params)?,
+        Transport::Grpc => grpc::encode(url, operation, &params)?,
+    };
+    if operation.streams() && transport != Transport::Grpc {
+        let accept = format!(
+            "{}, {}",
+            media_type::EVENT_STREAM,
+            accepted(transport.into())
+        );
+        request.headers.insert(
+            header::ACCEPT,
+            accept.try_into().expect("media types are plain text"),
+        );
+    }
+    request.params = params;
+    Ok(request)
+}
+
+/// A request with the headers that a binding always sends.
+pub(crate) fn request(binding: Binding, method: Method, url: Url, body: Option<Bytes>) -> Request {
+    let mut headers = HeaderMap::new();
+    let mut set = |name, value| headers.insert(name, HeaderValue::from_static(value));
+    set(
+        header::USER_AGENT,
+        concat!("a2a-tck/", env!("CARGO_PKG_VERSION")),
+    );
+    if binding == Binding::Grpc {
+        set(header::TE, "trailers");
+    } else {
+        set(header::ACCEPT, accepted(binding));
+        set(header::ACCEPT_ENCODING, "identity");
+    }
+    if body.is_some() {
+        set(
+            header::CONTENT_TYPE,
+            match binding {
+                Binding::Card | Binding::JsonRpc => media_type::JSON,
+                Binding::Rest => media_type::A2A_JSON,
+                Binding::Grpc => media_type::GRPC,
+            },
+        );
+    }
+    Request {
+        method,
+        url,
+        headers,
+        body: body.unwrap_or_default(),
+        params: Value::Null,
+        rpc_id: None,
+        caller: Caller::Main,
+        invalid: false,
+        slower_than: None,
+        has_own_media_type: false,
+    }
+}
+
+/// A request whose path and body a scenario wrote. On gRPC the body is one protobuf message.
+pub(crate) fn raw(
+    binding: Binding,
+    method: Method,
+    base: &Url,
+    path: &str,
+    body: Option<Bytes>,
+) -> Request {
+    let mut url = base.clone();
+    if !path.is_empty() {
+        let (path, query) = path
+            .split_once('?')
+            .map_or((path, base.query()), |(path, query)| (path, Some(query)));
+        url.set_path(&format!(
+            "{}/{}",
+            base.path().trim_end_matches('/'),
+            path.trim_start_matches('/')
+        ));
+        url.set_query(query);
+    }
+    let rpc_id = body
+        .as_ref()
+        .filter(|_| binding == Binding::JsonRpc)
+        .and_then(|body| json::parse(body).ok()?.get("id").cloned());
+    let body = body.map(|body| {
+        if binding == Binding::Grpc {
+            grpc::frame(&body)
+        } else {
+            body
+        }
+    });
+    Request {
+        rpc_id,
+        ..request(binding, method, url, body)
+    }
+}
+
+fn accepted(binding: Binding) -> &'static str {
+    match binding {
+        Binding::Rest => "application/a2a+json, application/json",
+        _ => media_type::JSON,
+    }
+}
+
+/// Decodes an HTTP reply that is neither a stream nor gRPC.
+pub(crate) fn decode_body(binding: Binding, response: &Response) -> Decoded {
+    let encoding = response
+        .headers
+        .get(header::CONTENT_ENCODING)
+        .filter(|it| *it != "identity");
+    let document = match encoding {
+        Some(encoding) => Err(format!(
+            "a body encoded as {encoding:?}, though the request accepted only `identity`"
+        )),
+        None => read_json(&response.body),
+    };
+    let decoded = match binding {
+        Binding::JsonRpc => jsonrpc::decode(document, Some(response.status)),
+        _ => rest::decode(document, response.status),
+    };
+    match decoded.payload {
+        Payload::Unreadable(_) if !response.status.is_success() => {
+            let payload = Payload::Error(error::bare_http(response));
+            Decoded { payload, ..decoded }
+        }
+        _ => decoded,
+    }
+}
+
+/// Decodes one event of a stream.
+pub(crate) fn decode_frame(binding: Binding, subject: Subject, frame: &Frame) -> Decoded {
+    match binding {
+        Binding::Grpc => grpc::decode_message(subject, &frame.data).into(),
+        Binding::JsonRpc => jsonrpc::decode(read_json(&frame.data), None),
+        Binding::Rest | Binding::Card => {
+            rest::decode_event(read_json(&frame.data), frame.name.as_deref())
+        }
+    }
+}
+
+/// JSON, or what came in its place.
+pub(crate) fn read_json(bytes: &[u8]) -> Result<Value, String> {
+    json::parse(bytes).map_err(|error| match bytes {
+        [] => "an empty body".to_owned(),
+        _ => format!("invalid JSON ({error}): {}", json::excerpt(bytes)),
+    })
+}
