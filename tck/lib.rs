@@ -5,10 +5,13 @@
 
 #![warn(missing_docs)]
 
+mod baseline;
 mod binding;
 mod discover;
 mod drive;
 mod exchange;
+pub mod files;
+pub mod harness;
 mod json;
 mod judge;
 mod model;
@@ -23,6 +26,7 @@ mod transcript;
 mod trouble;
 mod wire;
 
+pub use baseline::Baseline;
 pub use binding::Binding;
 pub use discover::card_answers;
 pub use exchange::Caller;

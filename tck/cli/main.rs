@@ -1,1 +1,105 @@
-fn main() {}
+//! The `a2a-tck` command.
+
+mod check;
+mod conclusion;
+mod config;
+mod dry_run;
+mod explain;
+mod fixture;
+mod init;
+mod launch;
+mod list;
+mod options;
+mod output;
+mod progress;
+mod rerun;
+mod schema;
+mod serve;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A mistake in the usage, the configuration or a file. It ends the command with exit code 2.
+type Failure = Box<dyn std::error::Error>;
+
+const EPILOGUE: &str = "\
+Examples:
+  a2a-tck --target localhost:9999          judge a running agent
+  a2a-tck --fixture                        judge the built-in agent
+  a2a-tck init --target localhost:9999     write a2a-tck.toml
+
+Each option can also be set in a2a-tck.toml, or in the environment: --api-key is A2A_TCK_API_KEY.
+Exit codes: 0 passed, 1 failed, 2 bad usage or file, 3 no verdict.";
+
+/// Checks that an agent follows the Agent2Agent (A2A) protocol 1.0.1.
+#[derive(Parser)]
+#[command(name = "a2a-tck", version, args_conflicts_with_subcommands = true, after_help = EPILOGUE)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    check: check::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a commented a2a-tck.toml from an agent's card
+    Init(Box<init::Args>),
+    /// Serve the reference agent, or a mock of your own
+    Serve(Box<serve::Args>),
+    /// List scenarios, rules, behaviours, faults or quirks
+    List(list::Args),
+    /// Explain a rule or a scenario
+    Explain(explain::Args),
+    /// Print the JSON Schema of a kind of file
+    Schema {
+        #[arg(value_enum)]
+        file: schema::File,
+    },
+    /// Print the completion script for a shell
+    Completions {
+        #[arg(value_enum)]
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let matches = options::with_environment(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    run(cli, &matches).unwrap_or_else(|failure| {
+        output::error(&failure.to_string());
+        ExitCode::from(2)
+    })
+}
+
+fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode, Failure> {
+    let inner = matches.subcommand().map_or(matches, |(_, inner)| inner);
+    let text = match cli.command {
+        None => return block_on(check::run(cli.check, matches)),
+        Some(Command::Init(args)) => return block_on(init::run(*args, inner)),
+        Some(Command::Serve(args)) => return serve::run(*args),
+        Some(Command::List(args)) => list::render(&args)?,
+        Some(Command::Explain(args)) => explain::render(&args)?,
+        Some(Command::Schema { file }) => schema::render(file),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "a2a-tck", &mut script);
+            String::from_utf8(script)?
+        }
+    };
+    output::print(&text);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn block_on(work: impl Future<Output = Result<ExitCode, Failure>>) -> Result<ExitCode, Failure> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(work);
+    // A name lookup that hangs must not hold the process after its report.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,8 +1,34 @@
 //! What a run found. Every text in it is already free of credentials and of other people's tasks.
 
+mod cause;
+mod coverage;
+mod curl;
+mod fold;
+mod format;
+mod github;
+mod html;
+mod junit;
+mod markdown;
+mod policy;
+mod review;
+mod shell;
+mod tally;
+mod terminal;
+mod text;
+mod trace;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::{cause::Weight, review::account};
+pub use self::{
+    format::Format,
+    policy::Policy,
+    review::{Review, Verdict},
+    shell::{ShellWord, variable_for},
+    terminal::Layout,
+    text::{counted, mask_credentials, printable},
+};
 use crate::{Binding, Caller, Level, Profile};
 
 /// The version of the report's JSON form.
@@ -211,7 +237,45 @@ pub struct StreamEvent {
     pub data: String,
 }
 
+impl Report {
+    /// The report of a run that met a problem, or else was interrupted, before its first check.
+    pub fn not_begun(target: &url::Url, problem: Option<Trouble>) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            kit_version: env!("CARGO_PKG_VERSION").to_owned(),
+            target: target[..url::Position::AfterPath].to_owned(),
+            interrupted: problem.is_none(),
+            problem,
+            ..Self::default()
+        }
+    }
+
+    /// Whether every planned check had its turn, so that what is missing means something.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.problem.is_none() && !self.interrupted
+    }
+}
+
+impl Finding {
+    /// The path with `[*]` for each index, which is the same from one run to the next.
+    pub(crate) fn normalised_path(&self) -> Option<String> {
+        let mut pieces = self.path.as_ref()?.split('[');
+        let start = pieces.next().unwrap_or_default().to_owned();
+        Some(
+            pieces.fold(start, |path, piece| match piece.split_once(']') {
+                Some((index, rest)) if index.parse::<usize>().is_ok() => path + "[*]" + rest,
+                _ => path + "[" + piece,
+            }),
+        )
+    }
+}
+
 impl ScenarioResult {
+    /// Whether the kit could not tell, be it after a finding.
+    pub(crate) fn is_error(&self) -> bool {
+        self.outcome == Outcome::Error || (self.fix.is_some() && self.skip.is_none())
+    }
+
     /// Whether the scenario ran to its end, so that the absence of a finding means something.
     pub fn is_complete(&self) -> bool {
         self.reason.is_none()

@@ -1,0 +1,135 @@
+//! `a2a-tck.toml`. Flags and the environment win over it.
+
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use a2a_tck::files::{self, FileError};
+use a2a_tck_schemas::yaml::suggestion;
+use schemars::JsonSchema;
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+use serde_json::Value;
+use toml::Spanned;
+
+use crate::options::{AgentOptions, CredentialOptions, Layered, ReportOptions, SelectionOptions};
+
+pub const FILE_NAME: &str = "a2a-tck.toml";
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    /// The version of this format
+    #[serde(alias = "format-version")]
+    format_version: Option<u32>,
+}
+
+/// A configuration file whose version and keys are known to be good.
+pub struct Config {
+    path: PathBuf,
+    text: String,
+}
+
+impl Config {
+    /// The named file, or else `a2a-tck.toml` in the current folder if there is one.
+    pub fn find(named: Option<&Path>) -> Result<Option<Self>, FileError> {
+        let path = named.or_else(|| Some(Path::new(FILE_NAME)).filter(|path| path.exists()));
+        path.map(Self::read).transpose()
+    }
+
+    fn read(path: &Path) -> Result<Self, FileError> {
+        let config = Self {
+            path: path.to_owned(),
+            text: files::read_text(path)?,
+        };
+        files::check_version(
+            path,
+            config.parse::<Version>()?.format_version,
+            FORMAT_VERSION,
+        )?;
+        config.check_keys()?;
+        Ok(config)
+    }
+
+    /// Fills in what a group of options leaves unset.
+    pub fn fill<T: Layered>(&self, options: &mut T) -> Result<(), FileError> {
+        options.fill_from(self.parse()?, self.path.parent().unwrap_or(Path::new("")));
+        Ok(())
+    }
+
+    /// Each group reads the whole text, which keeps the line numbers that `flatten` would lose.
+    fn parse<T: DeserializeOwned>(&self) -> Result<T, FileError> {
+        toml::from_str(&self.text).map_err(|error| self.mistake(error.span(), error.message()))
+    }
+
+    /// The line itself is not shown, since it may hold a credential.
+    fn mistake(&self, span: Option<Range<usize>>, complaint: &str) -> FileError {
+        let line = span.map(|span| {
+            self.text
+                .bytes()
+                .take(span.start)
+                .filter(|&byte| byte == b'\n')
+                .count()
+                + 1
+        });
+        FileError::parse(&self.path, line, complaint)
+    }
+
+    fn check_keys(&self) -> Result<(), FileError> {
+        let schema = schema();
+        let known = || {
+            schema["properties"]
+                .as_object()
+                .into_iter()
+                .flat_map(|keys| keys.keys())
+                .map(String::as_str)
+        };
+        let keys: BTreeMap<Spanned<String>, IgnoredAny> = self.parse()?;
+        let is_known = |key: &str| key == "format-version" || known().any(|each| each == key);
+        match keys.keys().find(|key| !is_known(key.get_ref())) {
+            Some(key) => {
+                let fix = suggestion(key.get_ref(), known());
+                Err(self.mistake(
+                    Some(key.span()),
+                    &format!("`{key}` is not an option of this file\n  fix: {fix}"),
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// The JSON Schema of the file, for editors.
+pub fn schema() -> Value {
+    let mut generator = schemars::SchemaGenerator::default();
+    let groups = [
+        Version::json_schema,
+        AgentOptions::json_schema,
+        CredentialOptions::json_schema,
+        SelectionOptions::json_schema,
+        ReportOptions::json_schema,
+    ];
+    let mut properties = serde_json::Map::new();
+    for group in groups {
+        properties.extend(
+            group(&mut generator)
+                .get("properties")
+                .and_then(Value::as_object)
+                .cloned()
+                .unwrap_or_default(),
+        );
+    }
+    serde_json::json!({
+        "$schema": generator.settings().meta_schema,
+        "title": "a2a-tck configuration",
+        "type": "object",
+        "properties": properties,
+        "additionalProperties": false,
+        "$defs": generator.take_definitions(true),
+    })
+}

@@ -1,0 +1,88 @@
+//! `--fixture`: the built-in agent as the target.
+
+use std::path::PathBuf;
+
+use a2a_tck::{CardKeys, Credentials, Profile, Settings, files};
+use a2a_tck_fixture::{Fixture, card_key, credentials};
+
+use crate::{
+    Failure,
+    options::{AgentOptions, CredentialOptions},
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The built-in agent")]
+pub struct FixtureOptions {
+    /// Judge the built-in agent, in place of a target
+    #[arg(long, conflicts_with_all = ["target", "start", "wait"])]
+    pub fixture: bool,
+    /// Make it break a rule; `list faults` names them
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "fixture")]
+    fault: Vec<String>,
+    /// Make it legal but unusual; `list quirks` names them
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "fixture")]
+    quirk: Vec<String>,
+    /// Make it follow this mock script
+    #[arg(long, value_name = "FILE", requires = "fixture")]
+    script: Option<PathBuf>,
+    /// The seed of its ids [default: 0]
+    #[arg(long, value_name = "N", requires = "fixture")]
+    seed: Option<u64>,
+}
+
+impl FixtureOptions {
+    /// The settings for the target. If that is the built-in agent, it is started, and runs until
+    /// its handle is dropped.
+    pub async fn settings(
+        &self,
+        agent: &mut AgentOptions,
+        given: &CredentialOptions,
+        profile: Option<Profile>,
+    ) -> Result<(Option<Fixture>, Settings), Failure> {
+        if !self.fixture {
+            return Ok((None, agent.settings(given)?));
+        }
+        let fixture = self.start(profile).await?;
+        (agent.target, agent.start) = (Some(fixture.url().to_owned()), None);
+        let mut settings = agent.settings(given)?;
+        if given.main()?.is_none() {
+            settings.credentials = caller(credentials::MAIN_TOKEN, credentials::MAIN_API_KEY);
+            settings.outsider.get_or_insert(caller(
+                credentials::OUTSIDER_TOKEN,
+                credentials::OUTSIDER_API_KEY,
+            ));
+        }
+        if settings.card_keys.is_none() {
+            let key = card_key(self.seed.unwrap_or_default()).to_string();
+            settings.card_keys = Some(CardKeys::parse(key.as_bytes())?);
+        }
+        Ok((Some(fixture), settings))
+    }
+
+    async fn start(&self, profile: Option<Profile>) -> Result<Fixture, Failure> {
+        let mut builder = Fixture::builder().seed(self.seed.unwrap_or_default());
+        builder = self
+            .fault
+            .iter()
+            .fold(builder, |builder, name| builder.fault(name));
+        builder = self
+            .quirk
+            .iter()
+            .fold(builder, |builder, name| builder.quirk(name));
+        if let Some(path) = &self.script {
+            builder = builder.named_script(path.display().to_string(), files::read_text(path)?);
+        }
+        if profile == Some(Profile::Production) {
+            builder = builder.production();
+        }
+        Ok(builder.start().await?)
+    }
+}
+
+fn caller(token: &str, api_key: &str) -> Credentials {
+    Credentials {
+        bearer: Some(token.to_owned()),
+        api_key: Some(api_key.to_owned()),
+        ..Credentials::default()
+    }
+}

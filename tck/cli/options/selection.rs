@@ -1,0 +1,60 @@
+//! Which checks run.
+
+use std::path::{Path, PathBuf};
+
+use a2a_tck::{Profile, Settings, Suite, SuiteError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    Layered, fill,
+    value::{Parse, many, one},
+};
+
+#[derive(Default, clap::Args, Deserialize, JsonSchema)]
+#[command(next_help_heading = "Selection", about = None, long_about = None)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct SelectionOptions {
+    /// Run only these scenarios, areas, rules or levels; `*` matches anything
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[serde(deserialize_with = "many")]
+    pub only: Vec<String>,
+    /// Leave these out
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[serde(deserialize_with = "many")]
+    pub skip: Vec<String>,
+    /// Also run the checks of `production`, which go beyond the specification
+    #[arg(long, value_name = "NAME", value_parser = <Profile as Parse>::parse)]
+    #[serde(deserialize_with = "one")]
+    pub profile: Option<Profile>,
+    /// Add your own scenarios and rules from this folder or file
+    #[arg(long, value_name = "PATH")]
+    #[serde(deserialize_with = "many")]
+    pub scenarios: Vec<PathBuf>,
+}
+
+impl Layered for SelectionOptions {
+    fn fill_from(&mut self, mut file: Self, folder: &Path) {
+        file.scenarios
+            .iter_mut()
+            .for_each(|path| *path = folder.join(&path));
+        fill!(self from file: only, skip, profile, scenarios);
+    }
+}
+
+impl SelectionOptions {
+    /// The built-in suite, with the user's scenarios.
+    pub fn suite(&self) -> Result<Suite, SuiteError> {
+        let mut suite = Suite::builtin();
+        self.scenarios
+            .iter()
+            .try_for_each(|path| suite.add_path(path))?;
+        Ok(suite)
+    }
+
+    pub fn apply(&self, settings: &mut Settings) {
+        settings.only.clone_from(&self.only);
+        settings.skip.clone_from(&self.skip);
+        settings.profile = self.profile;
+    }
+}

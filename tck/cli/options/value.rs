@@ -1,0 +1,194 @@
+//! The values of options. Each is read from text by one parser, in a flag and in the file alike.
+
+use std::{fmt, marker::PhantomData, path::PathBuf, str::FromStr, time::Duration};
+
+use a2a_tck::{Binding, report::Format};
+use a2a_tck_schemas::yaml::suggestion;
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use url::{Host, Url};
+
+/// Longer than anyone waits, and short enough to add to a clock.
+const LONGEST: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// A value that is written as text.
+pub trait Parse: Sized {
+    fn parse(text: &str) -> Result<Self, String>;
+}
+
+macro_rules! parse_as_std_does {
+    ($($kind:ty: $expected:literal),+) => {
+        $(impl Parse for $kind {
+            fn parse(text: &str) -> Result<Self, String> {
+                text.parse().map_err(|_| concat!("expected ", $expected).to_owned())
+            }
+        })+
+    };
+}
+
+parse_as_std_does!(
+    String: "text",
+    PathBuf: "a path",
+    usize: "a whole number",
+    std::num::NonZeroUsize: "a whole number above 0",
+    std::net::SocketAddr: "an address and a port, such as 0.0.0.0:9400",
+    a2a_tck::Profile: "`production`"
+);
+
+impl Parse for Duration {
+    fn parse(text: &str) -> Result<Self, String> {
+        let seconds = text
+            .parse()
+            .ok()
+            .and_then(|seconds| Self::try_from_secs_f64(seconds).ok());
+        let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
+        duration
+            .filter(|duration| !duration.is_zero() && *duration <= LONGEST)
+            .ok_or_else(|| {
+                "expected a time above 0 and up to a week, such as 500ms, 30s or 2m".to_owned()
+            })
+    }
+}
+
+/// With no scheme, an address, a local name or a host with its own port gets http, and any other
+/// host https.
+impl Parse for Url {
+    fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let parse = |text: &str| {
+            Self::parse(text)
+                .map_err(|error| format!("{error}; expected a URL such as http://localhost:9999"))
+        };
+        if text.contains("://") {
+            let url = parse(text)?;
+            let is_http = matches!(url.scheme(), "http" | "https");
+            return is_http
+                .then_some(url)
+                .ok_or_else(|| "expected a URL that starts with http:// or https://".to_owned());
+        }
+        let plain = parse(&format!("http://{text}"))?;
+        let is_public = matches!(plain.host(), Some(Host::Domain(name)) if name.contains('.') && !name.ends_with(".localhost"));
+        if is_public || plain.port() == Some(443) {
+            parse(&format!("https://{text}"))
+        } else {
+            Ok(plain)
+        }
+    }
+}
+
+impl Parse for Binding {
+    fn parse(text: &str) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "http+json" => Ok(Self::Rest),
+            "json-rpc" => Ok(Self::JsonRpc),
+            name => named(name, &["jsonrpc", "rest", "grpc", "card"]),
+        }
+    }
+}
+
+fn named<T: FromStr>(name: &str, known: &[&str]) -> Result<T, String> {
+    name.parse().map_err(|_| {
+        format!(
+            "`{name}` is not known; {}",
+            suggestion(name, known.iter().copied())
+        )
+    })
+}
+
+/// The time between two requests.
+#[derive(Clone)]
+pub struct Rate(pub Duration);
+
+impl Parse for Rate {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (count, unit) = text.split_once('/').unwrap_or((text, "s"));
+        let period = humantime::parse_duration(&format!("1{}", unit.trim())).ok();
+        let gap = period.zip(count.trim().parse::<f64>().ok());
+        gap.and_then(|(period, count)| {
+            Duration::try_from_secs_f64(period.as_secs_f64() / count).ok()
+        })
+        .filter(|gap| *gap <= LONGEST)
+        .map(Self)
+        .ok_or_else(|| "expected a rate above 0, such as 5, 5/s or 100/min".to_owned())
+    }
+}
+
+/// `BINDING=URL`
+#[derive(Clone)]
+pub struct InterfaceUrl(pub Binding, pub String);
+
+impl Parse for InterfaceUrl {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (binding, url) = text
+            .split_once('=')
+            .ok_or("expected BINDING=URL, such as grpc=localhost:50051")?;
+        match Binding::parse(binding)? {
+            Binding::Card => {
+                Err("the card is no interface; give its address with --card".to_owned())
+            }
+            binding => Ok(Self(binding, url.to_owned())),
+        }
+    }
+}
+
+/// `KIND=PATH`. With no path, it is standard output.
+#[derive(Clone)]
+pub struct ReportFile {
+    pub format: Format,
+    pub path: Option<PathBuf>,
+}
+
+impl Parse for ReportFile {
+    fn parse(text: &str) -> Result<Self, String> {
+        let parts = text.split_once('=').filter(|(_, path)| !path.is_empty());
+        let (kind, path) = parts.ok_or("expected KIND=PATH, such as json=report.json")?;
+        let format = named(kind, &["json", "junit", "markdown", "html"])?;
+        Ok(Self {
+            format,
+            path: (path != "-").then(|| path.into()),
+        })
+    }
+}
+
+/// Reads a key of the file that takes one value.
+pub fn one<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Option<T>, D::Error> {
+    let mut values = many(from)?;
+    match (values.pop(), values.is_empty()) {
+        (value, true) => Ok(value),
+        _ => Err(de::Error::custom("expected one value, not a list")),
+    }
+}
+
+/// Reads a key of the file that takes a list, or one value for a list of one.
+pub fn many<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Vec<T>, D::Error> {
+    from.deserialize_any(Values(PhantomData))
+}
+
+struct Values<T>(PhantomData<T>);
+
+impl<'de, T: Parse> Visitor<'de> for Values<T> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("text, as after the flag of the same name")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
+        T::parse(text).map(|value| vec![value]).map_err(E::custom)
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Vec<T>, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Vec<T>, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Vec<T>, A::Error> {
+        let mut values = Vec::new();
+        while let Some(text) = items.next_element::<String>()? {
+            values.push(T::parse(&text).map_err(de::Error::custom)?);
+        }
+        Ok(values)
+    }
+}

@@ -1,0 +1,64 @@
+//! Progress on standard error: a bar on a terminal, and a plain line now and then in a log.
+
+use std::time::{Duration, Instant};
+
+use a2a_tck::report::{Outcome, ScenarioResult};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use parking_lot::Mutex;
+
+use crate::output;
+
+const LINE_GAP: Duration = Duration::from_secs(5);
+
+/// It clears itself when dropped.
+pub struct Progress {
+    bar: ProgressBar,
+    total: usize,
+    counts: Mutex<Counts>,
+}
+
+struct Counts {
+    done: usize,
+    failed: usize,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new(total: usize) -> Self {
+        let style =
+            ProgressStyle::with_template("{spinner} {bar:30.cyan/dim} {msg}  {elapsed:.dim}");
+        let bar = ProgressBar::new(total as u64)
+            .with_style(style.expect("the template is valid").progress_chars("━╸─"))
+            .with_finish(ProgressFinish::AndClear);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        let counts = Counts {
+            done: 0,
+            failed: 0,
+            last_line: Instant::now(),
+        };
+        Self {
+            bar,
+            total,
+            counts: Mutex::new(counts),
+        }
+    }
+
+    pub fn record(&self, result: &ScenarioResult) {
+        let mut counts = self.counts.lock();
+        counts.done += 1;
+        counts.failed += usize::from(result.outcome == Outcome::Failed);
+        let line = format!(
+            "{} of {} checks done, {} failed",
+            counts.done, self.total, counts.failed
+        );
+        if !self.bar.is_hidden() {
+            self.bar.set_message(line);
+            self.bar.inc(1);
+        } else if counts.last_line.elapsed() >= LINE_GAP {
+            counts.last_line = Instant::now();
+            output::status(&line);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Reading the files that people write, and writing files that are never seen half-written.
+
+use std::{
+    fmt::Display,
+    fs,
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use a2a_tck_schemas::yaml::misspelling;
+
+/// The largest configuration, baseline, key or certificate file that is read.
+const MOST_BYTES: u64 = 64 << 20;
+
+/// A file that could not be read, understood or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct FileError(String);
+
+impl FileError {
+    fn new(path: &Path, problem: impl Display) -> Self {
+        Self(format!("{}: {problem}", path.display()))
+    }
+
+    /// A parser's complaint, with a suggestion if it is about a misspelt name.
+    pub fn parse(path: &Path, line: Option<usize>, complaint: &str) -> Self {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let names = complaint.split(" at line ").next().unwrap_or_default();
+        let fix = misspelling(names)
+            .map(|fix| format!("\n  fix: {fix}"))
+            .unwrap_or_default();
+        Self(format!(
+            "{}{line}: {}{fix}",
+            path.display(),
+            complaint.trim_end()
+        ))
+    }
+}
+
+/// Reads a UTF-8 file, without its byte-order mark.
+pub fn read_text(path: &Path) -> Result<String, FileError> {
+    let mut text = String::new();
+    let read =
+        fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text));
+    match read {
+        Ok(length) if length as u64 == MOST_BYTES => Err(FileError::new(
+            path,
+            "it is larger than the limit of 64 MiB",
+        )),
+        Ok(_) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(FileError::new(
+            path,
+            "it is not UTF-8 text\n  fix: save it as UTF-8",
+        )),
+        Err(error) => Err(FileError::new(
+            path,
+            format_args!("cannot read it: {error}"),
+        )),
+    }
+}
+
+/// Refuses a file of a newer format than this kit knows.
+pub fn check_version(path: &Path, found: Option<u32>, known: u32) -> Result<(), FileError> {
+    match found {
+        Some(found) if found > known => Err(FileError::new(
+            path,
+            format_args!(
+                "its format version is {found}, and this a2a-tck reads up to {known}\n  fix: upgrade a2a-tck"
+            ),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Fails now if [`write_atomically`] would fail later, so that no run is paid for in vain.
+pub fn check_writable(path: &Path) -> Result<(), FileError> {
+    let attempt = match fs::metadata(path) {
+        Ok(existing) if existing.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(existing) if !existing.is_file() => Ok(()),
+        _ => draft_beside(path).map(drop),
+    };
+    attempt.map_err(|error| cannot_write(path, error))
+}
+
+/// Replaces a file in one step, making its folder if need be. A link is followed, and the old
+/// file's permissions stay. A pipe or a device is simply written to.
+pub fn write_atomically(path: &Path, text: &str) -> Result<(), FileError> {
+    replace(path, text).map_err(|error| cannot_write(path, error))
+}
+
+fn cannot_write(path: &Path, error: io::Error) -> FileError {
+    FileError::new(path, format_args!("cannot write it: {}", error.kind()))
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing
+        .as_ref()
+        .is_some_and(|existing| !existing.is_file())
+    {
+        return fs::write(path, text);
+    }
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let mut draft = draft_beside(&path)?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(path).map(drop)?)
+}
+
+fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    fs::create_dir_all(folder)?;
+    // Made as any new file is, and not readable by its owner alone as a temporary one would be.
+    tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))
+}

@@ -1,0 +1,45 @@
+//! The kinds of report that are written to files.
+
+use serde_json::Value;
+
+use super::{Review, html, junit, markdown};
+
+/// A kind of report file.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Format {
+    /// Everything, for programs.
+    Json,
+    /// One test case for each check, for CI servers.
+    Junit,
+    /// The verdict and the causes, for a pull request or a job summary.
+    #[strum(to_string = "markdown", serialize = "md")]
+    Markdown,
+    /// One static page, with the exchanges.
+    Html,
+}
+
+impl Review<'_> {
+    /// The content of a report file.
+    pub fn render(&self, format: Format) -> String {
+        match format {
+            Format::Json => {
+                serde_json::to_string_pretty(self).expect("a review is plain data") + "\n"
+            }
+            Format::Junit => junit::render(self),
+            Format::Markdown => markdown::render(self),
+            Format::Html => html::render(self),
+        }
+    }
+
+    /// The JSON Schema of [`Format::Json`].
+    pub fn file_schema() -> Value {
+        let settings = schemars::generate::SchemaSettings::default().for_serialize();
+        settings
+            .into_generator()
+            .into_root_schema_for::<Review>()
+            .to_value()
+    }
+}

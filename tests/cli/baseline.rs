@@ -1,0 +1,155 @@
+use crate::support::*;
+
+const UPDATE: &str = "--baseline known.json --update-baseline";
+const COMPARE: &str = "--baseline known.json";
+
+fn with_baseline_of(answer: &str) -> Project {
+    let project = Project::new();
+    project.check(&Agent::answering(answer), UPDATE).exits(0);
+    project
+}
+
+fn entries(project: &Project) -> usize {
+    items(&project.json("known.json")["entries"]).len()
+}
+
+#[test]
+fn known_findings_pass_on_another_port_and_new_ones_fail() {
+    let known =
+        with_baseline_of(RUDE).check(&Agent::answering("leave"), &format!("{COMPARE} --strict"));
+    known.exits(0).says("KNOWN team.greeting");
+    with_baseline_of(CURT)
+        .check(&Agent::answering(RUDE), COMPARE)
+        .exits(1)
+        .says("1 new MUST rule");
+}
+
+#[test]
+fn a_new_should_finding_fails_only_under_strict() {
+    let (project, curt) = (with_baseline_of(POLITE), Agent::answering(CURT));
+    project.check(&curt, COMPARE).exits(0);
+    project
+        .check(&curt, &format!("{COMPARE} --strict"))
+        .exits(1);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_stale_entry_fails_with_the_command_that_removes_it() {
+    let (project, fixed) = (with_baseline_of(RUDE), Agent::answering(CURT));
+    let report = project
+        .check(&fixed, &format!("{COMPARE} --report json=-"))
+        .exits(1)
+        .says("stale baseline")
+        .json();
+    let command = report["causes"][0]["rerun"].as_str().unwrap();
+    Ran::of(project.program("sh").args(["-c", command])).exits(0);
+    assert_eq!(entries(&project), 3);
+    project.check(&fixed, COMPARE).exits(0);
+}
+
+#[test]
+fn an_entry_is_not_stale_unless_it_was_judged() {
+    let (project, fixed) = (with_baseline_of(CURT), Agent::answering(POLITE));
+    for skipped in ["team/manners", "team.manners", "should"] {
+        project
+            .check(&fixed, &format!("{COMPARE} --skip {skipped}"))
+            .exits(0);
+        project
+            .check(&fixed, &format!("{UPDATE} --skip {skipped}"))
+            .exits(0);
+        assert_eq!(entries(&project), 3);
+    }
+}
+
+#[test]
+fn an_update_keeps_reasons_and_the_bindings_that_did_not_run() {
+    let project = Project::new();
+    project.write("known.json", sample("baseline.json"));
+    let rude = Agent::answering(RUDE);
+    project.check(&rude, UPDATE).exits(0);
+    let whole = project.read("known.json");
+    assert!(whole.contains("the SDK writes the greeting"));
+    project
+        .check(&rude, &format!("{UPDATE} --binding grpc"))
+        .exits(0);
+    assert_eq!(project.read("known.json"), whole);
+}
+
+#[test]
+fn a_run_that_reached_no_agent_writes_nothing() {
+    let project = with_baseline_of(RUDE);
+    let before = project.read("known.json");
+    Ran::of(&mut project.team_command(&dead_url(), UPDATE))
+        .exits(3)
+        .says("was not written");
+    assert_eq!(project.read("known.json"), before);
+}
+
+#[test]
+fn a_withdrawn_capability_or_binding_fails_until_it_is_accepted() {
+    for withdrawal in [
+        "card: { capabilities: { streaming: false } }",
+        "bindings: [jsonrpc, rest]",
+    ] {
+        let (project, agent) = (
+            with_baseline_of(POLITE),
+            Agent::scripted(&(script(POLITE) + withdrawal)),
+        );
+        project
+            .check(&agent, COMPARE)
+            .exits(1)
+            .says("FAIL lost coverage");
+        project.check(&agent, UPDATE).exits(0);
+        project
+            .check(&agent, COMPARE)
+            .exits(0)
+            .omits("lost coverage");
+    }
+}
+
+#[test]
+fn a_new_capability_is_no_loss() {
+    let project = Project::new();
+    let before =
+        Agent::scripted(&(script(POLITE) + "card: { capabilities: { streaming: false } }"));
+    let run =
+        |agent: &Agent, arguments| project.check(agent, &format!("{arguments} --only team/plain"));
+    let plain = "---\nid: team/plain\nunless: [streaming]\nsteps: [call: ListTasks]\n";
+    project.write("team.yaml", sample("team.yaml") + plain);
+    run(&before, UPDATE).exits(0);
+    run(&Agent::answering(POLITE), COMPARE)
+        .exits(0)
+        .says("WARN lost coverage");
+}
+
+#[test]
+fn a_skip_by_the_agents_choice_warns_unless_the_check_is_required() {
+    let project = Project::new();
+    project.write(
+        "a2a-tck.toml",
+        "behaviours.input-required = 'book a flight'",
+    );
+    project.check(&Agent::answering(POLITE), UPDATE).exits(0);
+    let decisive = Agent::scripted(&script(POLITE).replace("input-required", "completed"));
+    project
+        .check(&decisive, COMPARE)
+        .exits(0)
+        .says("WARN lost coverage");
+    project
+        .check(&decisive, &format!("{COMPARE} --require team/question"))
+        .exits(1);
+}
+
+#[test]
+fn a_missing_baseline_is_a_mistake() {
+    let project = Project::new();
+    project
+        .run("--fixture --baseline known.json")
+        .exits(2)
+        .says("--update-baseline");
+    project
+        .run("--fixture --update-baseline")
+        .exits(2)
+        .says("--baseline FILE");
+}

@@ -1,0 +1,94 @@
+use crate::support::*;
+
+#[test]
+fn a_dry_run_sends_nothing_and_its_estimate_holds() {
+    let (project, agent) = (Project::new(), Agent::answering(POLITE));
+    let plan = project
+        .check(&agent, "--dry-run")
+        .exits(0)
+        .says("9 checks")
+        .stdout;
+    assert_eq!(agent.messages(), 0);
+    let estimate = plan
+        .split("at most ")
+        .nth(1)
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap();
+    let report = project
+        .check(
+            &agent,
+            &format!("--max-messages {estimate} --report json=-"),
+        )
+        .exits(0)
+        .json();
+    assert_eq!(report["messagesSent"], agent.messages());
+    assert!((1..=estimate.parse().unwrap()).contains(&agent.messages()));
+}
+
+#[test]
+fn a_plan_over_the_limit_is_refused_before_any_message() {
+    let agent = Agent::answering(POLITE);
+    Project::new()
+        .check(&agent, "--max-messages 2")
+        .exits(2)
+        .says("--max-messages");
+    assert_eq!(agent.messages(), 0);
+}
+
+#[test]
+fn a_report_that_cannot_be_written_is_refused_before_any_message() {
+    let (project, agent) = (Project::new(), Agent::answering(POLITE));
+    project
+        .check(&agent, "--report json=team.yaml/report.json")
+        .exits(2)
+        .says("cannot write");
+    project
+        .check(&agent, "--report json=a --report html=./a")
+        .exits(2)
+        .says("named twice");
+    assert_eq!(agent.messages(), 0);
+}
+
+#[test]
+fn read_only_sends_no_message() {
+    let agent = Agent::answering(POLITE);
+    Project::new()
+        .run(&format!("--target {} --read-only", agent.url))
+        .exits(0)
+        .says("0 messages sent");
+    assert_eq!(agent.messages(), 0);
+}
+
+#[test]
+fn a_rate_limit_spaces_requests() {
+    let arguments = "--binding rest --rate 600/min --trace --report json=-";
+    let report = Project::new()
+        .check(&Agent::answering(POLITE), arguments)
+        .exits(0)
+        .json();
+    let exchanges = items(&report["results"])
+        .iter()
+        .filter_map(|result| result["exchanges"].as_array())
+        .flatten();
+    let last_start = exchanges
+        .map(|exchange| exchange["startedMs"].as_f64().unwrap())
+        .fold(0.0, f64::max);
+    assert!(
+        last_start >= 200.0,
+        "the third request began after {last_start} ms"
+    );
+}
+
+#[test]
+fn retry_after_is_honoured() {
+    let agent = Agent::scripted(
+        &(script(POLITE) + "trouble: [{ operation: SendMessage, times: 1, retryAfter: 1 }]"),
+    );
+    let report = Project::new()
+        .check(&agent, "--report json=-")
+        .exits(0)
+        .json();
+    assert!(report["durationMs"].as_u64().unwrap() >= 1000);
+}

@@ -1,0 +1,110 @@
+use crate::support::*;
+
+pub const SECRET: &str = "s3cret-Value_42";
+pub const BEARER: &str = "httpAuthSecurityScheme: { scheme: Bearer }";
+const EVERY_OUTPUT: &str = "--trace --report json=r.json --report junit=r.xml --report markdown=r.md \
+    --report html=r.html";
+
+/// An agent that demands the secret in this way, and repeats it in its answer.
+pub fn guarded(scheme: &str) -> Agent {
+    Agent::scripted(&format!(
+        "{}callers: [{{ name: main, bearer: {SECRET}, apiKey: {SECRET} }}]\n\
+         card:\n  securitySchemes: {{ door: {{ {scheme} }} }}\n  \
+         securityRequirements: [{{ schemes: {{ door: {{}} }} }}]\n",
+        script(&format!("you sent {SECRET}"))
+    ))
+}
+
+pub fn api_key(location: &str) -> String {
+    format!("apiKeySecurityScheme: {{ location: {location}, name: x-key }}")
+}
+
+#[test]
+fn without_them_there_is_no_verdict() {
+    Project::new()
+        .check(&guarded(BEARER), "")
+        .exits(3)
+        .says("401")
+        .says("--bearer");
+}
+
+#[test]
+fn each_kind_gets_in_and_appears_in_no_output_though_the_agent_echoes_it() {
+    let ways = [
+        (BEARER.to_owned(), format!("--bearer {SECRET}")),
+        (
+            BEARER.to_owned(),
+            format!("--header 'Authorization: Bearer {SECRET}'"),
+        ),
+        (api_key("header"), format!("-H 'X-Key: {SECRET}'")),
+        (api_key("header"), format!("--api-key {SECRET}")),
+        (
+            api_key("query"),
+            format!("--api-key {SECRET} --binding jsonrpc,rest"),
+        ),
+        (api_key("cookie"), format!("--api-key {SECRET}")),
+    ];
+    for (scheme, flags) in ways {
+        let (project, agent) = (Project::new(), guarded(&scheme));
+        let mut command = project.team_command(&agent.url, &format!("{flags} {EVERY_OUTPUT}"));
+        command
+            .env("GITHUB_ACTIONS", "true")
+            .env("GITHUB_STEP_SUMMARY", "summary.md");
+        Ran::of(&mut command)
+            .exits(1)
+            .says("you sent [redacted]")
+            .omits("ERROR")
+            .omits(SECRET);
+        for file in ["r.json", "r.xml", "r.md", "r.html", "summary.md"] {
+            assert!(
+                !project.read(file).contains(SECRET),
+                "{flags} shows in {file}"
+            );
+        }
+    }
+}
+
+#[test]
+fn they_come_from_the_environment_directly_or_through_the_file() {
+    let (project, agent) = (Project::new(), guarded(BEARER));
+    let run = |variable, arguments| {
+        Ran::of(
+            project
+                .team_command(&agent.url, arguments)
+                .env(variable, SECRET),
+        )
+    };
+    run("A2A_TCK_BEARER", "").exits(1).omits(SECRET);
+    run("A2A_TCK_BEARER", "--help").exits(0).omits(SECRET);
+    project.write("a2a-tck.toml", "header = 'Authorization: Bearer ${TOKEN}'");
+    run("TOKEN", "").exits(1).omits(SECRET);
+}
+
+#[test]
+fn a_password_in_the_target_is_a_credential() {
+    let target = Agent::answering(RUDE);
+    let with_password = target.url.replace("//", &format!("//me:{SECRET}@"));
+    Ran::of(&mut Project::new().team_command(&with_password, "--trace"))
+        .exits(1)
+        .says("authorization: ")
+        .omits(SECRET);
+}
+
+#[test]
+fn a_malformed_one_is_refused_without_being_repeated() {
+    let project = Project::new();
+    project
+        .run(&format!("--fixture --header {SECRET}"))
+        .exits(2)
+        .says("Name: value")
+        .omits(SECRET);
+    project
+        .run(&format!("--fixture --bearer '{SECRET}\nx'"))
+        .exits(2)
+        .says("line break")
+        .omits(SECRET);
+    project
+        .run("--fixture --bearer ''")
+        .exits(2)
+        .says("is empty");
+}

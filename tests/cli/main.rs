@@ -1,0 +1,21 @@
+//! The command line, end to end. Most tests bring their own scenarios and their own mock agent, so
+//! that they do not change when the built-in suite does.
+
+mod baseline;
+mod browser;
+mod configuration;
+mod cost;
+mod credentials;
+mod exit_codes;
+mod init;
+#[cfg(unix)]
+mod launch;
+mod listing;
+mod network;
+mod reports;
+#[cfg(unix)]
+mod reproduction;
+mod saved_files;
+mod schemas;
+mod selection;
+mod support;

@@ -1,0 +1,86 @@
+//! Files as editors and shells save them.
+
+use a2a_tck_fixture::card_key;
+
+use crate::support::*;
+
+/// With a byte-order mark, CRLF and no final newline.
+fn as_windows_saves(text: &str) -> String {
+    format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"))
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
+}
+
+#[test]
+fn windows_files_give_the_same_result() {
+    let (project, agent) = (
+        Project::new(),
+        Agent::scripted(&(script("go away, please") + "policy: { signCard: true }")),
+    );
+    let files = [
+        ("My Config.TOML", sample("a2a-tck.toml")),
+        ("team.yaml", sample("team.yaml")),
+        ("known.json", sample("baseline.json")),
+        ("my card.json", format!("{:#}", agent.fixture.card())),
+        ("my key.json", format!("{:#}", card_key(0))),
+    ];
+    let line = format!(
+        "--target {} --config 'My Config.TOML' --binding rest --only team,card --baseline known.json \
+         --card 'my card.json' --card-key 'my key.json'",
+        agent.url
+    );
+    let reports = [str::to_owned, as_windows_saves].map(|save: fn(&str) -> String| {
+        files
+            .iter()
+            .for_each(|(name, text)| project.write(name, save(text)));
+        project.run(&line).exits(0).says("KNOWN team.greeting");
+        outcomes(&project.json("out/report.json"))
+    });
+    assert_eq!(reports[0], reports[1]);
+}
+
+#[test]
+fn another_encoding_is_named_as_the_cause() {
+    let project = Project::new();
+    project.write("file", utf16("{}"));
+    for flag in ["config", "baseline", "card", "card-key", "ca-cert"] {
+        project
+            .run(&format!("--target {} --{flag} file", dead_url()))
+            .exits(2)
+            .says("UTF-8");
+    }
+}
+
+#[test]
+fn a_newer_format_is_refused_as_such() {
+    let project = Project::new();
+    project.write("new.toml", "formatVersion = 2\nnovelty = true");
+    project.write("new.json", r#"{ "novelty": true, "formatVersion": 2 }"#);
+    project
+        .run("--fixture --config new.toml")
+        .exits(2)
+        .says("upgrade a2a-tck");
+    project
+        .run("--fixture --baseline new.json --update-baseline")
+        .exits(2)
+        .says("upgrade a2a-tck");
+    assert_eq!(project.json("new.json")["novelty"], true);
+}
+
+#[test]
+fn a_file_that_is_no_baseline_is_not_overwritten() {
+    let project = Project::new();
+    for text in [r#"{ "name": "my-package" }"#, "<<<<<<< ours", "[1]"] {
+        project.write("other.json", text);
+        project
+            .run("--fixture --baseline other.json --update-baseline")
+            .exits(2)
+            .says("other.json");
+        assert_eq!(project.read("other.json"), text);
+    }
+}
