@@ -2,16 +2,16 @@
 
 use std::sync::{Arc, atomic::Ordering};
 
-use a2a_tck_schemas::{header, media_type};
+use a2a_tck_schemas::{Operation, header, media_type};
 use axum::body::Body;
 use bytes::Bytes;
-use http::{Response, StatusCode};
+use http::{Response, StatusCode, header::CACHE_CONTROL};
 use parking_lot::{Mutex, RwLock};
 use serde_json::json;
 
 use crate::{
     binding::{Arrival, Route, Wire, header_map, labelled, to_json},
-    call::Parameters,
+    call::Call,
     journal::{Journal, Note},
     options::Options,
     script::Script,
@@ -106,7 +106,7 @@ impl Agent {
             Route::Call(wire, call) => {
                 let answer = service::answer(self, setup, &call).await;
                 let mut response = wire.respond(note.observe(answer));
-                name_extensions(&mut response, setup, &call.parameters);
+                add_headers(&mut response, setup, &call);
                 response
             }
             Route::Card(request) => setup.published.respond(&request).map(Body::from),
@@ -125,12 +125,14 @@ fn stack<'a>(script: &'a Script, layers: &'a [Script]) -> Vec<&'a Script> {
     [script].into_iter().chain(layers).collect()
 }
 
-/// Tells the client which of the extensions that it asked for were in force.
-pub(crate) fn name_extensions<B>(response: &mut Response<B>, setup: &Setup, request: &Parameters) {
-    let active = service::active_extensions(setup, request);
+/// Names the extensions that were in force, and keeps the extended card out of caches (13.3).
+pub(crate) fn add_headers<B>(response: &mut Response<B>, setup: &Setup, call: &Call) {
+    let headers = response.headers_mut();
+    let active = service::active_extensions(setup, &call.parameters);
     if !active.is_empty() {
-        response
-            .headers_mut()
-            .extend(header_map([(header::EXTENSIONS, active.join(","))]));
+        headers.extend(header_map([(header::EXTENSIONS, active.join(","))]));
+    }
+    if matches!(call.operation, Ok(Operation::GetExtendedAgentCard)) {
+        headers.extend(header_map([(CACHE_CONTROL, "private, no-store")]));
     }
 }

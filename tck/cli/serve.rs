@@ -83,7 +83,12 @@ struct Network {
     #[arg(long, value_name = "HOST")]
     allow_webhook_host: Vec<String>,
     /// The bearer token of the control API [default: none on loopback, random elsewhere]
-    #[arg(long, value_name = "TOKEN", env = "A2A_TCK_CONTROL_TOKEN", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "TOKEN",
+        env = "A2A_TCK_CONTROL_TOKEN",
+        hide_env_values = true
+    )]
     control_token: Option<String>,
     /// How long a client may take to send a request, or leave an answer unread [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
@@ -97,8 +102,13 @@ struct Network {
 }
 
 fn address(text: &str) -> Result<IpAddr, &'static str> {
-    let text = if text.eq_ignore_ascii_case("localhost") { "127.0.0.1" } else { text };
-    text.parse().map_err(|_| "give an IP address; a host name goes into --public-url")
+    let text = if text.eq_ignore_ascii_case("localhost") {
+        "127.0.0.1"
+    } else {
+        text
+    };
+    text.parse()
+        .map_err(|_| "give an IP address; a host name goes into --public-url")
 }
 
 /// Serves until Ctrl-C or SIGTERM.
@@ -127,8 +137,13 @@ type Scripts = Vec<(String, String)>;
 
 impl Args {
     fn builder(&self, scripts: &Scripts) -> Result<Builder, String> {
-        let mut builder = Fixture::builder().seed(self.seed).clock(self.clock).speed(self.speed);
-        builder = scripts.iter().fold(builder, |it, (name, text)| it.named_script(name, text));
+        let mut builder = Fixture::builder()
+            .seed(self.seed)
+            .clock(self.clock)
+            .speed(self.speed);
+        builder = scripts
+            .iter()
+            .fold(builder, |it, (name, text)| it.named_script(name, text));
         builder = self.echo.into_iter().fold(builder, Builder::echo);
         builder = self.max_tasks.into_iter().fold(builder, Builder::max_tasks);
         builder = self.profile.iter().fold(builder, |it, _| it.production());
@@ -147,9 +162,18 @@ impl Network {
         builder = self.public_url.iter().fold(builder, Builder::public_url);
         builder = self.allow_host.iter().fold(builder, Builder::allow_host);
         builder = self.cors.iter().fold(builder, Builder::cors);
-        builder = self.allow_webhook_host.iter().fold(builder, Builder::allow_webhook_host);
-        builder = self.control_token.iter().fold(builder, Builder::control_token);
-        builder = self.client_timeout.into_iter().fold(builder, Builder::client_timeout);
+        builder = self
+            .allow_webhook_host
+            .iter()
+            .fold(builder, Builder::allow_webhook_host);
+        builder = self
+            .control_token
+            .iter()
+            .fold(builder, Builder::control_token);
+        builder = self
+            .client_timeout
+            .into_iter()
+            .fold(builder, Builder::client_timeout);
         Ok(match (&self.tls_cert, &self.tls_key) {
             (Some(certificates), Some(key)) => builder.tls(read(certificates)?, read(key)?),
             _ => builder,
@@ -162,7 +186,10 @@ fn read(path: &Path) -> Result<String, String> {
 }
 
 fn read_scripts(paths: &[PathBuf]) -> Result<Scripts, String> {
-    paths.iter().map(|path| Ok((path.display().to_string(), read(path)?))).collect()
+    paths
+        .iter()
+        .map(|path| Ok((path.display().to_string(), read(path)?)))
+        .collect()
 }
 
 /// Reloads once a change has stood for one interval, so that a half-written file is never served.
@@ -177,7 +204,9 @@ async fn watch(fixture: &mut Fixture, paths: &[PathBuf], scripts: Scripts) {
         }
         tried = before;
         let reloaded = tried.clone().and_then(|scripts| {
-            let files = scripts.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+            let files = scripts
+                .iter()
+                .map(|(name, text)| (name.as_str(), text.as_str()));
             fixture.reload(files).map_err(|error| error.to_string())
         });
         match reloaded {
@@ -199,11 +228,25 @@ fn banner(fixture: &Fixture, shows_token: bool) -> String {
     let mut lines = Vec::new();
     for urls in fixture.agents().iter().map(|agent| agent.urls()) {
         lines.push(format!("listening on {}", urls.url));
-        let places = [("card", Some(urls.card)), ("jsonrpc", urls.jsonrpc), ("rest", urls.rest), ("grpc", urls.grpc)];
-        lines.extend(places.into_iter().filter_map(|(name, url)| Some(format!("  {name:<8} {}", url?))));
+        let places = [
+            ("card", Some(urls.card)),
+            ("jsonrpc", urls.jsonrpc),
+            ("rest", urls.rest),
+            ("grpc", urls.grpc),
+        ];
+        lines.extend(
+            places
+                .into_iter()
+                .filter_map(|(name, url)| Some(format!("  {name:<8} {}", url?))),
+        );
     }
     lines.push(format!("control API at {}", fixture.control_url()));
-    lines.extend(fixture.control_token().filter(|_| shows_token).map(|it| format!("  token    {it}")));
+    lines.extend(
+        fixture
+            .control_token()
+            .filter(|_| shows_token)
+            .map(|it| format!("  token    {it}")),
+    );
     lines.join("\n") + "\n"
 }
 

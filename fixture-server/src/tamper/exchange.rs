@@ -18,7 +18,7 @@ use super::{
     sse,
 };
 use crate::{
-    agent::{Agent, name_extensions},
+    agent::{Agent, add_headers},
     binding::{Arrival, Binding, Route, Wire, event_stream},
     call::{Answer, Call, Event, Events, Reply},
     card::Published,
@@ -141,7 +141,7 @@ impl Exchange<'_> {
             Ok(Answer::One(reply)) => (wire.unary(Ok(&reply)), None),
             Err(failure) => (wire.unary(Err(&failure)), None),
         };
-        name_extensions(&mut response, self.setup, &call.parameters);
+        add_headers(&mut response, self.setup, &call);
         self.send(&wire, response, stream).await
     }
 
