@@ -38,6 +38,11 @@
   text: done
   id: tck-complete-task
   follows: input-required
+- name: authorization
+  description: the end of a task that waits for authorization
+  text: done
+  id: tck-complete-task
+  follows: auth-required
 - name: another-turn
   description: one more question from a task that waits for input
   text: tck-multi-turn

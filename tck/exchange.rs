@@ -175,7 +175,10 @@ impl Exchange {
 
     /// Whether the reply came as a stream of events, even of none.
     pub fn is_stream(&self) -> bool {
-        let opened = self.status().is_some_and(|it| it.is_success());
+        // JSON-RPC may send its error as an event under any status.
+        let opened = self.status().is_some_and(|it| {
+            it.is_success() || (self.binding == Binding::JsonRpc && !self.frames.is_empty())
+        });
         self.operation().is_some_and(Operation::streams)
             && opened
             && (self.binding == Binding::Grpc || self.reply.is_none())
@@ -196,8 +199,8 @@ impl Exchange {
     pub fn name(&self) -> &'static str {
         match self.subject {
             Subject::Call(operation) => operation.name(),
-            Subject::Raw => "raw request",
-            Subject::Card => "agent card",
+            Subject::Raw if self.binding != Binding::Card => "raw request",
+            Subject::Raw | Subject::Card => "agent card",
             Subject::Webhook => "webhook",
         }
     }

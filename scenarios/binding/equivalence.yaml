@@ -38,6 +38,7 @@ steps:
     otherwise: the agent keeps no history of the message
   - expect:
       rule: binding.equivalent
+      means: the same field whichever binding the message came on
       that:
         - { path: "$['here','there'].history[0].parts[1].filename", alike: 2 }
         - { path: "$['here','there'].history[0].parts[1].mediaType", alike: 2 }

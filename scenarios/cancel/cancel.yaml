@@ -32,6 +32,7 @@ steps:
     until: finished
     expect:
       rule: cancel.takes-effect
+      means: a terminal state soon after the cancel was accepted
       that: { path: $.status.state, matches: CANCELED|COMPLETED|FAILED|REJECTED }
   - assume: { path: $.task.status.state, equals: TASK_STATE_CANCELED }
     otherwise: the task finished before the cancel reached it
@@ -56,6 +57,7 @@ steps:
     until: finished
     expect:
       rule: cancel.takes-effect
+      means: a terminal state soon after the cancel was accepted
       that: { path: $.status.state, matches: CANCELED|COMPLETED|FAILED|REJECTED }
 ---
 id: cancel/race-with-completion

@@ -23,8 +23,10 @@ requires: [served-card]
 steps:
   - raw: { method: GET }
     expect:
-      - { rule: card.cache-control, that: { header: cache-control, matches: '(?i)max-age\s*=' } }
-      - { rule: card.etag, that: { header: etag, exists: true } }
+      - rule: card.cache-control
+        means: a Cache-Control header with max-age
+        that: { header: cache-control, matches: '(?i)max-age\s*=' }
+      - { rule: card.etag, means: an ETag header, that: { header: etag, exists: true } }
 ---
 id: card/revalidation
 title: An unchanged card is not sent again

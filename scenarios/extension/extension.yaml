@@ -3,6 +3,7 @@ title: A message that lacks a required extension is refused
 requires: [required-extension]
 steps:
   - call: SendMessage
+    invalid: true
     headers: { A2A-Extensions: null }
     expect: &refused { rule: extension.required, error: ExtensionSupportRequired }
   - call: SendMessage
@@ -15,16 +16,17 @@ title: A streaming message that lacks a required extension is refused
 requires: [required-extension, streaming]
 steps:
   - call: SendStreamingMessage
+    invalid: true
     headers: { A2A-Extensions: null }
     expect: { rule: extension.required, error: ExtensionSupportRequired }
 ---
 id: extension/required-and-declared
 title: A required extension is found in a list of several
 requires: [required-extension]
+covers: [extension.declared]
 steps:
   - call: SendMessage
     headers: { A2A-Extensions: "urn:a2a-tck:unknown-extension:v1" }
-    expect: { rule: extension.declared, except: ExtensionSupportRequired }
 ---
 id: extension/optional
 title: A client may opt into an optional extension

@@ -64,7 +64,9 @@ title: A notification gets no response
 bindings: [jsonrpc]
 steps:
   - raw: { body: { jsonrpc: "2.0", method: GetTask, params: { id: "${unknown}" } } }
-    expect: { rule: jsonrpc.notification, that: { http: body, matches: '^\s*$' } }
+    expect:
+      - { rule: jsonrpc.batch, except: Internal }
+      - { rule: jsonrpc.notification, means: an empty body, that: { http: body, equals: "" } }
 ---
 id: jsonrpc/batch
 title: A batch does not break the agent

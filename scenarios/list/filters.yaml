@@ -20,16 +20,16 @@ covers: [list.filter-context, list.artifacts-omitted, task.terminal-final]
 steps:
   - given: task
   - call: ListTasks
-    params: { pageSize: 1 }
+    params: { pageSize: 5 }
     expect:
       - { rule: list.works }
-      - { rule: list.own, that: { path: "$[?@[0] || match(@, '.+')]", exists: true } }
+      - { rule: list.own, means: at least the caller's task, that: { path: "$.tasks[*]", exists: true } }
   - call: ListTasks
     params: { contextId: "${task.contextId}", includeArtifacts: false }
     all-pages: true
     expect:
       - { rule: list.works }
-      - { rule: list.own, that: { path: "$.tasks[*].id", includes: "${task.id}" } }
+      - { rule: list.own, means: the context's task, that: { path: "$.tasks[*].id", includes: "${task.id}" } }
 ---
 id: list/with-artifacts
 title: Artifacts are listed on request
@@ -74,14 +74,19 @@ steps:
   - call: ListTasks
     params: { contextId: "${task.contextId}", status: "${task.status.state}" }
     all-pages: true
-    expect: { rule: list.filter-complete, that: { path: "$.tasks[*].id", includes: "${task.id}" } }
+    expect:
+      rule: list.filter-complete
+      means: the task, which is in the state asked for
+      that: { path: "$.tasks[*].id", includes: "${task.id}" }
 ---
 id: list/since
 title: The time filter is inclusive, and works with the others
 covers: [list.filter-time, list.filter-context]
 steps:
   - { given: finished, as: first }
-  - { given: finished, as: second, params: { message: { contextId: "${first.contextId}" } } }
+  - { given: finished, as: second, params: &together { message: { contextId: "${first.contextId}" } } }
+  # The context is shared with list/pages, and holds still only once all three are there.
+  - { given: finished, as: third, params: *together }
   - call: ListTasks
     params: { contextId: "${first.contextId}" }
     all-pages: true
@@ -94,7 +99,10 @@ steps:
       status: "${second.status.state}"
       statusTimestampAfter: "${second.status.timestamp}"
     all-pages: true
-    expect: { rule: list.filter-complete, that: { path: "$.tasks[*].id", includes: "${second.id}" } }
+    expect:
+      rule: list.filter-complete
+      means: the task whose status time equals statusTimestampAfter
+      that: { path: "$.tasks[*].id", includes: "${second.id}" }
   - call: ListTasks
     params: { contextId: "${first.contextId}", statusTimestampAfter: "2199-01-01T00:00:00.5Z" }
     expect: { rule: list.works }

@@ -13,20 +13,21 @@ steps:
     expect:
       - { rule: list.works }
       - rule: list.own
+        means: each of the context's three tasks
         that: &all-three
           - { path: "$.tasks[*].id", includes: "${first.id}" }
           - { path: "$.tasks[*].id", includes: "${second.id}" }
           - { path: "$.tasks[*].id", includes: "${third.id}" }
-  - assume: { path: "$.all.tasks[*]", at-least: 3 }
-    otherwise: the agent does not list the tasks
+  - assume: { path: "$.all.tasks[*]", count: 3 }
+    otherwise: the context's list is not the three tasks
   - call: ListTasks
     params: { contextId: "${first.contextId}", pageSize: 1, historyLength: 0 }
     all-pages: true
-    expect: { rule: list.paging, that: *all-three }
+    expect: &paged { rule: list.paging, means: each of the three tasks on some page, that: *all-three }
   - call: ListTasks
     params: { contextId: "${first.contextId}", pageSize: 2 }
     all-pages: true
-    expect: { rule: list.paging, that: *all-three }
+    expect: *paged
 ---
 id: list/order-by-update
 title: A task that was updated last comes first, though it was made first

@@ -7,7 +7,7 @@ covers: [production.resume]
 steps:
   - { open: SendStreamingMessage, behaviour: working, as: whole }
   - { await: whole, until: update }
-  - expect: { rule: production.resume, that: { path: "$.whole.eventIds[0]", matches: . } }
+  - expect: { rule: production.resume, means: an SSE id on each event, that: { path: "$.whole.eventIds[0]", matches: . } }
   - open: SubscribeToTask
     params: { id: "${whole.task.id}" }
     headers: { Last-Event-ID: "${whole.eventIds[0]}" }
@@ -17,7 +17,10 @@ steps:
   - await: whole
   - await: resumed
   # The stream that never broke shows what the resumed one has to get after the first event.
-  - expect: { rule: production.resume, that: { path: "$['whole','resumed'].updates", alike: 2 } }
+  - expect:
+      rule: production.resume
+      means: the updates that the unbroken stream got after that event
+      that: { path: "$['whole','resumed'].updates", alike: 2 }
 ---
 id: production/cursor-under-writes
 title: A page token is not thrown off by a new task

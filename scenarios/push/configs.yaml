@@ -71,6 +71,7 @@ steps:
     as: both
     expect:
       rule: push.listed
+      means: both configs that were created with no id
       that:
         - { path: "$.configs[*].url", includes: "${one.url}" }
         - { path: "$.configs[*].url", includes: "${other.url}" }
@@ -110,4 +111,4 @@ steps:
   - call: ListTaskPushNotificationConfigs
     params: { taskId: "${task.id}" }
     while: task
-    expect: { rule: push.listed, that: { path: "$.configs[*].url", equals: "${hook.url}" } }
+    expect: { rule: push.listed, means: the message's config, that: { path: "$.configs[*].url", equals: "${hook.url}" } }

@@ -79,4 +79,5 @@ steps:
   - await: other
   - expect:
       rule: push.deleted
+      means: no word of the task's end to the deleted config
       that: { path: "$.deleted.deliveries[*].*.status.state", excludes: "${task.status.state}" }

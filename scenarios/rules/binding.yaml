@@ -105,7 +105,7 @@ rules:
   - id: jsonrpc.batch
     level: must
     section: "9.3"
-    statement: A batch is served or refused, and does not break the agent.
+    statement: A batch or a notification is served or refused, and does not break the agent.
     fix: Answer an array with -32600 if batches are not served.
   - id: rest.json
     level: must

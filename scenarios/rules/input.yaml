@@ -62,6 +62,7 @@ rules:
     section: "3.2.6"
     statement: A required extension counts as declared when A2A-Extensions lists it.
     fix: Read A2A-Extensions, not the X-A2A-Extensions of 0.3, and split it at commas.
+    invariant: true
   - id: extension.unknown
     level: should
     section: "4.6.3"

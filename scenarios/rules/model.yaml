@@ -59,6 +59,7 @@ rules:
     section: "3.7"
     statement: A task's output is delivered as artifacts, not as status messages.
     fix: Stream the result as artifact chunks, and keep status messages for progress.
+    invariant: true
   - id: message.role
     level: should
     section: "4.1.5"

@@ -17,7 +17,6 @@ title: A message may use every optional field
 covers: [task.unique-id, part.metadata]
 steps:
   - given: default
-    as: earlier
   - call: SendMessage
     params:
       message:
@@ -35,7 +34,7 @@ covers: [task.unique-id]
 steps:
   - given: finished
   - call: SendMessage
-    params: { message: { contextId: "${task.contextId}", referenceTaskIds: ["${task.id}"] } }
+    params: { message: { referenceTaskIds: ["${task.id}"] } }
     skip-on: ClientError
     expect: { rule: send.accepted }
 ---

@@ -20,7 +20,7 @@ steps:
     while: task
     expect: { rule: get.known }
   - call: SendMessage
-    behaviour: answer
+    behaviour: authorization
     params: { message: { taskId: "${task.id}" } }
     while: task
     expect: { rule: turn.during-auth }

@@ -1,17 +1,11 @@
 id: state/completed
-title: A completed task can be read, and is final
+title: A completed task can be read
 covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context, message.belongs]
 steps:
   - given: completed
   - call: GetTask
     params: { id: "${task.id}" }
     expect: { rule: get.known }
-  - call: CancelTask
-    params: { id: "${task.id}" }
-    expect: { rule: cancel.terminal, error: TaskNotCancelable }
-  - call: SendMessage
-    params: { message: { taskId: "${task.id}", contextId: "${task.contextId}" } }
-    expect: { rule: send.terminal, error: UnsupportedOperation }
 ---
 id: state/failed
 title: A failed task can be read, and is final

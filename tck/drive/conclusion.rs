@@ -18,8 +18,9 @@ use super::{
 use crate::{
     Caller,
     exchange::{ErrorClass, Exchange},
+    json::items,
     judge::{self, Breaches, Docket, expectation},
-    report::Trouble,
+    report::{MASK, Trouble},
     suite::{Action, Pace, Step, is_read, template, template::Variables},
     task::{self, Phase, field},
 };
@@ -92,7 +93,10 @@ impl Player<'_> {
                 return Ok(());
             }
             self.check_premises(step, &exchange).await?;
-            let Some(pause) = pauses.next().filter(|_| self.may_lag(&exchange)) else {
+            let Some(pause) = pauses
+                .next()
+                .filter(|_| self.may_lag(&exchange) || may_be_passing(&exchange))
+            else {
                 self.talk.breaches.extend(mismatches);
                 return Ok(());
             };
@@ -122,6 +126,15 @@ impl Player<'_> {
             .filter(|it| tokens.insert(it.to_string()))
         {
             if pages.len() == MOST_PAGES {
+                if pages
+                    .iter()
+                    .flat_map(|page| items(&page["tasks"]))
+                    .any(|it| it["id"] == MASK)
+                {
+                    return Err(Halt::not_exercised(
+                        "the list is long with other people's tasks",
+                    ));
+                }
                 let message = format!(
                     "{} gave more than {MOST_PAGES} pages of a short list",
                     call.operation
@@ -238,6 +251,18 @@ impl Player<'_> {
         }
         Ok(())
     }
+}
+
+/// The protocol allows an internal error now and then, so only one that stays counts.
+pub(super) fn may_be_passing(exchange: &Exchange) -> bool {
+    let can_repeat = |it: Operation| {
+        is_read(it) || (it.sends_message() && exchange.request.task_id(it).is_none())
+    };
+    !exchange.request.invalid
+        && exchange.operation().is_some_and(can_repeat)
+        && exchange
+            .refusal()
+            .is_some_and(|it| it.class == ErrorClass::Internal)
 }
 
 impl Conversation<'_> {

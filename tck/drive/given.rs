@@ -117,7 +117,8 @@ impl Player<'_> {
         if behaviour.pace == Pace::Settled {
             self.head_start = None;
         }
-        let reply = if !self.scenario.shares(call, behaviour) {
+        let is_shared = self.scenario.shares(step, behaviour);
+        let reply = if !is_shared {
             self.talk.bring_about(&link, unsent, step).await?
         } else if name == GIVEN_NAME
             && call.params == json!({})
@@ -136,7 +137,7 @@ impl Player<'_> {
             self.talk.adopt(prepared)?
         };
         if let Some(id) = task::id(&reply["task"]) {
-            if self.scenario.shares(call, behaviour) {
+            if is_shared {
                 self.shared_tasks.insert(id.to_owned());
             }
             if prompt.holds_task(behaviour, &opening)

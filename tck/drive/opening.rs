@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::{
     Halt,
+    conclusion::may_be_passing,
     conversation::{Conversation, Prepared},
     link::Link,
     prompt::Prompt,
@@ -164,13 +165,16 @@ impl Conversation<'_> {
 
     async fn send_and_settle(&mut self, params: Value) -> Result<Value, Halt> {
         let link = self.link.clone();
-        let index = self
+        let mut index = self
             .exchange(
                 &link,
                 link.call(Operation::SendMessage, params, Caller::Main)?,
                 Goal::End,
             )
             .await?;
+        if may_be_passing(self.transcript.get(index)) {
+            index = self.repeat(index).await?;
+        }
         let said = match self
             .transcript
             .get(index)

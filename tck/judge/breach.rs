@@ -89,7 +89,13 @@ impl Docket<'_> {
         self.push(rule, Some(path.into()), expected.into(), actual.into());
     }
 
-    fn push(&mut self, rule: &str, path: Option<String>, expected: String, actual: String) {
+    pub(super) fn push(
+        &mut self,
+        rule: &str,
+        path: Option<String>,
+        expected: String,
+        actual: String,
+    ) {
         let Self {
             exchange,
             may_be_lag,

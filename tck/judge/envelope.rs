@@ -32,7 +32,7 @@ pub(super) fn judge(exchange: &Exchange, docket: &mut Docket) {
     let Some(reply) = exchange
         .reply
         .as_ref()
-        .filter(|reply| !may_be_empty(exchange, reply))
+        .filter(|reply| !may_be_anything(exchange, reply))
     else {
         return;
     };
@@ -80,15 +80,14 @@ pub(super) fn judge(exchange: &Exchange, docket: &mut Docket) {
     }
 }
 
-/// A delete may answer with anything that is no error, and a notification with nothing.
-fn may_be_empty(exchange: &Exchange, reply: &Decoded) -> bool {
+/// A2A says nothing of batches and notifications, and a delete may answer with any success.
+fn may_be_anything(exchange: &Exchange, reply: &Decoded) -> bool {
     let is_notification = exchange.binding == Binding::JsonRpc
         && exchange.request.rpc_id.is_none()
         && json::parse(&exchange.request.body)
             .is_ok_and(|body| body["method"].is_string() || body.is_array());
     let is_unreadable = matches!(reply.payload, Payload::Unreadable(_));
-    (is_notification && reply.wrapping.as_ref().is_none_or(|it| !it.is_object()))
-        || (is_unreadable && exchange.is(Operation::DeleteTaskPushNotificationConfig))
+    is_notification || (is_unreadable && exchange.is(Operation::DeleteTaskPushNotificationConfig))
 }
 
 fn expect_media_type(exchange: &Exchange, rule: &str, expected: &str, docket: &mut Docket) {
@@ -155,10 +154,9 @@ fn judge_jsonrpc(exchange: &Exchange, decoded: &Decoded, envelope: &Value, docke
     let sent = exchange.request.rpc_id.as_ref().unwrap_or(&Value::Null);
     let is_legal = !(sent.is_object() || sent.is_array() || sent.is_boolean());
     match envelope.get("id") {
-        Some(Value::Null) if could_not_read || !is_legal => {}
+        _ if !is_legal => {}
+        Some(Value::Null) if could_not_read => {}
         Some(id) if json::same(id, sent) => {}
-        // What answers a notification is judged by whether it answers at all.
-        _ if exchange.request.rpc_id.is_none() && !could_not_read => {}
         id => docket.add_at(
             "jsonrpc.id",
             "$.id",

@@ -20,6 +20,10 @@ pub(super) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, doc
             error.to_string(),
         );
     }
+    if error.kind == Some(ErrorKind::ExtensionSupportRequired) && !exchange.request.invalid {
+        let expected = "service, since the request declares every extension that the card requires";
+        docket.add("extension.declared", expected, error.to_string());
+    }
     let body = reply
         .wrapping
         .as_ref()

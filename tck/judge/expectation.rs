@@ -162,24 +162,18 @@ pub(crate) fn judge_result(
             let Some((expected, actual)) = mismatch(assertion, subject)? else {
                 continue;
             };
-            match &assertion.selector {
-                Selector::Path(path) => {
-                    docket.add_at(&expectation.rule, path.as_str(), expected, actual)
-                }
-                Selector::Header(name) => docket.add(
-                    &expectation.rule,
-                    format!("in the {name} header {expected}"),
-                    actual,
-                ),
-                Selector::Http(HttpFact::Status) => docket.add(
-                    &expectation.rule,
-                    format!("as the HTTP status {expected}"),
-                    actual,
-                ),
-                Selector::Http(HttpFact::Body) => {
-                    docket.add(&expectation.rule, format!("as the body {expected}"), actual)
-                }
-            }
+            let (path, expected) = match &assertion.selector {
+                Selector::Path(path) => (Some(path.as_str()), expected),
+                Selector::Header(name) => (None, format!("{expected} in the {name} header")),
+                Selector::Http(HttpFact::Status) => (None, format!("the HTTP status {expected}")),
+                Selector::Http(HttpFact::Body) => (None, format!("{expected} as the body")),
+            };
+            docket.push(
+                &expectation.rule,
+                path.map(str::to_owned),
+                expectation.means.clone().unwrap_or(expected),
+                actual,
+            );
         }
     }
     Ok(())
@@ -222,7 +216,7 @@ pub(crate) fn mismatch(
             .into_iter()
             .collect(),
         Selector::Http(HttpFact::Body) => response
-            .map(|it| json::excerpt(&it.body).into())
+            .map(|it| json::excerpt(it.body.trim_ascii()).into())
             .into_iter()
             .collect(),
     };

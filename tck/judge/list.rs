@@ -54,7 +54,8 @@ pub(super) fn judge(exchange: &Exchange, page: &Value, docket: &mut Docket) {
 fn judge_listed(exchange: &Exchange, listed: &Value, path: &str, docket: &mut Docket) {
     let params = &exchange.request.params;
     judge_history(&params["historyLength"], listed, path, docket);
-    if params["includeArtifacts"] != true && listed.get("artifacts").is_some() {
+    let wants_none = matches!(params["includeArtifacts"], Value::Null | Value::Bool(false));
+    if wants_none && listed.get("artifacts").is_some() {
         let expected = "no such field, since includeArtifacts was not set";
         docket.add_at(
             "list.artifacts-omitted",
@@ -119,7 +120,8 @@ fn judge_order<'t>(tasks: impl IntoIterator<Item = &'t Value>, docket: &mut Dock
     }
 }
 
-/// Follows each chain of pages. Only a list of one context holds still while others use the agent.
+/// Follows each chain of pages. Only the scenario's own context holds still while others use
+/// the agent.
 pub(super) fn judge_pages(transcript: &Transcript, breaches: &mut Breaches) {
     let mut chain: Vec<&Value> = Vec::new();
     for (index, exchange) in transcript.judged() {
@@ -147,7 +149,9 @@ pub(super) fn judge_pages(transcript: &Transcript, breaches: &mut Breaches) {
         } else {
             chain.clear();
         }
-        if !chain.is_empty() && field(params, "contextId").is_some() {
+        let mut listed = chain.iter().flat_map(|page| items(&page["tasks"]));
+        let is_own = listed.all(|it| task::id(it).is_some_and(|id| transcript.owns(id)));
+        if is_own && field(params, "contextId").is_some() {
             judge_chain(&chain, &mut breaches.on(index));
         }
     }

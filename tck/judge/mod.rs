@@ -81,5 +81,5 @@ fn is_turned_away(exchange: &Exchange) -> bool {
     is_too_large
         || exchange
             .refusal()
-            .is_some_and(|error| error.is_barrier() || lacks_credentials)
+            .is_some_and(|error| error.is_barrier() || (lacks_credentials && !error.is_a2a()))
 }

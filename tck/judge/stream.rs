@@ -14,6 +14,9 @@ use crate::{
     task::{self, Event, Phase, field},
 };
 
+/// This many status messages and no artifact look like output, not like progress.
+const RUN_OF_REMARKS: usize = 3;
+
 /// What the events so far have established.
 #[derive(Default)]
 struct Grammar {
@@ -28,6 +31,8 @@ struct Grammar {
     saw_snapshot: bool,
     /// An event was an error, or could not be understood.
     is_broken: bool,
+    /// How many updates in the working state have carried a message.
+    remarks: usize,
     artifacts: HashSet<String>,
     finished_artifacts: HashSet<String>,
 }
@@ -195,6 +200,8 @@ impl Grammar {
             docket,
         );
         let (state, stamp) = (task::state(update), task::timestamp(update));
+        self.remarks +=
+            usize::from(state == "TASK_STATE_WORKING" && update["status"]["message"].is_object());
         match self.last_update.replace((state.to_owned(), stamp)) {
             Some((before, _))
                 if before == "TASK_STATE_WORKING" && state == "TASK_STATE_SUBMITTED" =>
@@ -263,6 +270,19 @@ impl Grammar {
                 "stream.closes",
                 format!("the end of the stream after {last}"),
                 "a stream that stayed open",
+            );
+        }
+        if self.state == "TASK_STATE_COMPLETED"
+            && self.artifacts.is_empty()
+            && self.remarks >= RUN_OF_REMARKS
+        {
+            docket.add(
+                "artifact.for-output",
+                "an artifact",
+                format!(
+                    "a completed task with only {} status messages",
+                    self.remarks
+                ),
             );
         }
         let closed_cleanly = exchange.end == End::Complete

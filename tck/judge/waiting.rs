@@ -66,7 +66,8 @@ pub(super) fn judge(
                 .request
                 .slower_than
                 .is_some_and(|quick| exchange.ended - exchange.started > SLOW + 2 * quick);
-        if (hung && was_at_work) || (waited_it_out && is_slow) {
+        // A message to a working task may have to wait its turn.
+        if is_first_message && ((hung && was_at_work) || (waited_it_out && is_slow)) {
             docket.add(
                 "send.non-blocking",
                 "a reply while the task was at work",

@@ -11,7 +11,7 @@ pub(crate) use self::selection::{Pattern, Selection};
 use crate::{
     Binding, Scenario,
     drive::{Halt, Session, mapping_for},
-    suite::{Action, GIVEN_NAME, Pace},
+    suite::{GIVEN_NAME, Pace, template},
 };
 
 /// One scenario on one interface, or on the card.
@@ -114,6 +114,7 @@ fn count(session: &Session, cases: &[Case], is_instrumented: bool) -> usize {
         if case.scenario.needs_unknown_id {
             opened.insert(case.interface);
         }
+        let mut shared_names = Vec::new();
         for step in case.scenario.all_steps() {
             let Some((call, name)) = step
                 .call()
@@ -134,15 +135,22 @@ fn count(session: &Session, cases: &[Case], is_instrumented: bool) -> usize {
             let is_opening = !is_own_message
                 && call.params == json!({})
                 && step.name.as_deref() == Some(GIVEN_NAME);
-            if !matches!(step.action, Action::Given(_)) || !case.scenario.shares(call, behaviour) {
+            if !case.scenario.shares(step, behaviour) {
                 own += 1;
             } else if !is_opening {
+                // A template may differ between scenarios, unless it names a shared task.
+                let is_alike = template::expressions_in(&call.params)
+                    .iter()
+                    .all(|it| shared_names.contains(&template::split(it).0));
+                let scope = (!is_alike).then_some(&case.scenario.id);
                 shared.insert((
                     case.interface,
+                    scope,
                     is_own_message.then_some(name),
                     &step.name,
                     call.params.to_string(),
                 ));
+                shared_names.extend(step.name.as_deref());
             }
         }
     }

@@ -24,6 +24,8 @@ pub(crate) struct Expectation {
     /// The errors that are not acceptable. With no `error`, every other outcome is.
     #[serde(default)]
     pub except: OneOrMany<ErrorName>,
+    /// What was expected, in words, for the report to show if an assertion does not hold.
+    pub means: Option<String>,
     /// What has to hold of the result.
     #[serde(default)]
     pub that: OneOrMany<Assertion>,

@@ -1,8 +1,9 @@
 //! A scenario, checked and ready to play.
 
 use a2a_tck_schemas::Operation;
+use serde_json::Value;
 
-use super::{Action, Behaviour, Call, Condition, Pace, Profile, Sending, Step};
+use super::{Action, Behaviour, Condition, Pace, Profile, Sending, Step, template};
 use crate::Binding;
 
 /// Steps that bring a situation about, and what is expected of the agent in it.
@@ -39,22 +40,38 @@ impl Scenario {
     }
 
     /// Whether a `given` step's task is shared with the scenarios that ask for the same.
-    pub(crate) fn shares(&self, given: &Call, behaviour: &Behaviour) -> bool {
+    pub(crate) fn shares(&self, step: &Step, behaviour: &Behaviour) -> bool {
+        let (Action::Given(given), Some(name)) = (&step.action, &step.name) else {
+            return false;
+        };
+        let is_plain = given.sending == Sending::default() && given.omit.is_empty();
         behaviour.pace == Pace::Settled
-            && given.sending == Sending::default()
-            && given.omit.is_empty()
-            && self.only_reads()
+            && is_plain
+            && !self.all_steps().any(|it| may_change(it, name))
     }
+}
 
-    /// Whether it leaves its given tasks as they are.
-    fn only_reads(&self) -> bool {
-        self.all_steps().all(|step| match &step.action {
-            Action::Call(call) | Action::Open(call) => {
-                is_read(call.operation) || call.operation == Operation::SubscribeToTask
-            }
-            Action::Raw(raw) => raw.method == http::Method::GET,
-            _ => true,
-        })
+/// Whether a step could change the task with this name, or add to its context.
+fn may_change(step: &Step, name: &str) -> bool {
+    let names_it = |value: &Value| {
+        template::expressions_in(value)
+            .into_iter()
+            .any(|it| template::split(it).0 == name)
+    };
+    match &step.action {
+        Action::Call(call) | Action::Open(call)
+            if !is_read(call.operation) && call.operation != Operation::SubscribeToTask =>
+        {
+            let targets = ["/id", "/taskId", "/message/taskId", "/message/contextId"];
+            targets
+                .iter()
+                .filter_map(|it| call.params.pointer(it))
+                .any(names_it)
+                || call.params["message"].is_string()
+        }
+        Action::Given(call) => names_it(&call.params["message"]["taskId"]),
+        Action::Raw(raw) => raw.method != http::Method::GET,
+        _ => false,
     }
 }
 
