@@ -58,8 +58,10 @@ impl Config {
 
     /// Fills in what a group of options leaves unset.
     pub fn fill<T: Layered>(&self, options: &mut T) -> Result<(), FileError> {
-        options.fill_from(self.parse()?, self.path.parent().unwrap_or(Path::new("")));
-        Ok(())
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        options
+            .fill_from(self.parse()?, folder)
+            .map_err(|complaint| self.mistake(None, &complaint))
     }
 
     /// Each group reads the whole text, which keeps the line numbers that `flatten` would lose.
@@ -123,6 +125,12 @@ pub fn schema() -> Value {
                 .cloned()
                 .unwrap_or_default(),
         );
+    }
+    for list in properties.values_mut().filter(|key| key["type"] == "array") {
+        *list = serde_json::json!({
+            "description": list["description"],
+            "anyOf": [list["items"], { "type": "array", "items": list["items"] }],
+        });
     }
     serde_json::json!({
         "$schema": generator.settings().meta_schema,

@@ -1,14 +1,6 @@
 //! `--start` and `--wait`: an agent that lives as long as the run.
 
-use std::{
-    collections::VecDeque,
-    io::{self, Read},
-    path::Path,
-    process::{Child, Command, ExitStatus, Stdio},
-    sync::Arc,
-    thread::{self, JoinHandle},
-    time::Duration,
-};
+use std::{collections::VecDeque, path::Path, process::ExitStatus, sync::Arc, time::Duration};
 
 use a2a_tck::{
     Run, Settings, Suite, card_answers,
@@ -17,18 +9,23 @@ use a2a_tck::{
 use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
 
-use crate::{Failure, options::AgentOptions, output, signals::Stop};
+use crate::{
+    Failure,
+    options::AgentOptions,
+    output,
+    process::{self, POLL_GAP, Process},
+    signals::Stop,
+};
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(60);
-/// How long the agent has to stop by itself.
-const GRACE: Duration = Duration::from_secs(5);
-const POLL_GAP: Duration = Duration::from_millis(25);
 const TAIL_BYTES: usize = 16 << 10;
 const TAIL_LINES: usize = 20;
 
 /// The agent's processes, if the kit started them. Dropping it kills them.
 pub struct Launch {
     process: Option<Process>,
+    /// The end of what they printed.
+    tail: Arc<Mutex<VecDeque<u8>>>,
     wait: Option<Duration>,
     settings: Settings,
 }
@@ -36,24 +33,32 @@ pub struct Launch {
 impl Launch {
     /// Runs the start command, if there is one.
     pub async fn begin(options: &AgentOptions, settings: &Settings) -> Result<Self, Failure> {
-        let Some(command) = &options.start else {
-            return Ok(Self {
-                process: None,
-                wait: options.wait,
-                settings: settings.clone(),
-            });
+        let mut launch = Self {
+            process: None,
+            tail: Arc::default(),
+            wait: options.wait,
+            settings: settings.clone(),
+        };
+        let Some(line) = &options.start else {
+            return Ok(launch);
         };
         if card_answers(settings).await {
             return Err("an agent already answers at the target, and would be tested in place of the one from --start\n  \
                 fix: stop it, or leave out --start".into());
         }
-        let process = Process::spawn(command, options.start_folder.as_deref());
-        let process = process.map_err(|error| format!("cannot run the start command: {error}"))?;
-        Ok(Self {
-            process: Some(process),
-            wait: options.wait.or(Some(DEFAULT_WAIT)),
-            settings: settings.clone(),
-        })
+        let mut command = process::shell(line);
+        command.current_dir(options.start_folder.as_deref().unwrap_or(Path::new(".")));
+        let tail = Arc::clone(&launch.tail);
+        let process = Process::spawn(command, move |chunk| {
+            let mut tail = tail.lock();
+            tail.extend(chunk);
+            let excess = tail.len().saturating_sub(TAIL_BYTES);
+            tail.drain(..excess);
+        });
+        launch.process =
+            Some(process.map_err(|error| format!("cannot run the start command: {error}"))?);
+        launch.wait.get_or_insert(DEFAULT_WAIT);
+        Ok(launch)
     }
 
     /// Waits for the agent and plans a run. If there is nothing to run, the report says why.
@@ -89,7 +94,7 @@ impl Launch {
                         "the start command ended ({status}) before the agent served its card"
                     ));
                 }
-                sleep(POLL_GAP).await;
+                sleep(POLL_GAP * 5).await;
             }
             Ok(())
         });
@@ -112,9 +117,7 @@ impl Launch {
     fn failure(&mut self) -> Option<ExitStatus> {
         self.process
             .as_mut()?
-            .child
-            .try_wait()
-            .ok()?
+            .ended()
             .filter(|status| !status.success())
     }
 
@@ -132,11 +135,10 @@ impl Launch {
             return;
         };
         process.stop().await;
-        let bytes =
-            anstream::adapter::strip_bytes(process.tail.lock().make_contiguous()).into_vec();
+        let bytes = anstream::adapter::strip_bytes(self.tail.lock().make_contiguous()).into_vec();
         let text = mask_credentials(&self.settings, &String::from_utf8_lossy(&bytes));
         // The first line of a full buffer is cut, perhaps through a secret.
-        let is_cut = process.tail.lock().len() == TAIL_BYTES;
+        let is_cut = self.tail.lock().len() == TAIL_BYTES;
         let lines: Vec<_> = text.lines().skip(is_cut.into()).collect();
         output::status(if lines.is_empty() {
             "the agent printed nothing"
@@ -153,104 +155,5 @@ impl Launch {
         if let Some(mut process) = self.process {
             process.stop().await;
         }
-    }
-}
-
-struct Process {
-    child: Child,
-    tail: Arc<Mutex<VecDeque<u8>>>,
-    reader: JoinHandle<()>,
-}
-
-impl Process {
-    fn spawn(line: &str, folder: Option<&Path>) -> io::Result<Self> {
-        let (mut pipe, writer) = io::pipe()?;
-        let mut command = system::shell(line);
-        command.current_dir(folder.unwrap_or(Path::new(".")));
-        let child = command
-            .stdin(Stdio::null())
-            .stdout(writer.try_clone()?)
-            .stderr(writer)
-            .spawn()?;
-        let tail = Arc::new(Mutex::new(VecDeque::new()));
-        let kept = Arc::clone(&tail);
-        let reader = thread::spawn(move || {
-            let mut chunk = [0; 8192];
-            while let Ok(length @ 1..) = pipe.read(&mut chunk) {
-                let mut kept = kept.lock();
-                kept.extend(&chunk[..length]);
-                let excess = kept.len().saturating_sub(TAIL_BYTES);
-                kept.drain(..excess);
-            }
-        });
-        Ok(Self {
-            child,
-            tail,
-            reader,
-        })
-    }
-
-    /// The pipe closes when the last process that holds it has gone.
-    async fn stop(&mut self) {
-        system::signal_all(&self.child, false);
-        let gone = async {
-            while !(self.reader.is_finished()
-                && self.child.try_wait().is_ok_and(|status| status.is_some()))
-            {
-                sleep(POLL_GAP / 5).await;
-            }
-        };
-        let _ = timeout(GRACE, gone).await;
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        system::signal_all(&self.child, true);
-        let _ = self.child.wait();
-    }
-}
-
-#[cfg(unix)]
-mod system {
-    use std::os::unix::process::CommandExt;
-
-    use rustix::process::{Pid, Signal, kill_process_group};
-
-    use super::{Child, Command};
-
-    /// In a process group of its own, so that one signal reaches the children too, and Ctrl-C
-    /// does not stop the agent before the kit has canceled its tasks.
-    pub fn shell(line: &str) -> Command {
-        let mut command = Command::new("sh");
-        command.args(["-c", line]).process_group(0);
-        command
-    }
-
-    pub fn signal_all(leader: &Child, force: bool) {
-        let _ = kill_process_group(
-            Pid::from_child(leader),
-            if force { Signal::KILL } else { Signal::TERM },
-        );
-    }
-}
-
-#[cfg(windows)]
-mod system {
-    use std::os::windows::process::CommandExt;
-
-    use super::{Child, Command};
-
-    pub fn shell(line: &str) -> Command {
-        let mut command = Command::new("cmd");
-        command.arg("/C").raw_arg(line);
-        command
-    }
-
-    /// A console program has no gentler way to be told.
-    pub fn signal_all(leader: &Child, _force: bool) {
-        let _ = Command::new("taskkill")
-            .args(["/T", "/F", "/PID", &leader.id().to_string()])
-            .output();
     }
 }

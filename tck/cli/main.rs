@@ -11,6 +11,7 @@ mod launch;
 mod list;
 mod options;
 mod output;
+mod process;
 mod progress;
 mod rerun;
 mod schema;

@@ -5,10 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    Evidence, ScenarioResult, Trouble,
-    text::{counted, some_of},
-};
+use super::{Evidence, ScenarioResult, Trouble, text::some_of};
 use crate::{Binding, Level, Profile};
 
 /// What a cause does to the verdict, the gravest first.
@@ -108,10 +105,10 @@ impl<'a> Cause<'a> {
 
     /// How often and where it was seen.
     pub fn extent(&self) -> Option<String> {
-        let times = if self.count == 1 {
-            "once".to_owned()
-        } else {
-            counted(self.count, "time")
+        let times = match self.count {
+            1 => "once".to_owned(),
+            2 => "twice".to_owned(),
+            count => format!("{count} times"),
         };
         let (bindings, scenarios) = (some_of(&self.bindings, 4), some_of(&self.scenarios, 2));
         (self.count > 0).then(|| format!("{times} on {bindings}, in {scenarios}"))

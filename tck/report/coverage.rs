@@ -164,23 +164,23 @@ pub(super) fn hints(report: &Report) -> Vec<String> {
     reasons.truncate(MOST_SKIP_REASONS);
     reasons.extend((rest > 0).then_some((rest, "other reasons, which --verbose lists")));
 
-    let unlock = |(behaviour, count)| {
-        format!(
-            "a mapping for `{behaviour}` would unlock {}",
-            counted(count, "check")
-        )
-    };
-    let mut hints: Vec<_> = mappings.into_iter().map(unlock).collect();
-    if !hints.is_empty() {
-        hints.push(
-            "mappings go under [behaviours] in a2a-tck.toml, which `a2a-tck init` writes"
-                .to_owned(),
-        );
-    }
+    let mut hints = Vec::from_iter(unlocking(&mappings));
     hints.extend(
         reasons
             .into_iter()
             .map(|(count, why)| format!("{}: {why}", counted(count, "check"))),
     );
     hints
+}
+
+fn unlocking(mappings: &[(&str, usize)]) -> Option<String> {
+    let ((best, count), others) = mappings.split_first()?;
+    let others = others
+        .iter()
+        .map(|(behaviour, count)| format!(", `{behaviour}` {count}"));
+    Some(format!(
+        "a mapping for `{best}` would unlock {}{}; add them under [behaviours] in a2a-tck.toml",
+        counted(*count, "check"),
+        others.collect::<String>()
+    ))
 }

@@ -188,7 +188,7 @@ fn obstacle<'a>(report: &Report, policy: &Policy, is_explained: bool) -> Option<
         fix: fix.to_owned(),
     };
     if let Some(problem) = &report.problem {
-        Some(Cause::obstacle("the agent could not be tested", problem))
+        Some(Cause::obstacle("the target could not be tested", problem))
     } else if report.interrupted {
         Some(Cause::obstacle(
             "interrupted",
@@ -220,7 +220,7 @@ fn stale_entries<'a>(report: &Report, policy: &Policy) -> Option<Cause<'a>> {
         weight: Weight::Fail,
         title: "stale baseline",
         statement: format!(
-            "The baseline lists {} that the agent no longer shows.",
+            "The baseline lists {} that the run no longer shows.",
             counted(stale.len(), "finding")
         ),
         details: stale

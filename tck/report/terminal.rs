@@ -14,6 +14,9 @@ const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 const PLAIN: Style = Style::new();
 const LABEL_WIDTH: usize = 10;
+/// With more causes than this, only the short curl lines of failures are shown.
+const FEW_CAUSES: usize = 3;
+const SHORT_CURL: usize = 2;
 const INDENT: &str = "  ";
 
 /// How much the terminal report shows, and how wide.
@@ -61,7 +64,9 @@ impl Review<'_> {
             self.verdict,
             printable(&self.headline())
         ));
-        page.line(format!("{DIM}{}{DIM:#}", self.effort()));
+        if !self.report.results.is_empty() {
+            page.line(format!("{DIM}{}{DIM:#}", self.effort()));
+        }
         page.text
     }
 }
@@ -138,6 +143,11 @@ impl Page {
     }
 
     fn causes(&mut self, causes: &[Cause]) {
+        let is_open = |cause: &&Cause| cause.weight != Weight::Known;
+        let has_room = self.layout.verbose || causes.iter().filter(is_open).count() <= FEW_CAUSES;
+        let shows_curl = |cause: &Cause| {
+            has_room || (cause.weight == Weight::Fail && cause.curl.len() <= SHORT_CURL)
+        };
         let mut previous: Option<&Cause> = None;
         for cause in causes {
             let is_new_profile = previous.and_then(|cause| cause.profile) != cause.profile;
@@ -154,7 +164,19 @@ impl Page {
                 self.line("");
             }
             self.cause(cause, is_brief);
+            if !is_brief && shows_curl(cause) {
+                self.commands("curl", DIM, &cause.curl);
+            }
             previous = Some(cause);
+        }
+        if causes
+            .iter()
+            .filter(is_open)
+            .any(|cause| !cause.curl.is_empty() && !shows_curl(cause))
+        {
+            self.line(format!(
+                "\n{DIM}For the other curl lines, use a finding's command or --verbose.{DIM:#}"
+            ));
         }
     }
 
@@ -179,7 +201,6 @@ impl Page {
             self.prose(&format!("{label:LABEL_WIDTH$}"), &text);
         }
         self.commands("run", AnsiColor::Cyan.on_default(), &cause.rerun);
-        self.commands("curl", DIM, &cause.curl);
     }
 
     fn list(&mut self, heading: &str, items: &[String]) {

@@ -45,10 +45,6 @@ fn a_mistake_names_its_line_and_a_fix() {
             "behaviours.completed = { txt = 'a' }",
             "did you mean `text`?",
         ),
-        (
-            "bearer = '${NO_SUCH_VARIABLE}'",
-            "NO_SUCH_VARIABLE is not set",
-        ),
         ("bearer = 'hunter2", "string"),
     ];
     for (line, fix) in mistakes {

@@ -7,8 +7,9 @@ const EVERY_OUTPUT: &str = "--trace --report json=r.json --report junit=r.xml --
 
 /// An agent that demands the secret in this way, and repeats it in its answer.
 pub fn guarded(scheme: &str) -> Agent {
+    let kind = if scheme == BEARER { "bearer" } else { "apiKey" };
     Agent::scripted(&format!(
-        "{}callers: [{{ name: main, bearer: {SECRET}, apiKey: {SECRET} }}]\n\
+        "{}callers: [{{ name: main, {kind}: {SECRET} }}]\n\
          card:\n  securitySchemes: {{ door: {{ {scheme} }} }}\n  \
          securityRequirements: [{{ schemes: {{ door: {{}} }} }}]\n",
         script(&format!("you sent {SECRET}"))
@@ -78,6 +79,8 @@ fn they_come_from_the_environment_directly_or_through_the_file() {
     run("A2A_TCK_BEARER", "--help").exits(0).omits(SECRET);
     project.write("a2a-tck.toml", "header = 'Authorization: Bearer ${TOKEN}'");
     run("TOKEN", "").exits(1).omits(SECRET);
+    run("OTHER", "").exits(2).says("TOKEN is not set");
+    run("OTHER", &format!("-H 'Authorization: Bearer {SECRET}'")).exits(1);
 }
 
 #[test]

@@ -34,6 +34,7 @@ impl Authority {
 
     /// TLS that lets in only the holders of this authority's certificates.
     fn demanding_acceptor(&self) -> TlsAcceptor {
+        #[expect(deprecated, reason = "the kit itself uses ring")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let mut roots = RootCertStore::empty();
         roots.add(self.0.der().clone()).unwrap();
@@ -189,7 +190,7 @@ fn another_host_gets_nothing_until_it_is_allowed_or_replaced() {
 fn a_card_may_be_published_elsewhere() {
     let project = Project::new();
     let agent = Agent::scripted(&(script(POLITE) + "policy: { cardPath: /cards/desk.json }"));
-    project.check(&agent, "").exits(3).says("--card");
+    project.check(&agent, "").exits(3).says("no agent card");
     project
         .check(&agent, &format!("--card {}", agent.fixture.urls().card))
         .exits(0);

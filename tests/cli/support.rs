@@ -8,7 +8,6 @@ use std::{
 };
 
 use a2a_tck_fixture::{Builder, Fixture};
-use a2a_tck_schemas::Operation;
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
@@ -59,16 +58,11 @@ impl Agent {
 
     /// How many messages it has been sent.
     pub fn messages(&self) -> usize {
-        let sends = [
-            Some(Operation::SendMessage),
-            Some(Operation::SendStreamingMessage),
-        ];
-        self.fixture
-            .journal()
-            .requests
+        let requests = self.fixture.journal().requests;
+        let sent = requests
             .iter()
-            .filter(|request| sends.contains(&request.operation))
-            .count()
+            .filter_map(|request| request.params.as_ref()?.get("message"));
+        sent.count()
     }
 }
 

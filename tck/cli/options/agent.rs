@@ -105,7 +105,7 @@ pub struct AgentOptions {
 }
 
 impl Layered for AgentOptions {
-    fn fill_from(&mut self, mut file: Self, folder: &Path) {
+    fn fill_from(&mut self, mut file: Self, folder: &Path) -> Result<(), String> {
         if self.start.is_none() {
             self.start_folder = Some(folder.join("."));
         }
@@ -122,6 +122,7 @@ impl Layered for AgentOptions {
         fill!(self from file: webhook_listen, card_key, behaviours);
         self.read_only |= file.read_only;
         self.fetch_card_keys |= file.fetch_card_keys;
+        Ok(())
     }
 }
 

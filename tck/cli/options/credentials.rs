@@ -9,11 +9,11 @@ use a2a_tck::{Credentials, files, report::variable_for};
 use http::{HeaderName, HeaderValue};
 use regex::Regex;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::Deserialize;
 
 use super::{
     Layered, fill,
-    value::{self, one},
+    value::{many, one},
 };
 use crate::Failure;
 
@@ -23,27 +23,27 @@ use crate::Failure;
 pub struct CredentialOptions {
     /// A header for every request
     #[arg(long, value_name = "NAME: VALUE", short = 'H')]
-    #[serde(deserialize_with = "secrets")]
+    #[serde(deserialize_with = "many")]
     pub header: Vec<String>,
     /// A bearer token
     #[arg(long, value_name = "TOKEN", aliases = ["token", "bearer-token"], allow_hyphen_values = true)]
-    #[serde(deserialize_with = "secret")]
+    #[serde(deserialize_with = "one")]
     pub bearer: Option<String>,
     /// An API key, sent where the card says
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
-    #[serde(deserialize_with = "secret")]
+    #[serde(deserialize_with = "one")]
     pub api_key: Option<String>,
     /// A header of a second caller, who must not see the first one's tasks
     #[arg(long, value_name = "NAME: VALUE")]
-    #[serde(deserialize_with = "secrets")]
+    #[serde(deserialize_with = "many")]
     pub outsider_header: Vec<String>,
     /// That caller's bearer token
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
-    #[serde(deserialize_with = "secret")]
+    #[serde(deserialize_with = "one")]
     pub outsider_bearer: Option<String>,
     /// That caller's API key
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
-    #[serde(deserialize_with = "secret")]
+    #[serde(deserialize_with = "one")]
     pub outsider_api_key: Option<String>,
     /// Also trust the certificate authorities in this PEM file
     #[arg(long, value_name = "FILE", alias = "cacert")]
@@ -60,19 +60,40 @@ pub struct CredentialOptions {
 }
 
 impl Layered for CredentialOptions {
-    fn fill_from(&mut self, mut file: Self, folder: &Path) {
-        for path in [
+    fn fill_from(&mut self, mut file: Self, folder: &Path) -> Result<(), String> {
+        let paths = [
             &mut file.ca_cert,
             &mut file.client_cert,
             &mut file.client_key,
-        ]
-        .into_iter()
-        .flatten()
-        {
-            *path = folder.join(&path);
+        ];
+        paths
+            .into_iter()
+            .flatten()
+            .for_each(|path| *path = folder.join(&path));
+        fill!(self from file: ca_cert, client_cert, client_key);
+        // Only what is taken is expanded, so a variable that a flag replaces may be unset.
+        for (own, filed) in [
+            (&mut self.header, file.header),
+            (&mut self.outsider_header, file.outsider_header),
+        ] {
+            if own.is_empty() {
+                *own = filed
+                    .iter()
+                    .map(|text| expand(text))
+                    .collect::<Result<_, _>>()?;
+            }
         }
-        fill!(self from file: header, bearer, api_key, outsider_header, outsider_bearer);
-        fill!(self from file: outsider_api_key, ca_cert, client_cert, client_key);
+        for (own, filed) in [
+            (&mut self.bearer, file.bearer),
+            (&mut self.api_key, file.api_key),
+            (&mut self.outsider_bearer, file.outsider_bearer),
+            (&mut self.outsider_api_key, file.outsider_api_key),
+        ] {
+            if own.is_none() {
+                *own = filed.as_deref().map(expand).transpose()?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -203,20 +224,6 @@ fn header(line: &str) -> Option<(HeaderName, HeaderValue)> {
 }
 
 /// In the file, `${NAME}` stands for an environment variable, so that the file holds no secret.
-fn secrets<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
-    let texts: Vec<String> = value::many(from)?;
-    texts
-        .iter()
-        .map(|text| expand(text).map_err(D::Error::custom))
-        .collect()
-}
-
-fn secret<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
-    let text: Option<String> = one(from)?;
-    text.map(|text| expand(&text).map_err(D::Error::custom))
-        .transpose()
-}
-
 fn expand(text: &str) -> Result<String, String> {
     static VARIABLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{([A-Za-z0-9_]+)\}").expect("the pattern is valid"));

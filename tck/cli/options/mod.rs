@@ -20,7 +20,7 @@ pub use self::{
 pub trait Layered: serde::de::DeserializeOwned {
     /// Takes from the file what the flags and the environment left unset. The file's paths count
     /// from `folder`.
-    fn fill_from(&mut self, file: Self, folder: &std::path::Path);
+    fn fill_from(&mut self, file: Self, folder: &std::path::Path) -> Result<(), String>;
 }
 
 /// Fills each named field that is unset or empty from the same field of the file.

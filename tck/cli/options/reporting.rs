@@ -44,7 +44,7 @@ pub struct ReportOptions {
 }
 
 impl Layered for ReportOptions {
-    fn fill_from(&mut self, mut file: Self, folder: &Path) {
+    fn fill_from(&mut self, mut file: Self, folder: &Path) -> Result<(), String> {
         let reports = file.report.iter_mut().map(|report| &mut report.path);
         reports
             .chain([&mut file.baseline])
@@ -54,5 +54,6 @@ impl Layered for ReportOptions {
         self.strict |= file.strict;
         self.verbose |= file.verbose;
         self.trace |= file.trace;
+        Ok(())
     }
 }

@@ -34,11 +34,12 @@ pub struct SelectionOptions {
 }
 
 impl Layered for SelectionOptions {
-    fn fill_from(&mut self, mut file: Self, folder: &Path) {
+    fn fill_from(&mut self, mut file: Self, folder: &Path) -> Result<(), String> {
         file.scenarios
             .iter_mut()
             .for_each(|path| *path = folder.join(&path));
         fill!(self from file: only, skip, profile, scenarios);
+        Ok(())
     }
 }
 
