@@ -39,6 +39,10 @@ rules:
     steps:
       - { state: canceled, say: Nothing was booked. }
 
+  - when: { after: book, contains: next flight }
+    steps:
+      - { state: completed, say: You are booked on the next flight. }
+
   - name: quote
     when: { startsWith: how much }
     steps:

@@ -20,12 +20,27 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(150);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Act out the agents of this script, in place of the built-in behaviours (repeatable)
-    #[arg(long, value_name = "FILE")]
-    script: Vec<PathBuf>,
+    #[command(flatten)]
+    mock: Mock,
     /// Reload the scripts when they change, and keep the old ones if the new ones are bad
     #[arg(long, requires = "script")]
     watch: bool,
+    /// Print one line of JSON with every URL, once the fixture is ready
+    #[arg(long)]
+    json: bool,
+    /// Write one line for each call to stderr, also when that is not a terminal
+    #[arg(long)]
+    log: bool,
+    #[command(flatten)]
+    network: Network,
+}
+
+// What the agent does. A doc comment here would become the help text of each command that shares it.
+#[derive(clap::Args)]
+pub struct Mock {
+    /// Act out the agents of this script, in place of the built-in behaviours (repeatable)
+    #[arg(long, value_name = "FILE")]
+    script: Vec<PathBuf>,
     /// Follow no test convention: work for this long, then echo the message
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "script")]
     #[arg(num_args = 0..=1, default_missing_value = "300ms")]
@@ -51,14 +66,6 @@ pub struct Args {
     /// How many tasks each agent keeps [default: 10000]
     #[arg(long, value_name = "N")]
     max_tasks: Option<NonZeroUsize>,
-    /// Print one line of JSON with every URL, once the fixture is ready
-    #[arg(long)]
-    json: bool,
-    /// Write one line for each call to stderr, also when that is not a terminal
-    #[arg(long)]
-    log: bool,
-    #[command(flatten)]
-    network: Network,
 }
 
 #[derive(clap::Args)]
@@ -114,8 +121,15 @@ fn address(text: &str) -> Result<IpAddr, &'static str> {
 /// Serves until Ctrl-C or SIGTERM.
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     allow_many_connections();
-    let scripts = read_scripts(&args.script)?;
-    let builder = args.builder(&scripts)?;
+    // Read before the builder does, so that no change in between goes unnoticed.
+    let watched = args
+        .watch
+        .then(|| read_scripts(&args.mock.script))
+        .transpose()?;
+    let mut builder = args.network.apply(args.mock.builder()?)?;
+    if args.log || io::stderr().is_terminal() {
+        builder = builder.log(io::stderr());
+    }
     tokio::runtime::Runtime::new()?.block_on(async {
         let stop = Stop::on_signals()?;
         let mut fixture = builder.start().await?;
@@ -125,7 +139,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         output::print(&announce(&fixture, shows_token));
         tokio::select! {
             () = stop.asked.cancelled() => {}
-            () = watch(&mut fixture, &args.script, scripts), if args.watch => {}
+            () = watch(&mut fixture, &args.mock.script, watched.unwrap_or_default()), if args.watch => {}
         }
         fixture.stop().await;
         Ok(ExitCode::SUCCESS)
@@ -135,8 +149,10 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
 /// Each script's file name and text.
 type Scripts = Vec<(String, String)>;
 
-impl Args {
-    fn builder(&self, scripts: &Scripts) -> Result<Builder, String> {
+impl Mock {
+    /// Reads the scripts. The builder has no network settings and no log yet.
+    pub fn builder(&self) -> Result<Builder, String> {
+        let scripts = read_scripts(&self.script)?;
         let mut builder = Fixture::builder()
             .seed(self.seed)
             .clock(self.clock)
@@ -148,11 +164,7 @@ impl Args {
         builder = self.max_tasks.into_iter().fold(builder, Builder::max_tasks);
         builder = self.profile.iter().fold(builder, |it, _| it.production());
         builder = self.quirk.iter().fold(builder, Builder::quirk);
-        builder = self.fault.iter().fold(builder, Builder::fault);
-        if self.log || io::stderr().is_terminal() {
-            builder = builder.log(io::stderr());
-        }
-        self.network.apply(builder)
+        Ok(self.fault.iter().fold(builder, Builder::fault))
     }
 }
 
