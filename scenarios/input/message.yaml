@@ -11,6 +11,7 @@ steps:
 ---
 id: input/no-role
 title: A message with no role is refused
+covers: [input.invalid-output]
 steps:
   - call: SendMessage
     params: { message: { role: ROLE_UNSPECIFIED } }
@@ -19,7 +20,7 @@ steps:
 ---
 id: input/no-parts
 title: A message with no parts is refused
-covers: [input.internal-error, input.error-code]
+covers: [input.internal-error, input.error-code, input.invalid-output]
 steps:
   - call: SendMessage
     params: { message: { parts: [] } }

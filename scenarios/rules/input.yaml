@@ -21,6 +21,12 @@ rules:
     statement: Invalid input never gives an internal error.
     fix: Catch the parser's and the validator's exceptions, and map them to InvalidParams.
     invariant: true
+  - id: input.invalid-output
+    level: must
+    section: "5.7"
+    statement: Invalid input does not come back as invalid output.
+    fix: Validate the request and raise InvalidParams, instead of storing it and returning it.
+    invariant: true
   - id: input.error-code
     level: should
     section: "9.5"

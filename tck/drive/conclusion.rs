@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Caller,
-    exchange::{ErrorClass, Exchange},
+    exchange::{End, ErrorClass, Exchange},
     json::items,
     judge::{self, Breaches, Docket, expectation},
     report::{MASK, Trouble},
@@ -67,6 +67,10 @@ pub(super) fn compare(
 
 impl Player<'_> {
     pub async fn conclude(&mut self, step: &Step, mut index: usize) -> Result<(), Halt> {
+        let sent = self.talk.transcript.get(index);
+        if sent.end == End::Dropped && sent.frames.is_empty() {
+            return Err(Halt::not_exercised("the stream held back its first event"));
+        }
         let mut pauses = LAG_PAUSES.into_iter();
         loop {
             let (later_pages, result) = self.read(step, index).await?;

@@ -137,7 +137,9 @@ impl<'s> Conversation<'s> {
             .filter(|it| it.phase() == Some(Phase::Terminal))
             .and_then(Event::task_id)
         {
-            Some(finished) => drop(self.session.open_tasks.lock().remove(finished)),
+            Some(finished) => {
+                self.session.open_tasks.lock().remove(finished);
+            }
             None => made_task(&exchange)
                 .iter()
                 .for_each(|id| self.claim(id, link, exchange.request.caller)),

@@ -118,7 +118,9 @@ impl Link {
                     .or_insert((0, trouble))
                     .0 += 1;
             }
-            (_, None) => drop(health.strikes.remove(&exchange.subject)),
+            (_, None) => {
+                health.strikes.remove(&exchange.subject);
+            }
             _ => {}
         }
         if !matches!(exchange.end, End::NoConnection(_)) {

@@ -1,5 +1,6 @@
 //! Plays scenarios against an agent: the only part of the kit that sends and waits.
 
+mod card_steps;
 mod conclusion;
 mod conversation;
 mod flight;
@@ -14,7 +15,9 @@ mod request;
 mod session;
 mod unknown_id;
 mod view;
+mod waiting_steps;
 mod watch;
+mod webhook_steps;
 
 pub(crate) use self::{
     player::{Played, play},

@@ -1,10 +1,6 @@
 //! Plays one scenario's steps on one interface.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, watch};
@@ -12,27 +8,22 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Halt, Session,
+    card_steps::{play_on_card, step_without_a_link},
     conversation::Conversation,
     flight::Flight,
-    receiver::{Deliveries, Receiver},
+    receiver::Deliveries,
     request,
     watch::{Followed, Goal},
 };
 use crate::{
-    Binding,
-    discover::{Interface, host},
-    exchange::{End, Subject},
-    judge::{self, Breaches, expectation, webhook},
+    discover::Interface,
+    exchange::End,
+    judge::Breaches,
     net::Meter,
     plan::Case,
-    report::Trouble,
-    suite::{Action, Call, Pace, Raw, Scenario, Step, Until, template, template::Variables},
-    task,
-    transcript::{Role, Transcript},
+    suite::{Action, Call, Raw, Scenario, Step, template, template::Variables},
+    transcript::Transcript,
 };
-
-/// How long a webhook on loopback may take once its task is seen to have settled.
-const WEBHOOK_WAIT: Duration = Duration::from_secs(2);
 
 /// What came of a scenario.
 #[derive(Debug, Default)]
@@ -52,8 +43,9 @@ pub(super) struct Player<'s> {
     pub shared_tasks: HashSet<String>,
     /// `${unknown}`, if it could not be shaped like the agent's own ids.
     pub guessed_id: Option<String>,
-    streams: HashMap<&'s str, (Flight, &'s Step)>,
-    webhooks: Vec<(&'s str, watch::Receiver<Deliveries>)>,
+    /// Each open stream, with the step that opened it.
+    pub streams: HashMap<&'s str, (Flight, &'s Step)>,
+    pub webhooks: Vec<(&'s str, watch::Receiver<Deliveries>)>,
     /// Keeps other scenarios back while this one races with a task.
     pub head_start: Option<OwnedSemaphorePermit>,
 }
@@ -228,173 +220,6 @@ impl<'s> Player<'s> {
         Ok(())
     }
 
-    async fn open(&mut self, step: &'s Step, call: &Call) -> Result<(), Halt> {
-        let (link, unsent) = self.prepare(call, false).await?;
-        let mut flight = self.talk.launch(&link, unsent)?;
-        let followed = self.talk.follow(&mut flight, Goal::Events(1)).await;
-        let progress = flight.progress.borrow().clone();
-        let (Some(first), Some(name), Followed::Open) = (&progress.first, &step.name, &followed)
-        else {
-            let index = self.end_stream(flight, followed, step).await?;
-            return match self.talk.transcript.get(index) {
-                held if held.end == End::Dropped && held.frames.is_empty() => {
-                    Err(Halt::not_exercised("the stream held back its first event"))
-                }
-                _ => Ok(()),
-            };
-        };
-        self.variables.set(name, json!({ "task": first["task"], "message": first["message"], "events": [first], "eventIds": [progress.first_id] }));
-        self.streams.insert(name, (flight, step));
-        match call
-            .behaviour
-            .as_ref()
-            .map(|name| self.talk.session.suite.behaviour(name))
-        {
-            Some(behaviour) if behaviour.pace != Pace::Settled => {
-                super::given::check_situation(behaviour, first)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// The expectations of an `open` step are judged once its stream has ended.
-    async fn end_stream(
-        &mut self,
-        flight: Flight,
-        followed: Followed,
-        opening: &Step,
-    ) -> Result<usize, Halt> {
-        let index = self.talk.close(flight, followed).await?;
-        self.conclude(opening, index).await?;
-        Ok(index)
-    }
-
-    async fn wait(&mut self, step: &'s Step, name: &'s str, until: Until) -> Result<(), Halt> {
-        self.head_start = None;
-        if let Some(place) = self.webhooks.iter().position(|(it, _)| *it == name) {
-            return self.wait_for_webhook(step, place).await;
-        }
-        if let Some((mut flight, opening)) = self.streams.remove(name) {
-            let goal = if until == Until::Update {
-                Goal::Events(2)
-            } else {
-                Goal::End
-            };
-            let followed = self.talk.follow(&mut flight, goal).await;
-            if matches!(followed, Followed::Open) {
-                self.streams.insert(name, (flight, opening));
-                return Ok(());
-            }
-            let index = self.end_stream(flight, followed, opening).await?;
-            return self.conclude(step, index).await;
-        }
-        let known = self.variables.get(name);
-        if known.get("events").is_some() {
-            // The stream has ended already.
-            return self.check_variable(step, name);
-        }
-        let id = task::id(known)
-            .or(task::id(&known["task"]))
-            .ok_or_else(|| template::Missing(format!("{name}.id")))?
-            .to_owned();
-        let is_wrapped = known.get("task").is_some();
-        let index = self.talk.settle(&id, until).await?;
-        let task = self
-            .talk
-            .transcript
-            .get(index)
-            .result()
-            .cloned()
-            .unwrap_or_default();
-        self.variables.set(
-            name,
-            if is_wrapped {
-                json!({ "task": task })
-            } else {
-                task
-            },
-        );
-        self.conclude(step, index).await
-    }
-
-    fn check_variable(&mut self, step: &Step, name: &str) -> Result<(), Halt> {
-        let subject = expectation::Subject {
-            result: Some(self.variables.get(name)),
-            exchange: None,
-            variables: &self.variables,
-        };
-        let last = self.talk.transcript.len().saturating_sub(1);
-        Ok(expectation::judge_result(
-            &step.expectations,
-            &subject,
-            &mut self.talk.breaches.on(last),
-        )?)
-    }
-
-    async fn open_webhook(&mut self, step: &'s Step) -> Result<(), Halt> {
-        let session = self.talk.session;
-        if session.settings().webhook_url.is_none() && !host::is_local(&self.talk.link.url) {
-            return Err(Halt::not_exercised(
-                "a remote agent gets no webhook unless --webhook-url names one",
-            ));
-        }
-        let receiver = session
-            .receiver
-            .get_or_init(|| Receiver::start(session.network.clone()))
-            .await;
-        let (url, deliveries) = receiver
-            .as_ref()
-            .map_err(Trouble::clone)?
-            .open(self.talk.link.binding());
-        let name = step.name.as_deref().unwrap_or_default();
-        self.variables
-            .set(name, json!({ "url": url.as_str(), "deliveries": [] }));
-        self.webhooks.push((name, deliveries));
-        Ok(())
-    }
-
-    async fn wait_for_webhook(&mut self, step: &Step, place: usize) -> Result<(), Halt> {
-        let settings = self.talk.session.settings();
-        let is_named = settings.webhook_url.is_some();
-        let (name, deliveries) = &mut self.webhooks[place];
-        let name = *name;
-        let last_word = deliveries.wait_for(|all| all.iter().any(|it| webhook::is_last_word(it)));
-        let _ = tokio::time::timeout(
-            if is_named {
-                settings.timeout
-            } else {
-                WEBHOOK_WAIT
-            },
-            last_word,
-        )
-        .await;
-        let arrived = deliveries.borrow().clone();
-        let url = self.variables.get(name)["url"].as_str().unwrap_or_default();
-        if let Some((index, ..)) = webhook::registration(&self.talk.transcript, url) {
-            let arrived: Vec<_> = arrived.iter().map(|it| &**it).collect();
-            webhook::judge_arrival(&arrived, is_named, &mut self.talk.breaches.on(index));
-        }
-        self.collect_deliveries();
-        if arrived.is_empty() {
-            return Err(Halt::not_exercised("the webhook was never called"));
-        }
-        self.check_variable(step, name)
-    }
-
-    fn collect_deliveries(&mut self) {
-        for (name, deliveries) in &self.webhooks {
-            let deliveries = deliveries.borrow();
-            let bodies: Vec<&Value> = deliveries.iter().map(|it| &it.request.params).collect();
-            self.variables.set(
-                name,
-                json!({ "url": self.variables.get(name)["url"], "deliveries": bodies }),
-            );
-            for delivery in deliveries.iter() {
-                self.talk.transcript.add(Arc::clone(delivery), Role::Judged);
-            }
-        }
-    }
-
     async fn wind_up(mut self, mut halt: Option<Halt>, stop: &CancellationToken) -> Played {
         self.head_start = None;
         let mut streams: Vec<_> = std::mem::take(&mut self.streams).into_iter().collect();
@@ -423,111 +248,4 @@ impl<'s> Player<'s> {
             halt,
         }
     }
-}
-
-async fn play_on_card(session: &Session, scenario: &Scenario, mut variables: Variables) -> Played {
-    let mut played = Played::default();
-    for step in &scenario.steps {
-        if let Err(halt) = step_without_a_link(
-            session,
-            step,
-            &mut variables,
-            &mut played.transcript,
-            &mut played.breaches,
-        )
-        .await
-        {
-            played.halt = Some(halt);
-            break;
-        }
-    }
-    played
-}
-
-/// The steps that concern only the card and the variables.
-async fn step_without_a_link(
-    session: &Session,
-    step: &Step,
-    variables: &mut Variables,
-    transcript: &mut Transcript,
-    breaches: &mut Breaches,
-) -> Result<(), Halt> {
-    let card_exchange = &session.agent.card_exchange;
-    let index = match &step.action {
-        Action::Assume(assertions, reason) => {
-            let subject = expectation::Subject {
-                result: Some(&variables.to_value()),
-                exchange: None,
-                variables,
-            };
-            for assertion in assertions {
-                if expectation::mismatch(assertion, &subject)?.is_some() {
-                    return Err(Halt::not_exercised(reason));
-                }
-            }
-            return Ok(());
-        }
-        Action::Card => {
-            let index = transcript.add(card_exchange.clone(), Role::Judged);
-            judge::judge_card(
-                &session.agent,
-                session.card_keys.as_ref(),
-                session.settings(),
-                &mut breaches.on(index),
-            );
-            index
-        }
-        Action::Raw(raw) => {
-            let body = raw
-                .body
-                .as_ref()
-                .map(|body| variables.fill(body))
-                .transpose()?;
-            let mut request = request::raw_request(
-                Binding::Card,
-                &card_exchange.request.url,
-                raw,
-                body,
-                variables,
-            )?;
-            request::adjust(&mut request, &raw.sending, variables)?;
-            let exchange = session
-                .network
-                .send_once(Subject::Raw, request)
-                .await
-                .map_err(|error| Trouble::new(error.to_string(), "correct the settings"))?;
-            let trouble = exchange.trouble();
-            let index = transcript.add(Arc::new(exchange), Role::Judged);
-            trouble.map_or(Ok(index), Err)?
-        }
-        _ => {
-            let last = transcript.judged().last().map(|(index, _)| index);
-            let index = last.unwrap_or_else(|| transcript.add(card_exchange.clone(), Role::Aside));
-            let subject = expectation::Subject {
-                result: Some(&variables.to_value()),
-                exchange: None,
-                variables,
-            };
-            return Ok(expectation::judge_result(
-                &step.expectations,
-                &subject,
-                &mut breaches.on(index),
-            )?);
-        }
-    };
-    let exchange = transcript.get(index);
-    super::conclusion::compare(
-        step,
-        exchange,
-        exchange.result(),
-        variables,
-        &mut breaches.on(index),
-    )?;
-    if let Some(name) = &step.name {
-        variables.set(
-            name,
-            json!({ "body": exchange.result(), "etag": exchange.header("etag") }),
-        );
-    }
-    Ok(())
 }

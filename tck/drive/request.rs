@@ -38,15 +38,14 @@ impl Link {
             .map(|body| variables.fill(body))
             .transpose()?;
         if let Some(tenant) = &self.interface.tenant {
-            let params = raw_body
+            if let (Binding::Rest, Ok(mut path)) = (self.binding(), base.path_segments_mut()) {
+                path.pop_if_empty().push(tenant);
+            }
+            if let Some(params) = raw_body
                 .as_mut()
-                .and_then(|body| body.get_mut("params")?.as_object_mut());
-            match (self.binding(), params, base.path_segments_mut()) {
-                (Binding::Rest, _, Ok(mut path)) => drop(path.pop_if_empty().push(tenant)),
-                (Binding::JsonRpc, Some(params), _) => {
-                    drop(params.entry("tenant").or_insert(tenant.as_str().into()))
-                }
-                _ => {}
+                .and_then(|body| body.get_mut("params")?.as_object_mut())
+            {
+                params.entry("tenant").or_insert(tenant.as_str().into());
             }
         }
         let request = raw_request(self.binding(), &base, raw, raw_body, variables)?;
@@ -121,7 +120,9 @@ pub(super) fn adjust(
                     .collect();
                 set_header(request, name, &values.join(","))?;
             }
-            None => drop(request.headers.remove(name)),
+            None => {
+                request.headers.remove(name);
+            }
         }
     }
     for (name, value) in &sending.query {
@@ -141,7 +142,10 @@ pub(super) fn adjust(
 
 fn set_header(request: &mut Request, name: &str, value: &str) -> Result<(), Halt> {
     match (name.parse::<HeaderName>(), HeaderValue::from_str(value)) {
-        (Ok(name), Ok(value)) => Ok(drop(request.headers.insert(name, value))),
+        (Ok(name), Ok(value)) => {
+            request.headers.insert(name, value);
+            Ok(())
+        }
         _ => Err(Halt::not_exercised(format!(
             "no header can carry the value for `{name}`"
         ))),

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use a2a_tck_schemas::Operation;
 use serde_json::json;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, timeout_at};
 
 use super::{Halt, conversation::Conversation, flight::Flight};
 use crate::{
-    exchange::End,
+    exchange::{End, Request},
     json::items,
     net::Progress,
-    task::{self, Event, Phase},
+    task::{self, Phase},
     transcript::Role,
 };
 
@@ -66,98 +66,42 @@ impl Conversation<'_> {
         else {
             return Followed::Ended;
         };
-        let grace = self.session.settings().grace();
-        let is_first_message =
-            operation.sends_message() && flight.request.task_id(operation).is_none();
-        let is_prompt = operation.streams() || flight.request.returns_immediately();
-        let mut task_id = flight.request.task_id(operation).map(str::to_owned);
-        let mut pause = if is_prompt { SOON } else { LATER }.min(grace / 4);
-        let mut next_look = Instant::now() + pause;
-        let mut verdict: Option<(Instant, End)> = None;
+        let mut vigil = Vigil::new(
+            operation,
+            &flight.request,
+            goal,
+            self.session.settings().grace(),
+        );
         loop {
             let progress = flight.progress.borrow_and_update().clone();
-            if let Some(id) = progress
-                .first
-                .as_deref()
-                .and_then(Event::of)
-                .filter(|it| matches!(it, Event::Task(_)))
-                .and_then(Event::task_id)
-                && task_id.is_none()
-            {
+            if let (None, Some(id)) = (
+                &vigil.task_id,
+                progress
+                    .first
+                    .as_deref()
+                    .and_then(|it| task::id(&it["task"])),
+            ) {
                 self.claim(id, &flight.link, flight.request.caller);
-                task_id = Some(id.to_owned());
+                vigil.task_id = Some(id.to_owned());
             }
-            if let Some(followed) = arrival(&progress, goal, is_first_message) {
+            if let Some(followed) = vigil.review(&progress) {
                 return followed;
             }
-            match progress.phase {
-                Some(Phase::Terminal) => {
-                    drop(verdict.get_or_insert((Instant::now() + grace, End::Abandoned)))
+            match timeout_at(vigil.wake(), flight.progress.changed()).await {
+                Ok(Err(_ended)) => return Followed::Ended,
+                Ok(Ok(())) => vigil.hear_event(&progress),
+                Err(_silent) if vigil.wants_a_look() => {
+                    let phase = self.look(flight, vigil.task_id.as_deref()).await;
+                    vigil.hear_look(phase, &progress);
                 }
-                Some(Phase::Interrupted) => {
-                    drop(verdict.get_or_insert((Instant::now() + grace, End::Dropped)))
-                }
-                _ => {}
+                Err(_silent) => vigil.hear_look(None, &progress),
             }
-            let wake = verdict
-                .as_ref()
-                .map_or(next_look, |(deadline, _)| next_look.min(*deadline));
-            tokio::select! {
-                biased;
-                changed = flight.progress.changed() => {
-                    if changed.is_err() {
-                        return Followed::Ended;
-                    }
-                    // Events that still flow may be a backlog, unless they follow the last one.
-                    verdict.take_if(|_| progress.phase != Some(Phase::Terminal));
-                    pause = LATER.min(grace / 4);
-                    next_look = Instant::now() + pause;
-                    if verdict.as_ref().is_none_or(|(deadline, _)| Instant::now() < *deadline) {
-                        continue;
-                    }
-                }
-                () = sleep_until(wake) => {}
-            }
-            if let Some((_, why)) = verdict.take_if(|(deadline, _)| *deadline <= Instant::now()) {
-                return Followed::Over(why);
-            }
-            let is_proved = matches!(verdict, Some((_, End::Abandoned)));
-            let due = match self.look(flight, task_id.as_deref(), is_proved).await {
-                Some(Phase::Terminal) => Some((grace, End::Abandoned)),
-                Some(Phase::Interrupted) if is_first_message => Some((grace, End::Abandoned)),
-                Some(Phase::Active) if goal == Goal::Events(1) => {
-                    Some((HELD_BACK.min(grace / 2), End::Dropped))
-                }
-                Some(Phase::Active) if !operation.streams() && is_prompt => {
-                    Some((grace, End::Abandoned))
-                }
-                _ => None,
-            };
-            if let Some((wait, why)) = due
-                .filter(|(_, why)| !is_proved && verdict.as_ref().is_none_or(|(_, old)| old != why))
-            {
-                verdict = Some((Instant::now() + wait, why));
-            }
-            pause = (pause * 2).min(LONGEST_PAUSE);
-            next_look = Instant::now() + pause;
         }
     }
 
     /// The phase of a flight's task, as another call shows it. A task whose id has not come yet
     /// is looked for among the latest, by its message.
-    async fn look(
-        &mut self,
-        flight: &Flight,
-        task_id: Option<&str>,
-        is_proved: bool,
-    ) -> Option<Phase> {
-        let has_finished = flight.progress.borrow().phase == Some(Phase::Terminal);
-        if has_finished
-            || (is_proved && !flight.request.returns_immediately())
-            || self.link.binding() != flight.link.binding()
-        {
-            return None;
-        }
+    async fn look(&mut self, flight: &Flight, task_id: Option<&str>) -> Option<Phase> {
         let caller = flight.request.caller;
         if let Some(id) = task_id {
             return self
@@ -178,14 +122,111 @@ impl Conversation<'_> {
     }
 }
 
-/// Whether the events so far are all that the goal needs.
-fn arrival(progress: &Progress, goal: Goal, is_first_message: bool) -> Option<Followed> {
-    // A follow-up's or a subscriber's snapshot may show a pause that is already over.
-    let has_paused =
-        progress.phase == Some(Phase::Interrupted) && (progress.has_moved || is_first_message);
-    match goal {
-        _ if progress.failed => Some(Followed::Over(End::Dropped)),
-        Goal::Events(count) => (progress.events >= count).then_some(Followed::Open),
-        Goal::End => has_paused.then_some(Followed::Over(End::Dropped)),
+/// When to look at a silent flight's task, and when to stop waiting for the flight.
+struct Vigil {
+    operation: Operation,
+    goal: Goal,
+    grace: Duration,
+    is_first_message: bool,
+    returns_immediately: bool,
+    task_id: Option<String>,
+    pause: Duration,
+    next_look: Instant,
+    /// When to hang up if nothing comes, and what that then means.
+    deadline: Option<(Instant, End)>,
+}
+
+impl Vigil {
+    fn new(operation: Operation, request: &Request, goal: Goal, grace: Duration) -> Self {
+        let task_id = request.task_id(operation).map(str::to_owned);
+        let pause = if operation.streams() || request.returns_immediately() {
+            SOON
+        } else {
+            LATER
+        }
+        .min(grace / 4);
+        Self {
+            operation,
+            goal,
+            grace,
+            is_first_message: operation.sends_message() && task_id.is_none(),
+            returns_immediately: !operation.streams() && request.returns_immediately(),
+            task_id,
+            pause,
+            next_look: Instant::now() + pause,
+            deadline: None,
+        }
+    }
+
+    /// Whether the events so far, or the silence since, end the wait.
+    fn review(&mut self, progress: &Progress) -> Option<Followed> {
+        // A follow-up's or a subscriber's snapshot may show a pause that is already over.
+        let has_paused = progress.phase == Some(Phase::Interrupted)
+            && (progress.has_moved || self.is_first_message);
+        match (self.goal, progress.phase) {
+            _ if progress.failed => return Some(Followed::Over(End::Dropped)),
+            (Goal::Events(count), _) if progress.events >= count => return Some(Followed::Open),
+            (Goal::End, _) if has_paused => return Some(Followed::Over(End::Dropped)),
+            (_, Some(Phase::Terminal)) => self.expect_within(self.grace, End::Abandoned),
+            (_, Some(Phase::Interrupted)) => self.expect_within(self.grace, End::Dropped),
+            _ => {}
+        }
+        self.deadline
+            .take_if(|(at, _)| *at <= Instant::now())
+            .map(|(_, why)| Followed::Over(why))
+    }
+
+    /// Proof that an answer is due outranks a mere limit to the kit's patience.
+    fn expect_within(&mut self, wait: Duration, why: End) {
+        if self
+            .deadline
+            .as_ref()
+            .is_none_or(|(_, old)| *old == End::Dropped && why == End::Abandoned)
+        {
+            self.deadline = Some((Instant::now() + wait, why));
+        }
+    }
+
+    fn wake(&self) -> Instant {
+        self.deadline
+            .as_ref()
+            .map_or(self.next_look, |(at, _)| self.next_look.min(*at))
+    }
+
+    /// One look proves that a settled task's answer is due. That a task stays at work takes two.
+    fn wants_a_look(&self) -> bool {
+        let is_proved = matches!(self.deadline, Some((_, End::Abandoned)));
+        self.next_look <= Instant::now() && (!is_proved || self.returns_immediately)
+    }
+
+    fn hear_event(&mut self, before: &Progress) {
+        // Events that still flow may be a backlog, unless they follow the last one.
+        self.deadline
+            .take_if(|_| before.phase != Some(Phase::Terminal));
+        self.pause = LATER.min(self.grace / 4);
+        self.next_look = Instant::now() + self.pause;
+    }
+
+    fn hear_look(&mut self, stored: Option<Phase>, progress: &Progress) {
+        let subscribes = self.operation == Operation::SubscribeToTask;
+        match stored {
+            Some(Phase::Interrupted) if subscribes && progress.phase == stored => {
+                self.deadline = Some((Instant::now(), End::Dropped));
+            }
+            // On a follow-up, the store may still show the pause that the message ends.
+            Some(Phase::Interrupted) if !subscribes && !self.is_first_message => {}
+            Some(Phase::Terminal | Phase::Interrupted) => {
+                self.expect_within(self.grace, End::Abandoned)
+            }
+            Some(Phase::Active) if self.returns_immediately && self.is_first_message => {
+                self.expect_within(self.grace, End::Abandoned)
+            }
+            Some(Phase::Active) if self.operation.streams() && self.goal == Goal::Events(1) => {
+                self.expect_within(HELD_BACK.min(self.grace / 2), End::Dropped);
+            }
+            _ => {}
+        }
+        self.pause = (self.pause * 2).min(LONGEST_PAUSE);
+        self.next_look = Instant::now() + self.pause;
     }
 }

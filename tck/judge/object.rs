@@ -5,7 +5,10 @@ use std::collections::HashSet;
 use prost_reflect::MessageDescriptor;
 use serde_json::{Map, Value};
 
-use super::Docket;
+use super::{
+    Docket,
+    schema::{Violation, violations},
+};
 use crate::{
     exchange::Exchange,
     json::{items, quote},
@@ -21,7 +24,20 @@ pub(super) fn judge(
     root: &str,
     docket: &mut Docket,
 ) {
-    docket.validate(exchange.binding, message, value, root);
+    for Violation {
+        rule,
+        path,
+        expected,
+        actual,
+    } in violations(exchange.binding, message, value, root)
+    {
+        let rule = if repeats_a_flaw_of_the_request(exchange, &path) {
+            "input.invalid-output"
+        } else {
+            rule
+        };
+        docket.add_at(rule, path, expected, actual);
+    }
     model::visit(message, value, root, &mut |message, path, members| {
         if let Some(kind) = members.get("kind").filter(|it| it.is_string()) {
             docket.add_at(
@@ -38,6 +54,22 @@ pub(super) fn judge(
             _ => {}
         }
     });
+}
+
+/// Invalid output that was made from invalid input has another fix: to validate the input.
+fn repeats_a_flaw_of_the_request(exchange: &Exchange, path: &str) -> bool {
+    let Some(operation) = exchange.operation().filter(|_| exchange.request.invalid) else {
+        return false;
+    };
+    let flaws = violations(
+        exchange.binding,
+        &operation.request(),
+        &exchange.request.params,
+        "$",
+    );
+    flaws
+        .iter()
+        .any(|flaw| flaw.path.rsplit('.').next() == path.rsplit('.').next())
 }
 
 fn judge_task(task: &Map<String, Value>, path: &str, docket: &mut Docket) {

@@ -34,6 +34,7 @@ pub(super) fn judge(
     let hung = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
     let is_first_message =
         operation.sends_message() && exchange.request.task_id(operation).is_none();
+    let is_follow_up = operation.sends_message() && !is_first_message;
     // The reply was due if the task had settled well before the kit gave up.
     let due = meanwhile
         .iter()
@@ -41,7 +42,7 @@ pub(super) fn judge(
         .map(|(_, task)| *task)
         .find(|task| {
             Phase::of(task) == Phase::Terminal
-                || (is_first_message && Phase::of(task) == Phase::Interrupted)
+                || (!is_follow_up && Phase::of(task) == Phase::Interrupted)
         });
     let answered = exchange
         .frames

@@ -9,6 +9,8 @@ mod scenario;
 mod step;
 mod syntax;
 pub(crate) mod template;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{BTreeMap, HashSet},

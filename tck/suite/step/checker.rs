@@ -9,16 +9,11 @@ use a2a_tck_schemas::{
     Operation,
     yaml::{Mistake, Source, suggestion},
 };
-use http::{HeaderName, Method};
-use serde_json::{Value, json};
-use serde_json_path::JsonPath;
 
-use super::{Action, Call, GIVEN_NAME, Raw, Sending, Step, StepKeys, keys::RawKeys};
+use super::{Action, GIVEN_NAME, Step, StepKeys};
 use crate::{
     Binding,
-    suite::{
-        Assertion, Behaviour, DEFAULT_BEHAVIOUR, ErrorName, Rule, Selector, syntax::At, template,
-    },
+    suite::{Behaviour, Rule, syntax::At, template},
 };
 
 /// The pseudo-operation that judges the card.
@@ -28,9 +23,9 @@ const GET_CARD: &str = "GetAgentCard";
 pub(in crate::suite) struct Checker<'a> {
     source: &'a Source<'a>,
     rules: &'a BTreeMap<String, Rule>,
-    behaviours: &'a [Behaviour],
+    pub(super) behaviours: &'a [Behaviour],
     /// Each variable, and whether it names an open stream.
-    names: HashMap<String, bool>,
+    pub(super) names: HashMap<String, bool>,
     pub cited: BTreeSet<String>,
     pub needs_unknown_id: bool,
 }
@@ -59,7 +54,7 @@ impl<'a> Checker<'a> {
         self.source.mistake(place.at, problem, fix)
     }
 
-    fn unknown<'n, T>(
+    pub(super) fn unknown<'n, T>(
         &self,
         place: &At<T>,
         (what, name): (&str, &str),
@@ -228,212 +223,5 @@ impl<'a> Checker<'a> {
         } else {
             Action::Check
         })
-    }
-
-    fn operation(&self, name: &At<String>) -> Result<Operation, Mistake> {
-        let known = Operation::ALL.iter().map(|it| it.name());
-        name.parse()
-            .map_err(|_| self.unknown(name, ("operation", name), known))
-    }
-
-    fn call(
-        &mut self,
-        keys: &StepKeys,
-        operation: Operation,
-        behaviour: Option<&At<String>>,
-    ) -> Result<Call, Mistake> {
-        if let Some(name) = behaviour {
-            let known = self.behaviours.iter().map(|it| it.name.as_str());
-            if !known.clone().any(|it| it == name.value) {
-                return Err(self.unknown(name, ("behaviour", name), known));
-            }
-            if !operation.sends_message() {
-                return Err(self.mistake(
-                    name,
-                    format!("{operation} sends no message"),
-                    "remove `behaviour`",
-                ));
-            }
-        }
-        let sending = self.sending(keys)?;
-        if let Some(params) = &keys.params {
-            self.params(params, operation, sending.invalid)?;
-        }
-        let behaviour = behaviour.map_or(DEFAULT_BEHAVIOUR, |it| it.as_str());
-        Ok(Call {
-            operation,
-            behaviour: operation.sends_message().then(|| behaviour.to_owned()),
-            params: keys
-                .params
-                .as_ref()
-                .map_or(json!({}), |it| it.value.clone()),
-            omit: keys.omit.clone().unwrap_or_default(),
-            all_pages: keys.all_pages.unwrap_or_default(),
-            elsewhere: keys.on_other_binding.unwrap_or_default(),
-            sending,
-        })
-    }
-
-    /// A misspelt field would be ignored by the agent, and the step would test nothing.
-    fn params(
-        &mut self,
-        params: &At<Value>,
-        operation: Operation,
-        invalid: bool,
-    ) -> Result<(), Mistake> {
-        if !params.is_object() {
-            return Err(self.mistake(
-                params,
-                "`params` is not a mapping",
-                "write it as `{ field: value }`",
-            ));
-        }
-        self.expressions(params, template::expressions_in(params))?;
-        match crate::model::unknown_field(&operation.request(), params) {
-            Some((field, known)) if !invalid => {
-                let nearest = suggestion(&field, known.iter().map(String::as_str));
-                let fix = format!("{nearest} (to send it on purpose, add `invalid: true`)");
-                Err(self.mistake(params, format!("{operation} has no field `{field}`"), fix))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn raw(&mut self, keys: &StepKeys, raw: &RawKeys) -> Result<Raw, Mistake> {
-        let method = match &raw.method {
-            Some(name) => name
-                .to_uppercase()
-                .parse()
-                .map_err(|_| self.mistake(name, "this is no HTTP method", "use GET or POST"))?,
-            None if raw.body.is_some() => Method::POST,
-            None => Method::GET,
-        };
-        if let Some(path) = &raw.path {
-            self.expressions(path, template::expressions(path))?;
-        }
-        if let Some(body) = &raw.body {
-            self.expressions(body, template::expressions_in(body))?;
-        }
-        Ok(Raw {
-            method,
-            path: raw
-                .path
-                .as_ref()
-                .map(|it| it.to_string())
-                .unwrap_or_default(),
-            body: raw.body.as_ref().map(|it| it.value.clone()),
-            padding: usize::from(raw.padding.unwrap_or_default()) << 20,
-            sending: self.sending(keys)?,
-        })
-    }
-
-    fn sending(&mut self, keys: &StepKeys) -> Result<Sending, Mistake> {
-        if let Some(headers) = &keys.headers {
-            if let Some(name) = headers
-                .keys()
-                .find(|name| name.parse::<HeaderName>().is_err())
-            {
-                return Err(self.mistake(
-                    headers,
-                    format!("`{name}` is no header name"),
-                    "use letters, digits and `-`",
-                ));
-            }
-            self.expressions(
-                headers,
-                headers
-                    .values()
-                    .flatten()
-                    .flat_map(|it| template::expressions(it)),
-            )?;
-        }
-        if let Some(query) = &keys.query {
-            self.expressions(
-                query,
-                query.values().flat_map(|it| template::expressions(it)),
-            )?;
-        }
-        let expects_invalid = keys
-            .expect
-            .iter()
-            .any(|it| it.error.contains(&ErrorName::Invalid));
-        Ok(Sending {
-            headers: keys
-                .headers
-                .as_ref()
-                .map(|it| it.value.clone())
-                .unwrap_or_default(),
-            query: keys
-                .query
-                .as_ref()
-                .map(|it| it.value.clone())
-                .unwrap_or_default(),
-            caller: keys.caller.unwrap_or_default(),
-            invalid: keys.invalid.unwrap_or(expects_invalid),
-        })
-    }
-
-    fn assertions<T>(&mut self, place: &At<T>, assertions: &[Assertion]) -> Result<(), Mistake> {
-        for assertion in assertions {
-            self.expressions(
-                place,
-                assertion
-                    .test
-                    .operands()
-                    .iter()
-                    .flat_map(template::expressions_in),
-            )?;
-            let Selector::Path(path) = &assertion.selector else {
-                continue;
-            };
-            self.expressions(path, template::expressions(path))?;
-            let sample = template::substitute(path, |_| Ok("0".to_owned())).unwrap_or_default();
-            if let Err(error) = JsonPath::parse(&sample) {
-                return Err(self.mistake(
-                    path,
-                    format!("this is no JSONPath: {error}"),
-                    "write it like `$.status.state`",
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn expressions<'e, T>(
-        &mut self,
-        place: &At<T>,
-        expressions: impl IntoIterator<Item = &'e str>,
-    ) -> Result<(), Mistake> {
-        for expression in expressions {
-            let (name, path) = template::split(expression);
-            self.variable(place, name)?;
-            self.needs_unknown_id |= name == template::UNKNOWN;
-            if path.is_err() {
-                let fix = "write it like `${task.history[0].messageId}`";
-                return Err(self.mistake(place, format!("`${{{expression}}}` is no path"), fix));
-            }
-        }
-        Ok(())
-    }
-
-    fn variable<T>(&self, place: &At<T>, name: &str) -> Result<(), Mistake> {
-        if self.names.contains_key(name) {
-            return Ok(());
-        }
-        Err(self.unknown(place, ("name", name), self.names.keys().map(String::as_str)))
-    }
-
-    fn define(&mut self, name: &At<String>, is_stream: bool) -> Result<(), Mistake> {
-        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_') {
-            return Err(self.mistake(name, "this is no name", "use letters, digits and `_`"));
-        }
-        match self.names.insert(name.to_string(), is_stream) {
-            Some(_) => Err(self.mistake(
-                name,
-                format!("the name `{}` is taken", name.value),
-                "choose another",
-            )),
-            None => Ok(()),
-        }
     }
 }

@@ -2,6 +2,8 @@
 
 mod checker;
 mod keys;
+mod names;
+mod requests;
 
 use std::collections::BTreeMap;
 

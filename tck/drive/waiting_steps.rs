@@ -1,0 +1,114 @@
+//! The steps that keep a stream open, and that wait on a stream or a task.
+
+use serde_json::json;
+
+use super::{
+    Halt,
+    flight::Flight,
+    player::Player,
+    watch::{Followed, Goal},
+};
+use crate::{
+    judge::expectation,
+    suite::{Call, Pace, Step, Until, template},
+    task,
+};
+
+impl<'s> Player<'s> {
+    pub async fn open(&mut self, step: &'s Step, call: &Call) -> Result<(), Halt> {
+        let (link, unsent) = self.prepare(call, false).await?;
+        let mut flight = self.talk.launch(&link, unsent)?;
+        let followed = self.talk.follow(&mut flight, Goal::Events(1)).await;
+        let progress = flight.progress.borrow().clone();
+        let (Some(first), Some(name), Followed::Open) = (&progress.first, &step.name, &followed)
+        else {
+            return self.end_stream(flight, followed, step).await.map(drop);
+        };
+        self.variables.set(name, json!({ "task": first["task"], "message": first["message"], "events": [first], "eventIds": [progress.first_id] }));
+        self.streams.insert(name, (flight, step));
+        match call
+            .behaviour
+            .as_ref()
+            .map(|name| self.talk.session.suite.behaviour(name))
+        {
+            Some(behaviour) if behaviour.pace != Pace::Settled => {
+                super::given::check_situation(behaviour, first)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The expectations of an `open` step are judged once its stream has ended.
+    pub async fn end_stream(
+        &mut self,
+        flight: Flight,
+        followed: Followed,
+        opening: &Step,
+    ) -> Result<usize, Halt> {
+        let index = self.talk.close(flight, followed).await?;
+        self.conclude(opening, index).await?;
+        Ok(index)
+    }
+
+    pub async fn wait(&mut self, step: &'s Step, name: &'s str, until: Until) -> Result<(), Halt> {
+        self.head_start = None;
+        if let Some(place) = self.webhooks.iter().position(|(it, _)| *it == name) {
+            return self.wait_for_webhook(step, place).await;
+        }
+        if let Some((mut flight, opening)) = self.streams.remove(name) {
+            let goal = if until == Until::Update {
+                Goal::Events(2)
+            } else {
+                Goal::End
+            };
+            let followed = self.talk.follow(&mut flight, goal).await;
+            if matches!(followed, Followed::Open) {
+                self.streams.insert(name, (flight, opening));
+                return Ok(());
+            }
+            let index = self.end_stream(flight, followed, opening).await?;
+            return self.conclude(step, index).await;
+        }
+        let known = self.variables.get(name);
+        if known.get("events").is_some() {
+            // The stream has ended already.
+            return self.check_variable(step, name);
+        }
+        let id = task::id(known)
+            .or(task::id(&known["task"]))
+            .ok_or_else(|| template::Missing(format!("{name}.id")))?
+            .to_owned();
+        let is_wrapped = known.get("task").is_some();
+        let index = self.talk.settle(&id, until).await?;
+        let task = self
+            .talk
+            .transcript
+            .get(index)
+            .result()
+            .cloned()
+            .unwrap_or_default();
+        self.variables.set(
+            name,
+            if is_wrapped {
+                json!({ "task": task })
+            } else {
+                task
+            },
+        );
+        self.conclude(step, index).await
+    }
+
+    pub fn check_variable(&mut self, step: &Step, name: &str) -> Result<(), Halt> {
+        let subject = expectation::Subject {
+            result: Some(self.variables.get(name)),
+            exchange: None,
+            variables: &self.variables,
+        };
+        let last = self.talk.transcript.len().saturating_sub(1);
+        Ok(expectation::judge_result(
+            &step.expectations,
+            &subject,
+            &mut self.talk.breaches.on(last),
+        )?)
+    }
+}

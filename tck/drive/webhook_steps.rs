@@ -1,0 +1,77 @@
+//! The steps that hand out a webhook and wait for its calls.
+
+use std::{sync::Arc, time::Duration};
+
+use serde_json::{Value, json};
+
+use super::{Halt, player::Player, receiver::Receiver};
+use crate::{discover::host, judge::webhook, report::Trouble, suite::Step, transcript::Role};
+
+/// How long a webhook on loopback may take once its task is seen to have settled.
+const WEBHOOK_WAIT: Duration = Duration::from_secs(2);
+
+impl<'s> Player<'s> {
+    pub async fn open_webhook(&mut self, step: &'s Step) -> Result<(), Halt> {
+        let session = self.talk.session;
+        if session.settings().webhook_url.is_none() && !host::is_local(&self.talk.link.url) {
+            return Err(Halt::not_exercised(
+                "a remote agent gets no webhook unless --webhook-url names one",
+            ));
+        }
+        let receiver = session
+            .receiver
+            .get_or_init(|| Receiver::start(session.network.clone()))
+            .await;
+        let (url, deliveries) = receiver
+            .as_ref()
+            .map_err(Trouble::clone)?
+            .open(self.talk.link.binding());
+        let name = step.name.as_deref().unwrap_or_default();
+        self.variables
+            .set(name, json!({ "url": url.as_str(), "deliveries": [] }));
+        self.webhooks.push((name, deliveries));
+        Ok(())
+    }
+
+    pub async fn wait_for_webhook(&mut self, step: &Step, place: usize) -> Result<(), Halt> {
+        let settings = self.talk.session.settings();
+        let is_named = settings.webhook_url.is_some();
+        let (name, deliveries) = &mut self.webhooks[place];
+        let name = *name;
+        let last_word = deliveries.wait_for(|all| all.iter().any(|it| webhook::is_last_word(it)));
+        let _ = tokio::time::timeout(
+            if is_named {
+                settings.timeout
+            } else {
+                WEBHOOK_WAIT
+            },
+            last_word,
+        )
+        .await;
+        let arrived = deliveries.borrow().clone();
+        let url = self.variables.get(name)["url"].as_str().unwrap_or_default();
+        if let Some((index, ..)) = webhook::registration(&self.talk.transcript, url) {
+            let arrived: Vec<_> = arrived.iter().map(|it| &**it).collect();
+            webhook::judge_arrival(&arrived, is_named, &mut self.talk.breaches.on(index));
+        }
+        self.collect_deliveries();
+        if arrived.is_empty() {
+            return Err(Halt::not_exercised("the webhook was never called"));
+        }
+        self.check_variable(step, name)
+    }
+
+    fn collect_deliveries(&mut self) {
+        for (name, deliveries) in &self.webhooks {
+            let deliveries = deliveries.borrow();
+            let bodies: Vec<&Value> = deliveries.iter().map(|it| &it.request.params).collect();
+            self.variables.set(
+                name,
+                json!({ "url": self.variables.get(name)["url"], "deliveries": bodies }),
+            );
+            for delivery in deliveries.iter() {
+                self.talk.transcript.add(Arc::clone(delivery), Role::Judged);
+            }
+        }
+    }
+}
