@@ -7,6 +7,7 @@
 
 mod baseline;
 mod binding;
+mod client;
 mod discover;
 mod drive;
 mod exchange;
@@ -28,6 +29,7 @@ mod wire;
 
 pub use baseline::Baseline;
 pub use binding::Binding;
+pub use client::ClientRun;
 pub use discover::card_answers;
 pub use exchange::Caller;
 pub use judge::CardKeys;

@@ -1,6 +1,7 @@
 //! The `a2a-tck` command.
 
 mod check;
+mod client;
 mod conclusion;
 mod config;
 mod dry_run;
@@ -53,6 +54,8 @@ enum Command {
     Init(Box<init::Args>),
     /// Serve the reference agent, or a mock of your own
     Serve(Box<serve::Args>),
+    /// Judge a client by the requests that it sends to the reference agent
+    Client(Box<client::Args>),
     /// List scenarios, rules, behaviours, faults or quirks
     List(list::Args),
     /// Explain a rule or a scenario
@@ -84,6 +87,7 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode, Failure> {
         None => return block_on(check::run(cli.check, matches)),
         Some(Command::Init(args)) => return block_on(init::run(*args, inner)),
         Some(Command::Serve(args)) => return serve::run(*args),
+        Some(Command::Client(args)) => return block_on(client::run(*args)),
         Some(Command::List(args)) => list::render(&args)?,
         Some(Command::Explain(args)) => explain::render(&args)?,
         Some(Command::Schema { file }) => schema::render(file),

@@ -96,7 +96,7 @@ pub(super) fn of(
 }
 
 /// A missing version is a finding on the card, and no reason to leave the interface untested.
-fn major_minor(entry: &Value) -> String {
+pub(crate) fn major_minor(entry: &Value) -> String {
     let version = field(entry, "protocolVersion").unwrap_or(PROTOCOL_VERSION);
     let mut numbers = version.trim_start_matches('v').split('.');
     format!(

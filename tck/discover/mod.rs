@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub(crate) use self::{
     card::Card,
-    interface::{Interface, parse_address},
+    interface::{Interface, major_minor, parse_address},
 };
 use crate::{
     Binding, Settings, SettingsError, exchange::Exchange, net::Network, report::Trouble,

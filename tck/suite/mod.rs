@@ -61,9 +61,9 @@ pub enum SuiteError {
 /// Rules, and the scenarios that check them.
 #[derive(Debug, Clone)]
 pub struct Suite {
-    rules: BTreeMap<String, Rule>,
+    pub(crate) rules: BTreeMap<String, Rule>,
     unobservable: Vec<Unobservable>,
-    scenarios: Vec<Arc<Scenario>>,
+    pub(crate) scenarios: Vec<Arc<Scenario>>,
     behaviours: Vec<Behaviour>,
 }
 

@@ -97,6 +97,16 @@ pub(crate) fn decode_message(subject: Subject, bytes: &Bytes) -> Payload {
     }
 }
 
+/// The one message in the body of a call, or what came in its place.
+pub(crate) fn decode_request(operation: Operation, body: &[u8]) -> Result<Value, String> {
+    let mut splitter = Splitter::default();
+    match (&splitter.feed(body)[..], splitter.flaw()) {
+        (_, Some(flaw)) => Err(flaw),
+        ([message], None) => to_json(operation.request(), message),
+        (messages, None) => Err(format!("{} messages", messages.len())),
+    }
+}
+
 /// A message as ProtoJSON, or what came in its place.
 pub(crate) fn to_json(descriptor: MessageDescriptor, bytes: &Bytes) -> Result<Value, String> {
     let invalid =

@@ -1,0 +1,150 @@
+//! Each rule for clients against a request that breaks it, and legal requests against all rules.
+
+use std::collections::BTreeSet;
+
+use a2a_tck::{ClientRun, Settings, Suite, report::Report};
+use a2a_tck_fixture::Fixture;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// A test of `samples/client-requests.yaml`, which explains the fields.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    name: String,
+    #[serde(default)]
+    quirks: Vec<String>,
+    script: Option<Value>,
+    #[serde(default)]
+    breaks: BTreeSet<String>,
+    requests: Vec<Request>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Request {
+    to: String,
+    #[serde(default)]
+    headers: serde_json::Map<String, Value>,
+    call: Option<String>,
+    json: Option<Value>,
+    text: Option<String>,
+    bytes: Option<Vec<u8>>,
+}
+
+fn cases() -> Vec<Case> {
+    serde_saphyr::from_str(&crate::support::sample("client-requests.yaml")).unwrap()
+}
+
+impl Request {
+    fn body(&self) -> Vec<u8> {
+        let json = match &self.call {
+            Some(method) => {
+                Some(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": self.json }))
+            }
+            None => self.json.clone(),
+        };
+        let text = json.map(|it| it.to_string()).or(self.text.clone());
+        text.map(String::into_bytes)
+            .or(self.bytes.clone())
+            .unwrap_or_default()
+    }
+
+    async fn send(&self, fixture: &Fixture) {
+        let (verb, path) = self.to.split_once(' ').unwrap();
+        let mut client = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+        let (mut url, mut verb) = (format!("{}{path}", fixture.url()), verb);
+        let mut label = if path.starts_with("/rest") {
+            "application/a2a+json"
+        } else {
+            "application/json"
+        };
+        if verb == "GRPC" {
+            client = client.http2_prior_knowledge();
+            url = format!(
+                "http://{}/lf.a2a.v1.A2AService/{path}",
+                fixture.urls().grpc.unwrap()
+            );
+            (verb, label) = ("POST", "application/grpc");
+        }
+        let mut headers = json!({ "a2a-version": "1.0", "content-type": label })
+            .as_object()
+            .cloned()
+            .unwrap();
+        headers.extend(self.headers.clone());
+        let mut request = client.build().unwrap().request(verb.parse().unwrap(), url);
+        for (name, values) in headers {
+            let values = values.as_array().cloned().unwrap_or_else(|| vec![values]);
+            request = values
+                .iter()
+                .filter_map(Value::as_str)
+                .fold(request, |it, value| it.header(&name, value));
+        }
+        let task = fixture
+            .journal()
+            .requests
+            .into_iter()
+            .find_map(|it| it.outcome.task_id);
+        let body = match String::from_utf8(self.body()) {
+            Ok(text) => text
+                .replace("$TASK", &task.unwrap_or_default())
+                .into_bytes(),
+            Err(binary) => binary.into_bytes(),
+        };
+        request
+            .body(body)
+            .send()
+            .await
+            .unwrap()
+            .bytes()
+            .await
+            .unwrap();
+    }
+}
+
+async fn judge(case: &Case) -> Report {
+    let mut builder = case
+        .quirks
+        .iter()
+        .fold(Fixture::builder(), |it, name| it.quirk(name));
+    builder = case
+        .script
+        .iter()
+        .fold(builder, |it, script| it.script(script.to_string()));
+    let fixture = builder.start().await.unwrap();
+    let mut settings = Settings::new(fixture.url().parse().unwrap());
+    settings.trace = true;
+    // The kit sets up TLS for the process when it first fetches something.
+    assert!(a2a_tck::card_answers(&settings).await);
+    for request in &case.requests {
+        request.send(&fixture).await;
+    }
+    ClientRun::new(settings).unwrap().judge(&fixture).await
+}
+
+#[tokio::test]
+async fn requests_break_exactly_the_rules_that_they_name() {
+    for case in cases() {
+        let report = judge(&case).await;
+        let findings: Vec<_> = report.results.iter().flat_map(|it| &it.findings).collect();
+        let broken: BTreeSet<_> = findings.iter().map(|it| it.rule.clone()).collect();
+        assert_eq!(broken, case.breaks, "{}: {findings:#?}", case.name);
+        assert_eq!(report.problem, None, "{}", case.name);
+        assert!(
+            !json!(report).to_string().contains("s3cret"),
+            "{}",
+            case.name
+        );
+    }
+}
+
+#[test]
+fn every_rule_for_clients_has_a_request_that_breaks_it() {
+    let suite = Suite::builtin();
+    let rules = suite
+        .rules()
+        .map(|it| it.id.clone())
+        .filter(|id| id.starts_with("client.") && id != "client.interface-order");
+    let broken: BTreeSet<_> = cases().into_iter().flat_map(|it| it.breaks).collect();
+    assert_eq!(broken, rules.collect());
+}
