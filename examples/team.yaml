@@ -25,7 +25,7 @@ path: /writer
 bindings: [rest]
 card:
   name: Writer
-  description: Drafts a text, and revises it once.
+  description: Summarizes a text, or drafts one and revises it once.
   securitySchemes:
     key: { apiKeySecurityScheme: { location: header, name: X-API-Key } }
   securityRequirements: [schemes: { key: {} }]
@@ -34,6 +34,12 @@ card:
 callers:
   - { name: orchestrator, apiKey: example-writer-key }
 rules:
+  - when: { startsWith: summarize }
+    steps:
+      - state: working
+      - wait: 500ms
+      - artifact: { name: summary, content: "In short: {{ text | length }} characters." }
+      - state: completed
   - steps:
       - artifact: { name: draft, content: "A first draft about {{ text }}." }
       - { state: input-required, say: What should I change? }

@@ -21,4 +21,5 @@ mod reproduction;
 mod saved_files;
 mod schemas;
 mod selection;
+mod serve;
 mod support;
