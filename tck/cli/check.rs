@@ -77,7 +77,7 @@ pub async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode, Failu
     let judged = judge(suite, &mut launch, args.dry_run, &stop);
     let report = stop.forced.run_until_cancelled(judged).await;
     stop.forced.run_until_cancelled(launch.end()).await;
-    match report.unwrap_or_else(|| Ok(Some(Report::not_begun(&settings.target, None))))? {
+    match report.unwrap_or_else(|| Ok(Some(Report::not_begun(&settings.target))))? {
         Some(report) => conclusion.publish(report),
         None => Ok(ExitCode::SUCCESS),
     }

@@ -77,7 +77,7 @@ impl Conclusion {
         };
         let Some(new) = old.updated(report, &self.policy) else {
             report.notes.push(format!(
-                "{} was not written, since the run was incomplete or judged nothing",
+                "{} was not written, since the run did not complete",
                 path.display()
             ));
             return Ok(());

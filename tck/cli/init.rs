@@ -1,8 +1,17 @@
 //! `a2a-tck init`: a first configuration file, from an agent's card.
 
-use std::{path::PathBuf, process::ExitCode, sync::Arc};
+use std::{
+    ffi::OsStr,
+    path::{self, Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+};
 
-use a2a_tck::{Run, Settings, Suite, files, report::printable};
+use a2a_tck::{
+    Run, Settings, Suite, files,
+    report::{ShellWord, printable},
+};
+use clap::{Arg, ArgAction, ArgMatches};
 use serde_json::Value;
 
 use crate::{
@@ -10,8 +19,9 @@ use crate::{
     conclusion::Conclusion,
     config::{FILE_NAME, FORMAT_VERSION},
     launch::Launch,
-    options::{AgentOptions, CredentialOptions, ReportOptions},
+    options::{self, AgentOptions, CredentialOptions, ReportOptions},
     output,
+    rerun::is_credential,
     signals::Stop,
 };
 
@@ -31,7 +41,7 @@ pub struct Args {
     credentials: CredentialOptions,
 }
 
-pub async fn run(args: Args, matches: &clap::ArgMatches) -> Result<ExitCode, Failure> {
+pub async fn run(args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let path = args.config.display();
     if args.config.exists() && !args.force {
         return Err(format!("{path} already exists\n  fix: replace it with --force, or name another file with --config").into());
@@ -52,52 +62,53 @@ pub async fn run(args: Args, matches: &clap::ArgMatches) -> Result<ExitCode, Fai
         &args.config,
         &compose(&suite, &run, &settings, given(&args, matches)),
     )?;
+    let mut command = "a2a-tck".to_owned();
+    if args.config != Path::new(FILE_NAME) {
+        command += &format!(" --config {}", ShellWord::new(path.to_string()));
+    }
     output::print(&format!(
-        "Wrote {path}. Next:\n  \
-         a2a-tck --dry-run    see what a run would cost\n  \
-         a2a-tck              run the checks\n"
+        "Wrote {path}.\nSee what a run would cost with `{command} --dry-run`, and run it with `{command}`.\n"
     ));
     Ok(ExitCode::SUCCESS)
 }
 
 /// The options that were given, as lines of the file. Credentials stay out of it.
-fn given(args: &Args, matches: &clap::ArgMatches) -> Vec<(String, toml::Value)> {
+fn given(args: &Args, matches: &ArgMatches) -> Vec<(String, toml::Value)> {
     let secrets = args.credentials.secrets();
-    let is_elsewhere = args
-        .config
-        .parent()
-        .is_some_and(|folder| !folder.as_os_str().is_empty());
+    let is_secret = |key: &str, value: &str| {
+        is_credential(key, value) || secrets.iter().any(|(secret, _)| value.contains(secret))
+    };
     let mut lines = Vec::new();
-    for arg in crate::options::all().get_arguments() {
+    for arg in options::all().get_arguments() {
         let (id, key) = (arg.get_id().as_str(), arg.get_long().unwrap_or_default());
         let Ok(Some(values)) = matches.try_get_raw(id) else {
             continue;
         };
-        let is_file =
-            |value: &str| is_elsewhere && key != "start" && std::path::Path::new(value).is_file();
-        let absolute = |value: String| {
-            std::path::absolute(&value)
-                .ok()
-                .filter(|_| is_file(&value))
-                .map_or(value, |path| path.display().to_string())
-        };
-        let mut values: Vec<String> = values
-            .map(|value| absolute(value.to_string_lossy().into_owned()))
+        let mut values: Vec<_> = values
+            .map(|value| as_the_file_needs(arg, value, &args.config))
             .collect();
-        let is_secret = |value: &String| {
-            crate::rerun::is_credential(key, value)
-                || secrets.iter().any(|(secret, _)| value.contains(secret))
-        };
         let value = match arg.get_action() {
-            _ if key == "target" || values.iter().any(is_secret) => continue,
-            clap::ArgAction::SetTrue if !matches.get_flag(id) => continue,
-            clap::ArgAction::SetTrue => true.into(),
-            clap::ArgAction::Append => values.into(),
+            _ if key == "target" || values.iter().any(|value| is_secret(key, value)) => continue,
+            ArgAction::SetTrue if !matches.get_flag(id) => continue,
+            ArgAction::SetTrue => true.into(),
+            ArgAction::Append => values.into(),
             _ => values.remove(0).into(),
         };
         lines.push((key.to_owned(), value));
     }
     lines
+}
+
+/// Paths in the file count from its folder, which may not be the current one.
+fn as_the_file_needs(arg: &Arg, value: &OsStr, config: &Path) -> String {
+    let takes_file = arg
+        .get_value_names()
+        .is_some_and(|names| names[0].starts_with("FILE"));
+    let is_elsewhere = config.components().count() > 1;
+    match path::absolute(value) {
+        Ok(path) if takes_file && is_elsewhere && path.is_file() => path.display().to_string(),
+        _ => value.to_string_lossy().into_owned(),
+    }
 }
 
 fn compose(

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, path::Path, process::ExitStatus, sync::Arc, tim
 
 use a2a_tck::{
     Run, Settings, Suite, card_answers,
-    report::{Report, Trouble, mask_credentials, printable},
+    report::{Report, mask_credentials, printable},
 };
 use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
@@ -67,50 +67,42 @@ impl Launch {
         suite: Arc<Suite>,
         stop: &Stop,
     ) -> Result<Result<Run, Box<Report>>, Failure> {
-        let settings = &self.settings.clone();
-        let not_begun = |problem| Ok(Err(Box::new(Report::not_begun(&settings.target, problem))));
+        let target = self.settings.target.clone();
         let prepared = stop.asked.run_until_cancelled(async {
-            if let Err(trouble) = self.ready(settings).await {
-                return not_begun(Some(trouble));
+            let trouble = self.wait_for_card().await;
+            let run = Run::prepare(suite, self.settings.clone()).await?;
+            if run.report(Vec::new(), false).problem.is_none() {
+                return Ok(Ok(run));
             }
-            let run = Run::prepare(suite, settings.clone()).await?;
-            if run.report(Vec::new(), false).problem.is_some() {
-                return Ok(Err(Box::new(run.execute(stop.asked.clone(), |_| ()).await)));
+            let mut report = run.execute(stop.asked.clone(), |_| ()).await;
+            if let Some((problem, trouble)) = report.problem.as_mut().zip(trouble) {
+                problem.message = format!("{trouble}; {}", problem.message);
+                self.show_output().await;
             }
-            Ok(Ok(run))
+            Ok(Err(Box::new(report)))
         });
-        prepared.await.unwrap_or_else(|| not_begun(None))
+        prepared
+            .await
+            .unwrap_or_else(|| Ok(Err(Box::new(Report::not_begun(&target)))))
     }
 
-    /// Waits for the card. Without a start command, running out of time is left for the run to explain.
-    async fn ready(&mut self, settings: &Settings) -> Result<(), Trouble> {
-        let Some(wait) = self.wait else { return Ok(()) };
+    /// Says why the wait ended, if it was not for a card.
+    async fn wait_for_card(&mut self) -> Option<String> {
+        let wait = self.wait?;
         let limit = humantime::format_duration(wait);
         output::status(&format!("waiting up to {limit} for the agent's card"));
         let answered = timeout(wait, async {
-            while !card_answers(settings).await {
+            while !card_answers(&self.settings).await {
                 if let Some(status) = self.failure() {
-                    return Err(format!(
-                        "the start command ended ({status}) before the agent served its card"
-                    ));
+                    return Some(format!("the start command failed ({status})"));
                 }
                 sleep(POLL_GAP * 5).await;
             }
-            Ok(())
+            None
         });
-        let message = match answered.await {
-            Ok(Err(message)) => message,
-            Err(_) if self.process.is_some() => {
-                format!("the agent served no card at the target within {limit} of its start")
-            }
-            _ => return Ok(()),
-        };
-        self.show_output().await;
-        let fix = "Read the agent's output, which went to standard error. Check the command, the target's port and --wait.";
-        Err(Trouble {
-            message,
-            fix: fix.to_owned(),
-        })
+        answered
+            .await
+            .unwrap_or_else(|_| Some(format!("the agent was not ready within {limit} (--wait)")))
     }
 
     /// A command that ends well may have left a server behind, so only a bad end counts.

@@ -1,9 +1,9 @@
 //! `a2a-tck list`
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use a2a_tck::{
-    Rule, Suite,
+    Rule, Scenario, Suite,
     report::{counted, printable},
 };
 use a2a_tck_fixture::Entry;
@@ -92,50 +92,51 @@ pub fn render(args: &Args) -> Result<String, Failure> {
     })
 }
 
-/// Each item as its name with a quiet aside, and a description under them.
 fn table<T: Serialize>(
     items: impl IntoIterator<Item = T>,
     json: bool,
-    row: impl Fn(&T) -> [String; 3],
+    row: impl Fn(T) -> [String; 3],
 ) -> String {
-    let items: Vec<T> = items.into_iter().collect();
     if json {
-        return serde_json::to_string_pretty(&items).expect("a list is plain data") + "\n";
+        array(items)
+    } else {
+        lines(items.into_iter().map(row))
     }
-    let lines = |item| {
-        let [name, aside, description] = row(item).map(|cell| printable(cell.trim()).into_owned());
-        let aside = if aside.is_empty() {
-            aside
-        } else {
-            format!("  {DIM}{aside}{DIM:#}")
-        };
-        format!("{BOLD}{name}{BOLD:#}{aside}\n    {description}\n")
+}
+
+fn array(items: impl IntoIterator<Item = impl Serialize>) -> String {
+    serde_json::to_string_pretty(&Vec::from_iter(items)).expect("a list is plain data") + "\n"
+}
+
+/// Each row as a name with a quiet aside, and a description under them.
+fn lines(rows: impl Iterator<Item = [String; 3]>) -> String {
+    let entry = |row: [String; 3]| {
+        let [name, aside, description] = row.map(|cell| printable(cell.trim()).into_owned());
+        let gap = if aside.is_empty() { "" } else { "  " };
+        format!("{BOLD}{name}{BOLD:#}{gap}{DIM}{aside}{DIM:#}\n    {description}\n")
     };
-    items.iter().map(lines).collect()
+    rows.map(entry).collect()
 }
 
 fn scenarios(suite: &Suite, json: bool) -> String {
-    #[derive(Serialize)]
-    struct Row<'a> {
-        id: &'a str,
-        title: &'a str,
-        bindings: Vec<String>,
-        #[serde(flatten)]
-        rest: serde_json::Value,
+    if json {
+        let object = |each: &Arc<Scenario>| {
+            let Scenario {
+                id,
+                title,
+                bindings,
+                profile,
+                rules,
+                ..
+            } = &**each;
+            json!({ "id": id, "title": title, "area": each.area(), "bindings": bindings, "profile": profile, "rules": rules })
+        };
+        return array(suite.scenarios().iter().map(object));
     }
-    let rows = suite.scenarios().iter().map(|each| Row {
-        id: &each.id,
-        title: &each.title,
-        bindings: each.bindings.iter().map(ToString::to_string).collect(),
-        rest: json!({ "area": each.area(), "profile": each.profile, "rules": each.rules }),
-    });
-    table(rows, json, |row| {
-        [
-            row.id.to_owned(),
-            row.bindings.join(", "),
-            row.title.to_owned(),
-        ]
-    })
+    lines(suite.scenarios().iter().map(|each| {
+        let bindings: Vec<_> = each.bindings.iter().map(ToString::to_string).collect();
+        [each.id.clone(), bindings.join(", "), each.title.clone()]
+    }))
 }
 
 fn rules(suite: &Suite, json: bool) -> String {

@@ -28,17 +28,21 @@ impl Stop {
 }
 
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 3]);
+struct Signals(Vec<tokio::signal::unix::Signal>);
 
 #[cfg(unix)]
 impl Signals {
     fn new() -> io::Result<Self> {
+        use std::io::IsTerminal;
+
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::hangup())?,
-        ]))
+
+        // Listening for a hang-up would undo `nohup`, which takes the terminal away.
+        let hang_up = io::stderr().is_terminal().then(SignalKind::hangup);
+        let kinds = [SignalKind::interrupt(), SignalKind::terminate()]
+            .into_iter()
+            .chain(hang_up);
+        kinds.map(signal).collect::<io::Result<_>>().map(Self)
     }
 
     async fn next(&mut self) {

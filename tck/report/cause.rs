@@ -52,7 +52,7 @@ pub(crate) struct Cause<'a> {
     pub profile: Option<Profile>,
     /// The rule, or what happened.
     pub statement: String,
-    /// Labelled lines: `where`, `expected`, `got`, `also`, `entry`.
+    /// Labelled lines: `check`, `where`, `expected`, `got`, `also`, `entry`.
     pub details: Vec<(&'static str, String)>,
     /// How often it was seen.
     pub count: usize,
@@ -103,8 +103,14 @@ impl<'a> Cause<'a> {
             .join(", ")
     }
 
-    /// How often and where it was seen.
-    pub fn extent(&self) -> Option<String> {
+    /// The operations and the path that show it.
+    pub fn place(&self) -> &str {
+        let found = self.details.iter().find(|(label, _)| *label == "where");
+        found.map_or("", |(_, place)| place)
+    }
+
+    /// How often and on which bindings it was seen.
+    fn extent(&self) -> Option<String> {
         let times = match self.count {
             1 => "once".to_owned(),
             2 => "twice".to_owned(),

@@ -156,13 +156,13 @@ pub(super) fn hints(report: &Report) -> Vec<String> {
     mappings.sort_by_key(|&(_, count)| Reverse(count));
     let mut reasons: Vec<_> = reasons.into_values().collect();
     reasons.sort_by_key(|&(count, _)| Reverse(count));
-    let rest: usize = reasons
-        .iter()
-        .skip(MOST_SKIP_REASONS)
-        .map(|(count, _)| count)
-        .sum();
-    reasons.truncate(MOST_SKIP_REASONS);
-    reasons.extend((rest > 0).then_some((rest, "other reasons, which --verbose lists")));
+    if reasons.len() > MOST_SKIP_REASONS {
+        let rest = reasons
+            .drain(MOST_SKIP_REASONS - 1..)
+            .map(|(count, _)| count)
+            .sum();
+        reasons.push((rest, "other reasons, which --verbose lists"));
+    }
 
     let mut hints = Vec::from_iter(unlocking(&mappings));
     hints.extend(
@@ -175,12 +175,17 @@ pub(super) fn hints(report: &Report) -> Vec<String> {
 
 fn unlocking(mappings: &[(&str, usize)]) -> Option<String> {
     let ((best, count), others) = mappings.split_first()?;
-    let others = others
+    let others: Vec<_> = others
         .iter()
-        .map(|(behaviour, count)| format!(", `{behaviour}` {count}"));
+        .map(|(behaviour, count)| format!("`{behaviour}` {count}"))
+        .collect();
+    let others = if others.is_empty() {
+        String::new()
+    } else {
+        format!(" (others: {})", others.join(", "))
+    };
+    let checks = counted(*count, "check");
     Some(format!(
-        "a mapping for `{best}` would unlock {}{}; add them under [behaviours] in a2a-tck.toml",
-        counted(*count, "check"),
-        others.collect::<String>()
+        "a mapping for `{best}` would unlock {checks}{others}; write it under [behaviours] in a2a-tck.toml"
     ))
 }

@@ -88,7 +88,7 @@ fn finding_cause<'a>(weight: Weight, group: &[Sighting<'a>], policy: &Policy) ->
         section: &finding.section,
         profile: finding.profile,
         statement: finding.statement.clone(),
-        details: details(finding, group),
+        details: details((result, finding), group),
         fix: finding.fix.clone(),
         rerun: policy.rerun(result),
         curl: curl::lines(exchanges, policy),
@@ -97,7 +97,7 @@ fn finding_cause<'a>(weight: Weight, group: &[Sighting<'a>], policy: &Policy) ->
     }
 }
 
-fn details(example: &Finding, group: &[Sighting]) -> Vec<(&'static str, String)> {
+fn details((result, example): Sighting, group: &[Sighting]) -> Vec<(&'static str, String)> {
     let findings = || group.iter().map(|(_, finding)| *finding);
     let mut others: BTreeSet<_> = findings().map(|finding| &finding.operation).collect();
     others.remove(&example.operation);
@@ -109,6 +109,7 @@ fn details(example: &Finding, group: &[Sighting]) -> Vec<(&'static str, String)>
         place += &format!("; also {}", some_of(others, 4));
     }
     let mut details = vec![
+        ("check", result.title.clone()),
         ("where", place),
         ("expected", example.expected.clone()),
         ("got", example.actual.clone()),

@@ -238,14 +238,13 @@ pub struct StreamEvent {
 }
 
 impl Report {
-    /// The report of a run that met a problem, or else was interrupted, before its first check.
-    pub fn not_begun(target: &url::Url, problem: Option<Trouble>) -> Self {
+    /// The report of a run that was interrupted before its first check.
+    pub fn not_begun(target: &url::Url) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             kit_version: env!("CARGO_PKG_VERSION").to_owned(),
             target: target[..url::Position::AfterPath].to_owned(),
-            interrupted: problem.is_none(),
-            problem,
+            interrupted: true,
             ..Self::default()
         }
     }

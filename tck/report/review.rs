@@ -10,7 +10,7 @@ use super::{
     cause::{Cause, Weight},
     coverage, fold,
     tally::{Standing, Tally},
-    text::{counted, some_of},
+    text::counted,
 };
 use crate::Level;
 
@@ -129,9 +129,18 @@ impl<'a> Review<'a> {
                 counted(count, &format!("{new}SHOULD rule"))
             ));
         }
-        let others = titles(&|cause| cause.level.is_none() && cause.weight <= Weight::Error);
-        parts.extend((!others.is_empty()).then(|| some_of(others, 4)));
-        parts.extend((known > 0).then(|| counted(known, "known finding")));
+        let others = titles(&|cause| cause.is_about_the_run() && cause.weight <= Weight::Error);
+        parts.extend(others.into_iter().map(str::to_owned));
+        let errors = self
+            .report
+            .results
+            .iter()
+            .filter(|result| result.is_error())
+            .count();
+        parts.extend(
+            (errors > 0).then(|| format!("{} could not be judged", counted(errors, "check"))),
+        );
+        parts.extend((known > 0).then(|| counted(known, "known cause")));
         parts.join(", ")
     }
 

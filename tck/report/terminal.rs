@@ -183,7 +183,7 @@ impl Page {
     fn cause(&mut self, cause: &Cause, is_brief: bool) {
         let style = weight_style(cause.weight);
         let aside = if is_brief {
-            cause.extent().unwrap_or_default()
+            cause.place().to_owned()
         } else {
             cause.citation()
         };

@@ -10,11 +10,13 @@ mod configuration;
 mod cost;
 mod credentials;
 mod exit_codes;
+mod harness;
 mod init;
 #[cfg(unix)]
 mod launch;
 mod listing;
 mod network;
+mod optional_checks;
 mod reports;
 #[cfg(unix)]
 mod reproduction;
