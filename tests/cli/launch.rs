@@ -12,9 +12,10 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::*;
 
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let held = (0..6000).any(|_| holds() || (thread::sleep(Duration::from_millis(10)), false).1);
-    assert!(held, "it did not happen within a minute");
+fn until_it_listens(url: &str, kit: &mut Child) {
+    while !listens(url) && kit.try_wait().unwrap().is_none() {
+        thread::sleep(Duration::from_millis(10));
+    }
 }
 
 fn listens(url: &str) -> bool {
@@ -107,8 +108,8 @@ fn a_signal_stops_the_agent_too() {
             &project,
             &(script(POLITE) + "trouble: [{ operation: SendMessage, stall: true }]\n"),
         );
-        let kit = spawn(&mut project.team_command(&url, &format!("--start '{start}'")));
-        eventually(|| listens(&url));
+        let mut kit = spawn(&mut project.team_command(&url, &format!("--start '{start}'")));
+        until_it_listens(&url, &mut kit);
         end_with(kit, signal).exits(3).says("interrupted");
         assert!(!listens(&url));
     }

@@ -66,15 +66,13 @@ impl Agent {
     }
 }
 
-/// A loopback URL at which nothing listens.
+/// A loopback URL at which nothing listens, nor on the next port. It is below the range from which
+/// the system hands out ports, so it stays free while other tests open theirs.
 pub fn dead_url() -> String {
-    format!(
-        "http://{}",
-        TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-    )
+    let is_free = |port| TcpListener::bind(("127.0.0.1", port)).is_ok();
+    let mut ports = std::iter::repeat_with(|| 2 * fastrand::u16(7_000..16_000));
+    let port = ports.find(|&port| is_free(port) && is_free(port + 1));
+    format!("http://127.0.0.1:{}", port.unwrap())
 }
 
 pub fn sample(name: &str) -> String {
