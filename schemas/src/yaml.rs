@@ -38,17 +38,21 @@ impl Source<'_> {
 
     /// A mistake at a place that the parser reported.
     pub fn mistake(&self, at: Location, problem: impl Display, fix: impl Display) -> Mistake {
-        let (line, column) = (at.line() as usize, at.column());
-        let Some(index) = line.checked_sub(1) else {
+        let (line, column) = (at.line(), at.column());
+        let Some(text) = self.line(at) else {
             return Mistake(format!("{}: {problem}\n  fix: {fix}", self.name));
         };
-        let text = self.text.lines().nth(index).unwrap_or("");
         let is_shown = |c: &char| !c.is_control() && *c != '\u{feff}';
         let shown: String = text.chars().filter(is_shown).take(160).collect();
         Mistake(format!(
             "{}:{line}:{column}: {problem}\n  {line} | {shown}\n  fix: {fix}",
             self.name
         ))
+    }
+
+    fn line(&self, at: Location) -> Option<&str> {
+        let index = (at.line() as usize).checked_sub(1)?;
+        Some(self.text.lines().nth(index).unwrap_or(""))
     }
 
     fn explain(&self, error: &serde_saphyr::Error) -> Mistake {
@@ -67,12 +71,27 @@ impl Source<'_> {
         match (misspelling(problem), problem.rsplit_once("; ")) {
             (Some(fix), _) => self.mistake(at, problem, fix),
             (None, Some((problem, fix))) => self.mistake(at, problem, fix),
-            (None, None) => self.mistake(
-                at,
-                problem,
-                "check this line's keys, indentation and quoting",
-            ),
+            (None, None) => {
+                self.mistake(at, problem, usual_fix(problem, self.line(at).unwrap_or("")))
+            }
         }
+    }
+}
+
+/// The fix for a line that the parser stumbled over, going by what people most often get wrong.
+fn usual_fix(problem: &str, line: &str) -> &'static str {
+    if line.trim_start_matches(' ').starts_with('\t') {
+        "indent with spaces, not tabs"
+    } else if line.contains('\u{a0}') {
+        "replace the no-break space in this line with a plain one"
+    } else if line.contains(": {{") || line.contains("- {{") {
+        "put quotes around a value that starts with `{{`"
+    } else if line.starts_with("```") {
+        "remove the Markdown fence"
+    } else if problem.contains("invalid u") || problem.contains("invalid i") {
+        "write a whole number, with no quotes"
+    } else {
+        "check this line's keys, indentation and quoting"
     }
 }
 

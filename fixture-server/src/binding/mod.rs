@@ -48,10 +48,13 @@ const BATCH: usize = 64;
 #[strum(serialize_all = "lowercase")]
 pub enum Binding {
     /// JSON-RPC.
+    #[serde(alias = "JSONRPC")]
     JsonRpc,
     /// HTTP+JSON.
+    #[serde(alias = "REST", alias = "HTTP+JSON")]
     Rest,
     /// gRPC.
+    #[serde(alias = "GRPC", alias = "gRPC")]
     Grpc,
     /// A fetch of the public card.
     Card,

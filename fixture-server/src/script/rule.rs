@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use a2a_tck_schemas::{ErrorKind, model::TaskState, yaml::Spanned};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::IntoDeserializer};
 
 use super::{
     Delay,
@@ -62,7 +62,8 @@ pub(super) struct Step {
 
 /// A state of a task. Every task starts as submitted.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[serde(rename_all = "kebab-case", remote = "Self")]
+#[schemars(rename = "State")]
 pub(super) enum State {
     Working,
     InputRequired,
@@ -108,6 +109,16 @@ pub(super) enum Chunks {
     Parts,
     /// After each word of a text, and after each other part.
     Words,
+}
+
+/// Also reads the names of the wire, such as `TASK_STATE_INPUT_REQUIRED`, in any letter case.
+impl<'de> Deserialize<'de> for State {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?
+            .to_lowercase()
+            .replace('_', "-");
+        Self::deserialize(name.trim_start_matches("task-state-").into_deserializer())
+    }
 }
 
 impl From<State> for TaskState {

@@ -81,7 +81,7 @@ fn single_field(key: &str, value: &Value, at: Location) -> Checked {
         return refuse(
             at,
             mismatch,
-            "write it as section 4.4 of the specification does",
+            "write it as section 4.4 of the specification does, with quotes around text such as \"1.0\"",
         );
     }
     let card = descriptor::message("AgentCard").expect("the proto has an AgentCard");
