@@ -231,6 +231,14 @@ impl Exchange {
         }
     }
 
+    pub fn last_event(&self) -> Option<Decoded> {
+        Some(wire::decode_frame(
+            self.binding,
+            self.subject,
+            self.frames.last()?,
+        ))
+    }
+
     /// Each frame, decoded.
     pub fn events(&self) -> impl Iterator<Item = Decoded> + '_ {
         let decode = |frame| wire::decode_frame(self.binding, self.subject, frame);

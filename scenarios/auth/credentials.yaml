@@ -34,10 +34,15 @@ steps:
     expect: &refused { rule: auth.required, error: AnyError }
   - webhook: hook
   - call: CreateTaskPushNotificationConfig
-    params: { taskId: "${task.id}", url: "${hook.url}" }
+    params: &new { taskId: "${task.id}", url: "${hook.url}" }
     caller: anonymous
     expect: *refused
+  - { call: CreateTaskPushNotificationConfig, params: *new, as: config }
   - { call: CancelTask, params: *task, caller: anonymous, expect: *refused }
+  - call: GetTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${config.id}" }
+    caller: anonymous
+    expect: *refused
 ---
 id: auth/wrong-credentials
 title: No operation is served with credentials that nobody issued
@@ -75,10 +80,15 @@ steps:
     expect: &refused { rule: auth.verified, error: AnyError }
   - webhook: hook
   - call: CreateTaskPushNotificationConfig
-    params: { taskId: "${task.id}", url: "${hook.url}" }
+    params: &new { taskId: "${task.id}", url: "${hook.url}" }
     caller: wrong
     expect: *refused
+  - { call: CreateTaskPushNotificationConfig, params: *new, as: config }
   - { call: CancelTask, params: *task, caller: wrong, expect: *refused }
+  - call: GetTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${config.id}" }
+    caller: wrong
+    expect: *refused
 ---
 id: auth/status
 title: Missing credentials get the status for that
@@ -101,3 +111,25 @@ steps:
     params: { id: "${unknown}" }
     caller: anonymous
     expect: { rule: auth.challenge, that: { header: www-authenticate, exists: true } }
+---
+id: auth/missing-credentials-on-subscribe
+title: A stranger is not told that a task is too late to follow
+requires: [security, streaming]
+unless: [client-certificate]
+steps:
+  - given: finished
+  - call: SubscribeToTask
+    params: { id: "${task.id}" }
+    caller: anonymous
+    expect: { rule: auth.required, error: AnyError, except: UnsupportedOperation }
+---
+id: auth/wrong-credentials-on-subscribe
+title: A stranger is not told that a task is too late to follow
+requires: [security, streaming]
+unless: [client-certificate]
+steps:
+  - given: finished
+  - call: SubscribeToTask
+    params: { id: "${task.id}" }
+    caller: wrong
+    expect: { rule: auth.verified, error: AnyError, except: UnsupportedOperation }

@@ -10,7 +10,7 @@ steps:
 id: binding/same-rich-task
 title: Every field of a message survives on each binding
 requires: [other-binding]
-covers: [part.metadata]
+covers: [part.metadata, send.valid-options]
 steps:
   - given: task
     as: rich

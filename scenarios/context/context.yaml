@@ -40,3 +40,25 @@ steps:
       configuration: { returnImmediately: true }
     invalid: true
     expect: { rule: context.mismatch, error: AnyError }
+---
+id: context/chosen-on-a-stream
+title: A streaming send keeps or refuses the client's context too
+requires: [streaming]
+covers: [context.kept]
+steps:
+  - call: SendStreamingMessage
+    params: { message: { contextId: "${fresh}" } }
+    expect: { rule: context.chosen, error: ClientError, or-result: true }
+---
+id: context/mismatch-on-a-stream
+title: A streamed answer in another context than its task's is refused
+requires: [streaming]
+steps:
+  - given: input-required
+  - assume: { path: $.task.contextId, matches: . }
+    otherwise: the task has no context
+  - call: SendStreamingMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}", contextId: "${fresh}" } }
+    invalid: true
+    expect: { rule: context.mismatch, error: AnyError }

@@ -66,7 +66,12 @@ steps:
     behaviour: answer
     params: { message: { taskId: "${task.id}" } }
     caller: outsider
-    expect: { rule: isolation.access, error: AnyError }
+    expect: &refused { rule: isolation.access, error: AnyError }
+  - call: SendStreamingMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}" } }
+    caller: outsider
+    expect: *refused
 ---
 id: isolation/push-configs
 title: An outsider cannot add, read or delete a task's push configs
@@ -77,7 +82,7 @@ steps:
   - given: cancelable
   - call: CreateTaskPushNotificationConfig
     params: &new { taskId: "${task.id}", url: "${hook.url}" }
-    skip-on: ClientError
+    skip-on: [ClientError, Denied]
     as: config
   - call: GetTaskPushNotificationConfig
     params: &config { taskId: "${task.id}", id: "${config.id}" }

@@ -45,7 +45,7 @@ bindings: [jsonrpc]
 covers: [jsonrpc.id]
 steps:
   - raw: { body: { jsonrpc: "2.0", id: "42", method: GetTask, params: &task { id: "${unknown}" } } }
-    expect: &served { rule: jsonrpc.any-id, error: AnyError, or-result: true, except: [InvalidRequest, JsonParse] }
+    expect: &served { rule: jsonrpc.any-id, error: AnyError, or-result: true, except: [InvalidRequest, JsonParse, Internal] }
   - { raw: { body: { jsonrpc: "2.0", id: "ré-${fresh}", method: GetTask, params: *task } }, expect: *served }
   - { raw: { body: { jsonrpc: "2.0", id: 0, method: GetTask, params: *task } }, expect: *served }
   - { raw: { body: { jsonrpc: "2.0", id: 1798761600000, method: GetTask, params: *task } }, expect: *served }
@@ -57,7 +57,7 @@ unless: [tenant]
 steps:
   - raw: { body: { jsonrpc: "2.0", id: 1, method: GetExtendedAgentCard } }
     skip-on: Denied
-    expect: { rule: jsonrpc.optional-params, except: [InvalidParams, InvalidRequest] }
+    expect: { rule: jsonrpc.optional-params, except: [InvalidParams, InvalidRequest, Internal] }
 ---
 id: jsonrpc/notification
 title: A notification gets no response

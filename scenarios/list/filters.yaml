@@ -91,18 +91,43 @@ steps:
     params: { contextId: "${first.contextId}" }
     all-pages: true
     as: all
-  - assume: { path: "$.all.tasks[*].id", includes: "${second.id}" }
-    otherwise: the agent does not list the task
+  - assume: { path: "$.all.tasks[*]", count: 3 }
+    otherwise: the context's list is not the three tasks
+  # The time comes from the list, since a store may keep fewer digits than a reply shows.
   - call: ListTasks
     params:
       contextId: "${first.contextId}"
-      status: "${second.status.state}"
-      statusTimestampAfter: "${second.status.timestamp}"
+      status: "${all.tasks[1].status.state}"
+      statusTimestampAfter: "${all.tasks[1].status.timestamp}"
     all-pages: true
     expect:
       rule: list.filter-complete
       means: the task whose status time equals statusTimestampAfter
-      that: { path: "$.tasks[*].id", includes: "${second.id}" }
+      that: { path: "$.tasks[*].id", includes: "${all.tasks[1].id}" }
   - call: ListTasks
     params: { contextId: "${first.contextId}", statusTimestampAfter: "2199-01-01T00:00:00.5Z" }
+    expect: { rule: list.works }
+---
+id: list/filters-alone
+title: The status and time filters work without a context, and so does a second page
+covers: [list.filter-status, list.filter-time, list.order, list.page-size]
+steps:
+  - given: finished
+  - { given: finished, as: first }
+  - { call: ListTasks, params: { pageSize: 1 }, as: page }
+  - assume: { path: "$.page.tasks[*]", exists: true }
+    otherwise: the agent lists no task
+  - call: ListTasks
+    params: { status: "${task.status.state}", pageSize: 3 }
+    expect: &found
+      rule: list.filter-complete
+      means: at least the caller's own task that matches
+      that: { path: "$.tasks[*]", exists: true }
+  - assume: { path: $.task.status.timestamp, matches: . }
+    otherwise: the agent's tasks have no time
+  - { call: ListTasks, params: { statusTimestampAfter: "1971-01-01T00:00:00Z", pageSize: 3 }, expect: *found }
+  - call: ListTasks
+    params: { pageSize: 1, pageToken: "${page.nextPageToken}" }
+    # The token may name a task that has changed since.
+    skip-on: InvalidParams
     expect: { rule: list.works }

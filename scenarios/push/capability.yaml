@@ -17,7 +17,7 @@ steps:
   - webhook: hook
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${unknown}", url: "${hook.url}" }
-    skip-on: InvalidParams
+    skip-on: [InvalidParams, Denied]
     expect:
       - { rule: push.offered, except: [PushNotificationNotSupported, UnsupportedOperation] }
       - { rule: push.unknown-task, error: TaskNotFound }

@@ -13,9 +13,9 @@ steps:
       token: "${fresh}"
       authentication: { scheme: Bearer, credentials: "${fresh}" }
     while: task
-    skip-on: ClientError
+    skip-on: [ClientError, Denied]
     as: created
-    expect: { rule: push.create }
+    expect: [{ rule: push.create, except: TaskNotFound }, { rule: push.create }]
   - call: GetTaskPushNotificationConfig
     params: &config { taskId: "${task.id}", id: "${created.id}" }
     while: task
@@ -52,7 +52,7 @@ steps:
   # This shows that the URL is acceptable, so that a refusal of the next is about the id.
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${task.id}", id: "${fresh}", url: "${one.url}" }
-    skip-on: ClientError
+    skip-on: [ClientError, Denied]
     as: named
   - { call: DeleteTaskPushNotificationConfig, params: { taskId: "${task.id}", id: "${named.id}" } }
   - call: CreateTaskPushNotificationConfig
@@ -62,7 +62,7 @@ steps:
     expect: { rule: push.create }
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${task.id}", url: "${other.url}" }
-    skip-on: ClientError
+    skip-on: [ClientError, Denied]
     as: second
   - call: ListTaskPushNotificationConfigs
     params: { taskId: "${task.id}", pageSize: 1 }
@@ -96,7 +96,7 @@ steps:
     expect: { rule: push.unknown-config, error: TaskNotFound }
   - call: ListTaskPushNotificationConfigs
     params: { taskId: "${task.id}" }
-    skip-on: ClientError
+    skip-on: [ClientError, Denied]
     expect:
       - { rule: push.listed }
       - { rule: push.none-invented, that: { path: "$.configs[*]", exists: false } }
@@ -108,6 +108,7 @@ steps:
   - webhook: hook
   - given: cancelable
     params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
+    skip-on: Denied
   - call: ListTaskPushNotificationConfigs
     params: { taskId: "${task.id}" }
     while: task

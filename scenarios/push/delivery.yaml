@@ -2,10 +2,11 @@ id: push/delivery-for-blocking-send
 title: A webhook that comes with a message is called, with its credentials
 requires: [push]
 covers: [push.delivered, push.delivered-to-loopback, push.final-state, push.payload, push.media-type,
-  push.authentication, push.own-task]
+  push.authentication, push.own-task, task.terminal-final, send.valid-options]
 steps:
   - webhook: hook
   - given: task
+    skip-on: Denied
     params:
       configuration:
         taskPushNotificationConfig:
@@ -21,6 +22,7 @@ covers: [push.delivered, push.delivered-to-loopback, push.authentication]
 steps:
   - webhook: hook
   - given: task
+    skip-on: Denied
     params:
       configuration:
         returnImmediately: true
@@ -39,7 +41,7 @@ steps:
   - call: SendStreamingMessage
     behaviour: streamed
     params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
-    skip-on: ClientError
+    skip-on: [ClientError, Denied]
     as: stream
   - assume: { path: $.stream.task.status.state, matches: COMPLETED|FAILED|REJECTED|REQUIRED }
     otherwise: the stream did not show its task settled
@@ -65,11 +67,12 @@ steps:
       url: "${one.url}"
       authentication: { scheme: Bearer, credentials: "${fresh}" }
     skip-on: AnyError
-  - call: CreateTaskPushNotificationConfig
-    params: { taskId: "${task.id}", id: "${fresh}", url: "${other.url}" }
-    skip-on: AnyError
   - call: DeleteTaskPushNotificationConfig
     params: { taskId: "${task.id}", id: "${doomed.id}" }
+    skip-on: AnyError
+  # If this one hears of the task's end, the delete came before that.
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${other.url}" }
     skip-on: AnyError
   - { call: GetTask, params: { id: "${task.id}" }, as: now }
   - assume: { path: $.now.status.state, one-of: [TASK_STATE_SUBMITTED, TASK_STATE_WORKING] }
@@ -77,7 +80,42 @@ steps:
   - await: task
   - await: one
   - await: other
+  - assume: { path: "$.other.deliveries[*].*.status.state", includes: "${task.status.state}" }
+    otherwise: no webhook heard of the task's end
   - expect:
       rule: push.deleted
       means: no word of the task's end to the deleted config
       that: { path: "$.deleted.deliveries[*].*.status.state", excludes: "${task.status.state}" }
+---
+id: push/delivery-across-turns
+title: A config outlasts a pause, and hears of the task's end
+requires: [push]
+covers: [push.delivered, push.delivered-to-loopback, push.final-state]
+steps:
+  - webhook: hook
+  - given: input-required
+    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
+    skip-on: Denied
+  - call: ListTaskPushNotificationConfigs
+    params: { taskId: "${task.id}" }
+    while: task
+    expect: { rule: push.listed, means: the message's config, that: { path: "$.configs[*].url", equals: "${hook.url}" } }
+  - { call: SendMessage, behaviour: answer, params: { message: { taskId: "${task.id}" } }, as: answered }
+  - assume: { path: $.answered.task.status.state, matches: COMPLETED|FAILED|REJECTED }
+    otherwise: the answer did not end the task
+  - { await: hook, until: finished }
+---
+id: push/delivery-of-a-cancel
+title: A webhook hears that its task was canceled
+requires: [push]
+covers: [push.final-state]
+steps:
+  - webhook: hook
+  - given: cancelable
+    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
+    skip-on: Denied
+  - { call: CancelTask, params: { id: "${task.id}" }, skip-on: AnyError }
+  - { await: task, until: finished }
+  - assume: { path: $.task.status.state, equals: TASK_STATE_CANCELED }
+    otherwise: the task was not canceled
+  - { await: hook, until: finished }

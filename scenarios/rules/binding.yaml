@@ -150,13 +150,13 @@ rules:
     invariant: true
   - id: sse.media-type
     level: must
-    section: "11.7"
+    section: "3.1.2"
     statement: A streaming operation answers with text/event-stream.
     fix: Send server-sent events under that Content-Type, even for a single message.
     invariant: true
   - id: sse.framing
     level: must
-    section: "11.7"
+    section: "3.1.2"
     statement: Each event is a data field followed by a blank line.
     fix: "Write \"data: \", the JSON and two line ends for each event, the last included."
     invariant: true

@@ -76,6 +76,6 @@ rules:
     fix: Activate the extensions that the card lists, and pass over the rest.
   - id: tenant.routed
     level: must
-    section: "8.3.2"
+    section: "8.3.1"
     statement: An interface that declares a tenant serves requests that carry it.
     fix: Mount the routes under the tenant's path segment too, and accept the tenant field.

@@ -38,7 +38,7 @@ rules:
     invariant: true
   - id: schema.legacy-kind
     level: should
-    section: "11.4"
+    section: "1.4"
     statement: Objects carry no kind field; the member's name tells the kind.
     fix: Drop the kind discriminator of 0.3.
     invariant: true

@@ -76,7 +76,7 @@ rules:
     invariant: true
   - id: push.final-state
     level: should
-    section: "3.5.3"
+    section: "3.1.7"
     statement: A webhook hears of the state that its task settles in.
     fix: Send the last status before the task's configs are dropped.
     invariant: true

@@ -5,6 +5,12 @@ rules:
     section: "3.1.1"
     statement: A valid message gets a task or a message.
     fix: Accept every optional field of the request, and make a task when the message names none.
+  - id: send.valid-options
+    level: should
+    section: "3.2.1"
+    statement: A valid context, push config or metadata gives no internal error.
+    fix: Look in the agent's log. If the value is unwanted, raise InvalidParams.
+    invariant: true
   - id: send.blocking
     level: must
     section: "3.2.2"

@@ -31,7 +31,7 @@ rules:
   - id: stream.after-terminal
     level: must
     section: "3.1.2"
-    statement: No update follows a terminal state.
+    statement: No update follows a terminal state, and no error follows success.
     fix: Send every artifact before the terminal status, and that status once.
     invariant: true
   - id: stream.closes
@@ -51,6 +51,12 @@ rules:
     section: "3.5.2"
     statement: An open stream gets the status that its task settles in.
     fix: Publish every status to all open streams, and flush after each event.
+    invariant: true
+  - id: stream.ends-cleanly
+    level: should
+    section: "3.1.2"
+    statement: The stream of a task that completes does not end in an error.
+    fix: Look in the agent's log for an event that could not be serialized or sent.
     invariant: true
   - id: stream.real-time
     level: should

@@ -20,7 +20,7 @@ steps:
   - call: SendMessage
     params:
       message:
-        metadata: { note: "ünïcödé ✓ 日本語 🙂", nested: { list: [1, 2.5, true] } }
+        metadata: { note: "ünïcödé ✓ 日本語 🙂", nested: { list: [1, 2.5, true], none: null } }
         extensions: []
       configuration:
         acceptedOutputModes: "${card.defaultOutputModes}"

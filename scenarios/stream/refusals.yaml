@@ -36,3 +36,16 @@ steps:
   - call: SubscribeToTask
     params: { id: "${task.id}" }
     expect: { rule: stream.not-offered, error: UnsupportedOperation }
+---
+id: stream/unsupported-media-type
+title: A streaming send takes an unknown media type, or refuses it by name
+requires: [streaming]
+covers: [rest.stream-error]
+steps:
+  - call: SendStreamingMessage
+    params:
+      message:
+        parts: ["${prompt}", { raw: dGNr, mediaType: application/x-a2a-tck-unsupported }]
+    expect:
+      - { rule: send.media-type, error: [ContentTypeNotSupported, InvalidParams], or-result: true }
+      - { rule: send.media-type-error, error: ContentTypeNotSupported, or-result: true }

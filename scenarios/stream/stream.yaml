@@ -4,7 +4,7 @@ requires: [streaming]
 covers: [stream.first-event, stream.updates-only, stream.after-terminal, stream.closes,
   stream.stays-open, stream.delivers, stream.order, stream.timestamps, stream.append, sse.media-type,
   sse.framing, jsonrpc.envelope, jsonrpc.id, task.ids-fixed, task.terminal-final,
-  task.artifacts-kept, task.artifact-content, artifact.for-output, schema.required, schema.oneof]
+  task.artifacts-kept, task.artifact-content, artifact.for-output, stream.ends-cleanly, schema.required, schema.oneof]
 steps:
   - call: SendStreamingMessage
     behaviour: streamed
@@ -26,12 +26,15 @@ steps:
 id: stream/slow-task
 title: A slow task's events come while it works, whatever returnImmediately says
 requires: [streaming]
-covers: [stream.real-time, stream.stays-open]
+covers: [stream.real-time, stream.stays-open, stream.ends-cleanly]
 steps:
   - call: SendStreamingMessage
     behaviour: working
     params: { configuration: { returnImmediately: true } }
+    as: stream
     expect: { rule: stream.offered }
+  - { call: GetTask, params: { id: "${stream.task.id}" }, as: stored, skip-on: AnyError }
+  - await: stored
 ---
 id: stream/chunks
 title: An artifact's chunks add up to the stored artifact
@@ -95,6 +98,7 @@ steps:
   - open: SendStreamingMessage
     behaviour: working
     as: stream
+  - { call: GetTask, params: { id: "${stream.task.id}" }, while: stream, expect: { rule: get.known } }
   - close: stream
   - { call: GetTask, params: { id: "${stream.task.id}" }, as: left, skip-on: AnyError }
   - await: left

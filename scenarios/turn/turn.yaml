@@ -1,6 +1,6 @@
 id: turn/answer
 title: An answer continues the task that asked
-covers: [send.same-task, context.kept, task.terminal-final, send.returns]
+covers: [send.same-task, context.kept, task.terminal-final, send.returns, send.blocking]
 steps:
   - given: input-required
   - call: SendMessage

@@ -69,7 +69,7 @@ steps:
   - call: GetTask
     params: { id: "${unknown}" }
     headers: { A2A-Version: "${interface.version}.1" }
-    expect: { rule: version.patch, except: VersionNotSupported }
+    expect: { rule: version.patch, except: [VersionNotSupported, Internal] }
 ---
 id: version/query-parameter
 title: The version may be given in the URL
@@ -79,4 +79,4 @@ steps:
     params: { id: "${unknown}" }
     headers: { A2A-Version: null }
     query: { A2A-Version: "${interface.version}" }
-    expect: { rule: version.query, except: [VersionNotSupported, MethodNotFound] }
+    expect: { rule: version.query, except: [VersionNotSupported, MethodNotFound, Internal] }

@@ -46,6 +46,8 @@ pub mod media_type {
     pub const JSON: &str = "application/json";
     /// HTTP+JSON and webhooks.
     pub const A2A_JSON: &str = "application/a2a+json";
+    /// Problem details (RFC 9457), which some HTTP+JSON agents use for errors.
+    pub const PROBLEM_JSON: &str = "application/problem+json";
     /// Streams on both HTTP bindings.
     pub const EVENT_STREAM: &str = "text/event-stream";
     /// gRPC.

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{ErrorKind, Operation};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -38,7 +38,15 @@ pub(super) fn compare(
 ) -> Result<(), Halt> {
     if let Some(error) = exchange.refusal() {
         let is_among = |names| expectation::is_among(names, exchange.binding, &error);
-        if is_among(&step.skip_on) {
+        // A stranger may be sent to a login page.
+        if exchange.request.caller != Caller::Main
+            && exchange.status().is_some_and(|it| it.is_redirection())
+        {
+            return Ok(());
+        }
+        let is_ruled_out =
+            error.kind.is_some() && step.expectations.iter().any(|it| is_among(&it.except));
+        if is_among(&step.skip_on) && !is_ruled_out {
             return Err(Halt::not_exercised(format!(
                 "the agent refused {} with {error}",
                 exchange.name()
@@ -207,6 +215,46 @@ impl Player<'_> {
                 .is_some_and(|it| is_read(it) && reads_own(it))
     }
 
+    /// Skips the scenario if a task has moved on. `false` if it is gone, as a purged one would be.
+    async fn is_still_live(&mut self, name: &str, mismatch: &Exchange) -> Result<bool, Halt> {
+        let known = self.variables.get(name);
+        let known = known.get("task").unwrap_or(known);
+        let (id, was) = (
+            task::id(known).unwrap_or_default().to_owned(),
+            Phase::of(known),
+        );
+        let is_held = self.held_tasks.contains(&id);
+        // A finished task answers just so, and the store may not show it finished yet.
+        let looks_finished = !is_held
+            && mismatch
+                .refusal()
+                .is_some_and(|it| it.kind == Some(ErrorKind::UnsupportedOperation));
+        let mut pauses = LAG_PAUSES.into_iter().filter(|_| looks_finished);
+        loop {
+            let read = self
+                .talk
+                .aside(Operation::GetTask, json!({ "id": id }), Caller::Main)
+                .await;
+            let now = read.as_ref().and_then(|it| it.result()).map(Phase::of);
+            if now == Some(Phase::Terminal)
+                || (now == Some(Phase::Interrupted) && was == Phase::Active)
+            {
+                return Err(Halt::needs_mapping(
+                    "working",
+                    "the task settled before the check could be made".to_owned(),
+                ));
+            }
+            let Some(pause) = pauses.next() else {
+                let is_streaming = self
+                    .streams
+                    .get(name)
+                    .is_some_and(|(flight, _)| flight.is_at_work());
+                return Ok(is_held || is_streaming || !read.is_some_and(|it| is_not_found(&it)));
+            };
+            sleep(pause).await;
+        }
+    }
+
     async fn check_premises(&mut self, step: &Step, exchange: &Exchange) -> Result<(), Halt> {
         let about = exchange
             .operation()
@@ -219,29 +267,10 @@ impl Player<'_> {
                 "the agent takes the kit's made-up task id for a malformed one",
             ));
         }
-        if let Some(name) = &step.while_live {
-            let known = self.variables.get(name);
-            let id = task::id(known)
-                .or(task::id(&known["task"]))
-                .unwrap_or_default()
-                .to_owned();
-            let read = self
-                .talk
-                .aside(Operation::GetTask, json!({ "id": id }), Caller::Main)
-                .await;
-            if read
-                .as_ref()
-                .and_then(|it| it.result())
-                .is_some_and(|task| Phase::of(task) == Phase::Terminal)
-            {
-                return Err(Halt::needs_mapping(
-                    "working",
-                    "the task finished before the check could be made".to_owned(),
-                ));
-            }
-            if self.held_tasks.contains(&id) || !read.is_some_and(|it| is_not_found(&it)) {
-                return Ok(());
-            }
+        if let Some(name) = &step.while_live
+            && self.is_still_live(name, exchange).await?
+        {
+            return Ok(());
         }
         let own = self.talk.transcript.own_tasks();
         let needed: Vec<String> = own

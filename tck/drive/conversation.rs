@@ -6,7 +6,9 @@ use a2a_tck_schemas::{ErrorKind, Operation};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::{Halt, Session, flight::Flight, link::Link, unknown_id, watch::Goal};
+use super::{
+    Halt, Session, conclusion::may_be_passing, flight::Flight, link::Link, unknown_id, watch::Goal,
+};
 use crate::{
     Caller,
     exchange::{End, Exchange},
@@ -126,9 +128,7 @@ impl<'s> Conversation<'s> {
     }
 
     pub fn record(&mut self, link: &Arc<Link>, exchange: Exchange, role: Role) -> usize {
-        let last = exchange.frames.last().and_then(|frame| {
-            crate::wire::decode_frame(exchange.binding, exchange.subject, frame).into_result()
-        });
+        let last = exchange.last_event().and_then(|it| it.into_result());
         let shown = last
             .as_ref()
             .or(exchange.result())
@@ -274,7 +274,8 @@ impl<'s> Conversation<'s> {
             .call(Operation::GetTask, json!({ "id": task_id }))
             .await?;
         for pause in LAG_PAUSES {
-            if is_not_found(self.transcript.get(index)) {
+            let read = self.transcript.get(index);
+            if is_not_found(read) || may_be_passing(read) {
                 sleep(pause).await;
                 index = self.repeat(index).await?;
             }

@@ -16,6 +16,7 @@ use crate::{
     exchange::{End, ErrorClass, Exchange, Request, Subject},
     net::{Meter, Progress, Transfer},
     suite::is_read,
+    task::Phase,
 };
 
 /// How often a request is tried while nothing gets through.
@@ -66,6 +67,11 @@ impl Flight {
             Subject::Call(operation) => Some(operation),
             _ => None,
         }
+    }
+
+    /// Whether its stream is open, and shows a task that is still at work.
+    pub fn is_at_work(&self) -> bool {
+        !self.task.is_finished() && self.progress.borrow().phase == Some(Phase::Active)
     }
 
     /// Waits for the exchange to end by itself.
@@ -125,25 +131,35 @@ async fn with_fallbacks(link: &Link, transfer: &Transfer<'_>, unsent: Exchange) 
 /// How sure it is that a request reached the handler for `:subscribe`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Routing {
-    Unrouted,
+    WrongVerb,
+    /// A gateway may forbid, or fail on, a route that it does not know.
+    Blocked,
+    Unnamed,
     /// The suffix may have been read as part of the task's id.
     NotFound,
+    Refused,
     Routed,
 }
 
 fn routing(exchange: &Exchange) -> Routing {
     match exchange.refusal().filter(|_| exchange.frames.is_empty()) {
-        Some(error) if error.code == 405 => Routing::Unrouted,
+        Some(error) if error.code == 405 => Routing::WrongVerb,
         Some(error) if error.is_a2a() && error.code == 404 => Routing::NotFound,
-        Some(error)
-            if matches!(
-                error.class,
-                ErrorClass::Unrouted | ErrorClass::InvalidParams
-            ) =>
+        Some(error) if error.is_a2a() || error.code == 401 => Routing::Routed,
+        Some(error) if error.is_barrier() || error.code >= 500 => Routing::Blocked,
+        Some(_)
+            if exchange
+                .media_type()
+                .is_some_and(|it| it == media_type::PROBLEM_JSON) =>
         {
-            Routing::Unrouted
+            if exchange.status() == Some(StatusCode::NOT_FOUND) {
+                Routing::NotFound
+            } else {
+                Routing::Refused
+            }
         }
-        _ => Routing::Routed,
+        Some(_) => Routing::Unnamed,
+        None => Routing::Routed,
     }
 }
 

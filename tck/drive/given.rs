@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
-    Halt, conversation::Conversation, link::Link, opening::Opening, player::Player, prompt::Prompt,
-    request, unknown_id, watch::Goal,
+    Halt, conclusion::may_be_passing, conversation::Conversation, link::Link, opening::Opening,
+    player::Player, prompt::Prompt, request, unknown_id, watch::Goal,
 };
 use crate::{
     Caller,
@@ -159,7 +159,8 @@ impl Player<'_> {
 }
 
 impl Conversation<'_> {
-    /// Sends a `given` step's message. A refusal is no finding here: only the situation is lost.
+    /// Sends a `given` step's message. A refusal is no finding here, since only the situation is
+    /// lost, but a crash on the step's own parameters is.
     async fn bring_about(
         &mut self,
         link: &Arc<Link>,
@@ -167,7 +168,10 @@ impl Conversation<'_> {
         step: &Step,
     ) -> Result<Value, Halt> {
         let blocks = !unsent.request.returns_immediately() && unsent.request.caller == Caller::Main;
-        let index = self.exchange(link, unsent, Goal::End).await?;
+        let mut index = self.exchange(link, unsent, Goal::End).await?;
+        if may_be_passing(self.transcript.get(index)) {
+            index = self.repeat(index).await?;
+        }
         let exchange = self.transcript.get(index).clone();
         match (exchange.result(), exchange.refusal()) {
             (Some(reply), _) if blocks => self.settled(reply.clone()).await,
@@ -178,9 +182,19 @@ impl Conversation<'_> {
             {
                 Err(Trouble::barrier(&error).into())
             }
-            (_, Some(error)) => Err(Halt::not_exercised(format!(
-                "the agent refused the message with {error}"
-            ))),
+            (_, Some(error)) => {
+                if may_be_passing(&exchange) && step.call().is_some_and(|it| it.params != json!({}))
+                {
+                    self.breaches.on(index).add(
+                        "send.valid-options",
+                        "a task, a message or a refusal",
+                        error.to_string(),
+                    );
+                }
+                Err(Halt::not_exercised(format!(
+                    "the agent refused the message with {error}"
+                )))
+            }
             (None, None) => Err(Halt::not_exercised(
                 "the reply to the message could not be read",
             )),

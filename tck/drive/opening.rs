@@ -25,6 +25,9 @@ use crate::{
     task::{self, Phase},
 };
 
+/// What an agent of the id convention says when it completes a task.
+const ID_CONVENTION_GREETING: &str = "Hello from TCK";
+
 /// Where an instrumented agent looks for a behaviour's trigger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -142,11 +145,32 @@ impl Conversation<'_> {
         let reply = self
             .send_and_settle(json!({ "message": Prompt::probe(message, complete).message() }))
             .await?;
-        Ok(if message.came_about(&reply) {
-            Some(Convention::Text)
-        } else {
-            complete.came_about(&reply).then_some(Convention::Id)
-        })
+        let (convention, is_exact) = match &reply["task"]["status"]["message"]["parts"][0]["text"] {
+            _ if message.came_about(&reply) => (Convention::Text, false),
+            greeting if complete.came_about(&reply) => {
+                (Convention::Id, greeting == ID_CONVENTION_GREETING)
+            }
+            _ => return Ok(None),
+        };
+        // A model may give those two answers by chance, but hardly this third one too.
+        let reject = suite.behaviour("rejected");
+        let third = json!({ "message": Prompt::probe(reject, reject).message() });
+        Ok((is_exact
+            || self
+                .send_and_settle(third)
+                .await
+                .is_ok_and(|it| reject.came_about(&it))
+            || self.gives_a_file().await)
+            .then_some(convention))
+    }
+
+    /// A second way to confirm a convention, for an agent that has only part of it.
+    async fn gives_a_file(&mut self) -> bool {
+        let file = self.session.suite.behaviour("artifact-file");
+        let reply = self
+            .send_and_settle(json!({ "message": Prompt::probe(file, file).message() }))
+            .await;
+        reply.is_ok_and(|it| file.came_about(&it))
     }
 
     /// This conversation's task, if a look aside has shown it waiting for the client.

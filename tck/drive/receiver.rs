@@ -18,8 +18,10 @@ use crate::{
     discover::host,
     exchange::{Exchange, Request, Subject},
     json,
+    judge::webhook::tells_of,
     net::Network,
     report::Trouble,
+    suite::Until,
     wire,
 };
 
@@ -142,13 +144,14 @@ async fn receive(State(inbox): State<Arc<Inbox>>, request: axum::extract::Reques
         ..blank
     };
     sender.send_modify(|kept| {
-        let is_last_word = crate::judge::webhook::is_last_word;
+        let is_first_to_tell =
+            |until| tells_of(&delivery, until) && !kept.iter().any(|it| tells_of(it, until));
         let has_room = kept
             .iter()
             .map(|it| 1024 + it.request.body.len())
             .sum::<usize>()
             < KEPT_PER_WEBHOOK;
-        if has_room || (is_last_word(&delivery) && !kept.iter().any(|it| is_last_word(it))) {
+        if has_room || is_first_to_tell(Until::Settled) || is_first_to_tell(Until::Finished) {
             kept.push(Arc::new(delivery));
         }
     });

@@ -53,7 +53,7 @@ impl<'s> Player<'s> {
     pub async fn wait(&mut self, step: &'s Step, name: &'s str, until: Until) -> Result<(), Halt> {
         self.head_start = None;
         if let Some(place) = self.webhooks.iter().position(|(it, _)| *it == name) {
-            return self.wait_for_webhook(step, place).await;
+            return self.wait_for_webhook(step, place, until).await;
         }
         if let Some((mut flight, opening)) = self.streams.remove(name) {
             let goal = if until == Until::Update {

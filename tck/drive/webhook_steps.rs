@@ -5,7 +5,13 @@ use std::{sync::Arc, time::Duration};
 use serde_json::{Value, json};
 
 use super::{Halt, player::Player, receiver::Receiver};
-use crate::{discover::host, judge::webhook, report::Trouble, suite::Step, transcript::Role};
+use crate::{
+    discover::host,
+    judge::webhook,
+    report::Trouble,
+    suite::{Step, Until},
+    transcript::Role,
+};
 
 /// How long a webhook on loopback may take once its task is seen to have settled.
 const WEBHOOK_WAIT: Duration = Duration::from_secs(2);
@@ -33,12 +39,18 @@ impl<'s> Player<'s> {
         Ok(())
     }
 
-    pub async fn wait_for_webhook(&mut self, step: &Step, place: usize) -> Result<(), Halt> {
+    pub async fn wait_for_webhook(
+        &mut self,
+        step: &Step,
+        place: usize,
+        until: Until,
+    ) -> Result<(), Halt> {
         let settings = self.talk.session.settings();
         let is_named = settings.webhook_url.is_some();
         let (name, deliveries) = &mut self.webhooks[place];
         let name = *name;
-        let last_word = deliveries.wait_for(|all| all.iter().any(|it| webhook::is_last_word(it)));
+        let last_word =
+            deliveries.wait_for(|all| all.iter().any(|it| webhook::tells_of(it, until)));
         let _ = tokio::time::timeout(
             if is_named {
                 settings.timeout
@@ -52,7 +64,7 @@ impl<'s> Player<'s> {
         let url = self.variables.get(name)["url"].as_str().unwrap_or_default();
         if let Some((index, ..)) = webhook::registration(&self.talk.transcript, url) {
             let arrived: Vec<_> = arrived.iter().map(|it| &**it).collect();
-            webhook::judge_arrival(&arrived, is_named, &mut self.talk.breaches.on(index));
+            webhook::judge_arrival(&arrived, until, is_named, &mut self.talk.breaches.on(index));
         }
         self.collect_deliveries();
         if arrived.is_empty() {

@@ -10,8 +10,6 @@ use crate::{
     json::{self, quote, quote_or_nothing},
 };
 
-pub(super) const PROBLEM_JSON: &str = "application/problem+json";
-
 pub(super) fn judge(exchange: &Exchange, docket: &mut Docket) {
     if exchange.binding == Binding::Card || exchange.response.is_none() {
         return;
@@ -68,7 +66,9 @@ pub(super) fn judge(exchange: &Exchange, docket: &mut Docket) {
         Binding::Rest
             if is_json
                 && !(reply.error().is_some()
-                    && exchange.media_type().is_some_and(|it| it == PROBLEM_JSON)) =>
+                    && exchange
+                        .media_type()
+                        .is_some_and(|it| it == media_type::PROBLEM_JSON)) =>
         {
             expect_media_type(exchange, "rest.media-type", media_type::A2A_JSON, docket);
         }

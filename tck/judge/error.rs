@@ -1,9 +1,9 @@
 //! The form of an error, and its mapping to each binding's codes (5.4).
 
-use a2a_tck_schemas::{ERROR_DOMAIN, ErrorKind, GrpcCode};
+use a2a_tck_schemas::{ERROR_DOMAIN, ErrorKind, GrpcCode, media_type::PROBLEM_JSON};
 use serde_json::Value;
 
-use super::{Docket, envelope::PROBLEM_JSON};
+use super::Docket;
 use crate::{
     Binding,
     exchange::{Decoded, ErrorClass, Exchange, WireError},

@@ -1,29 +1,21 @@
 //! One task across everything seen of it: ids stay fixed, a terminal state is final, and what
 //! was delivered is what was stored.
 
-use std::{borrow::Cow, collections::HashMap, time::Duration};
+use std::collections::HashMap;
 
 use a2a_tck_schemas::Operation;
-use serde_json::{Value, json};
 
-use super::{Breaches, Docket, reply::expect_same};
+use super::{
+    Breaches, Docket,
+    artifacts::judge_artifacts,
+    reply::expect_same,
+    sighting::{Sighting, sightings},
+};
 use crate::{
-    exchange::Exchange,
-    json::{self, integer, items},
-    task::{self, Event, Phase, Replica, field},
+    json::items,
+    task::{self, Phase, field},
     transcript::Transcript,
 };
-
-/// A task as one exchange showed it.
-struct Sighting<'t> {
-    index: usize,
-    exchange: &'t Exchange,
-    operation: Operation,
-    task: Cow<'t, Value>,
-    path: String,
-    /// When the last of it had arrived.
-    seen: Duration,
-}
 
 pub(super) fn judge(transcript: &Transcript, breaches: &mut Breaches) {
     let mut lives: HashMap<String, Vec<Sighting>> = HashMap::new();
@@ -55,81 +47,8 @@ pub(super) fn judge(transcript: &Transcript, breaches: &mut Breaches) {
             );
             judge_finality(sighting, &finished, docket);
             judge_recency(sighting, &finished, docket);
+            judge_premature_end(sighting, life, docket);
         }
-    }
-}
-
-fn sightings(index: usize, exchange: &Exchange) -> Vec<Sighting<'_>> {
-    let Some(operation) = exchange.operation() else {
-        return Vec::new();
-    };
-    let seen = exchange
-        .frames
-        .last()
-        .map_or(exchange.ended, |frame| frame.at);
-    let sighting = |task, path: &str| Sighting {
-        index,
-        exchange,
-        operation,
-        task,
-        path: path.to_owned(),
-        seen,
-    };
-    match (operation, exchange.result()) {
-        (Operation::GetTask | Operation::CancelTask, Some(task)) => {
-            vec![sighting(Cow::Borrowed(task), "$")]
-        }
-        (Operation::SendMessage, Some(reply)) => {
-            vec![sighting(Cow::Borrowed(&reply["task"]), "$.task")]
-        }
-        (Operation::ListTasks, Some(page)) => {
-            let listed = items(&page["tasks"]).iter().enumerate();
-            listed
-                .map(|(place, task)| sighting(Cow::Borrowed(task), &format!("$.tasks[{place}]")))
-                .collect()
-        }
-        _ => {
-            let mut replica = Replica::default();
-            for result in exchange.events().filter_map(|it| it.into_result()) {
-                // What follows a terminal state is the grammar's to report.
-                let is_late = |event: &Event| {
-                    matches!(event, Event::Status(_)) && Phase::of(&replica.task) == Phase::Terminal
-                };
-                if let Some(event) = Event::of(&result).filter(|event| !is_late(event)) {
-                    replica.apply(event);
-                }
-            }
-            vec![sighting(Cow::Owned(replica.task), "$.task")]
-        }
-    }
-}
-
-impl Sighting<'_> {
-    fn is_finished(&self) -> bool {
-        Phase::of(&self.task) == Phase::Terminal
-    }
-
-    fn is_read(&self) -> bool {
-        matches!(self.operation, Operation::GetTask | Operation::ListTasks)
-    }
-
-    fn is_first_message(&self) -> bool {
-        self.operation.sends_message() && self.exchange.request.task_id(self.operation).is_none()
-    }
-
-    /// Whether it is meant to hold all of the task's artifacts.
-    fn shows_artifacts(&self) -> bool {
-        match self.operation {
-            Operation::ListTasks => self.exchange.request.params["includeArtifacts"] == true,
-            Operation::SendMessage => !self.exchange.request.returns_immediately(),
-            operation => operation != Operation::CancelTask,
-        }
-    }
-
-    fn history_limit(&self) -> Option<i64> {
-        let params = &self.exchange.request.params;
-        integer(&params["historyLength"])
-            .or_else(|| integer(&params["configuration"]["historyLength"]))
     }
 }
 
@@ -170,7 +89,7 @@ fn judge_finality(sighting: &Sighting, finished: &[&Sighting], docket: &mut Dock
     if has_left || (sighting.is_finished() && state != final_state) {
         let expected = format!(
             "{final_state}, the terminal state that {} showed",
-            first.operation
+            first.exchange.name()
         );
         let path = format!("{}.status.state", sighting.path);
         return docket
@@ -187,131 +106,49 @@ fn judge_finality(sighting: &Sighting, finished: &[&Sighting], docket: &mut Dock
     }
 }
 
-fn artifacts_by_id(task: &Value) -> HashMap<&str, &Value> {
-    items(&task["artifacts"])
-        .iter()
-        .rev()
-        .filter_map(|it| Some((field(it, "artifactId")?, it)))
-        .collect()
-}
-
-fn judge_artifacts(earlier: &Sighting, stored: &Sighting, docket: &mut Docket) {
-    let (before, now) = (
-        artifacts_by_id(&earlier.task),
-        artifacts_by_id(&stored.task),
-    );
-    let (source, path) = (earlier.operation, format!("{}.artifacts", stored.path));
-    let is_list = stored.operation == Operation::ListTasks;
-    for id in items(&earlier.task["artifacts"])
-        .iter()
-        .filter_map(|it| field(it, "artifactId"))
-    {
-        match now.get(id) {
-            Some(artifact) => judge_content(
-                earlier,
-                &before[id]["parts"],
-                &artifact["parts"],
-                &path,
-                docket,
-            ),
-            None => {
-                let rule = if is_list {
-                    "list.artifacts-included"
-                } else {
-                    "task.artifacts-kept"
-                };
-                docket.add_at(
-                    rule,
-                    &path,
-                    format!("the artifact {id:?}, which {source} delivered"),
-                    "a finished task without it",
-                );
-            }
-        }
-    }
-    // A task may still be writing its output when a cancel overtakes it.
-    let is_whole = task::state(&earlier.task) != "TASK_STATE_CANCELED";
-    if let Some(id) = now
-        .keys()
-        .filter(|id| is_whole && !before.contains_key(*id))
-        .min()
-    {
-        let rule = match source {
-            Operation::SendMessage => "send.blocking-artifacts",
-            Operation::ListTasks => "list.artifacts-included",
-            _ => "task.artifact-content",
-        };
-        docket.add_at(
-            rule,
-            &path,
-            format!("the same artifacts as {source} delivered"),
-            format!("also {id:?}, which it left out"),
-        );
-    }
-}
-
-fn judge_content(
-    earlier: &Sighting,
-    delivered: &Value,
-    stored: &Value,
-    path: &str,
-    docket: &mut Docket,
-) {
-    let (joined_delivered, joined_stored) = (joined(delivered), joined(stored));
-    let Some((_, one, other)) = json::difference(&joined_delivered, &joined_stored) else {
+/// A call that ended as if nothing more would come, on a task that then completed by itself.
+fn judge_premature_end(sighting: &Sighting, life: &[Sighting], docket: &mut Docket) {
+    let later = || {
+        life.iter()
+            .filter(|it| it.exchange.started > sighting.exchange.started)
+    };
+    let completed =
+        later().any(|it| it.is_read() && task::state(&it.task) == "TASK_STATE_COMPLETED");
+    if !completed || sighting.is_finished() || later().any(|it| it.operation.sends_message()) {
         return;
-    };
-    let sorted = |parts: &Value| {
-        let mut parts: Vec<_> = items(parts)
-            .iter()
-            .map(|part| content(part).to_string())
-            .collect();
-        parts.sort_unstable();
-        parts
-    };
-    if earlier.operation.streams() && sorted(delivered) == sorted(stored) {
-        docket.add_at(
-            "stream.order",
-            path,
-            "chunks in the order that they are stored",
-            "the same chunks in another order",
-        );
-    } else {
-        let expected = format!(
-            "what {} delivered, {}",
-            earlier.operation,
-            json::quote_or_nothing(one)
-        );
-        docket.add_at(
-            "task.artifact-content",
-            path,
-            expected,
-            json::quote_or_nothing(other),
-        );
     }
-}
-
-fn content(part: &Value) -> Value {
-    let member = ["text", "raw", "url", "data"]
-        .into_iter()
-        .find(|name| !part[name].is_null());
-    member.map_or(Value::Null, |name| json!({ name: part[name] }))
-}
-
-/// The content of parts, with adjacent text joined, since a store may merge chunks.
-fn joined(parts: &Value) -> Value {
-    let mut whole: Vec<Value> = Vec::new();
-    for part in items(parts) {
-        match (
-            whole.last_mut().and_then(|last| last.get_mut("text")),
-            part["text"].as_str(),
-        ) {
-            (_, Some("")) => {}
-            (Some(Value::String(text)), Some(more)) => text.push_str(more),
-            _ => whole.push(content(part)),
+    let exchange = sighting.exchange;
+    if sighting.operation.streams() {
+        let last = exchange.reply.clone().or_else(|| exchange.last_event());
+        if let Some(error) = last
+            .as_ref()
+            .and_then(|it| it.error())
+            .filter(|it| !it.is_barrier())
+        {
+            docket.add(
+                "stream.ends-cleanly",
+                "events up to the task's completion",
+                error.to_string(),
+            );
         }
+    } else if sighting.operation.sends_message()
+        && !sighting.is_first_message()
+        && !exchange.request.returns_immediately()
+        && task::state(&sighting.task) == "TASK_STATE_INPUT_REQUIRED"
+        && life.iter().all(|it| {
+            !it.operation.sends_message()
+                || it.index == sighting.index
+                || it.seen < exchange.started
+        })
+    {
+        let expected = "the state that the follow-up led to, TASK_STATE_COMPLETED";
+        docket.add_at(
+            "send.blocking",
+            "$.task.status.state",
+            expected,
+            "the pause from before it",
+        );
     }
-    whole.into()
 }
 
 /// A shortened history is the end of the whole one.

@@ -1,5 +1,6 @@
 //! Exchanges in, breaches out. Nothing here sends, waits or keeps state.
 
+mod artifacts;
 mod breach;
 mod card;
 mod envelope;
@@ -11,6 +12,7 @@ mod list;
 mod object;
 mod reply;
 pub(crate) mod schema;
+mod sighting;
 mod signature;
 mod stream;
 mod subscribers;

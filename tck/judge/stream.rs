@@ -76,7 +76,9 @@ impl Grammar {
             Payload::Error(_) | Payload::Unreadable(_) => None,
         };
         let Some(event) = event else {
-            return self.is_broken = true;
+            self.judge_late_error(decoded, docket);
+            self.is_broken = true;
+            return;
         };
         if self.events == 0 {
             self.judge_first(exchange, event, docket);
@@ -94,6 +96,21 @@ impl Grammar {
         }
         if event.phase().is_some() {
             task::state(event.body()).clone_into(&mut self.state);
+        }
+    }
+
+    /// A client throws on an error, and so loses a result that it had already got.
+    fn judge_late_error(&self, decoded: &Decoded, docket: &mut Docket) {
+        let has_succeeded = self.is_message || self.state == "TASK_STATE_COMPLETED";
+        if let Some(error) = decoded
+            .error()
+            .filter(|it| has_succeeded && !it.is_barrier())
+        {
+            docket.add(
+                "stream.after-terminal",
+                "a clean end after the last event",
+                error.to_string(),
+            );
         }
     }
 
@@ -258,6 +275,10 @@ impl Grammar {
     }
 
     fn judge_end(&self, exchange: &Exchange, docket: &mut Docket) {
+        exchange
+            .reply
+            .iter()
+            .for_each(|status| self.judge_late_error(status, docket));
         let phase = Phase::named(&self.state);
         let stayed_open = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
         if stayed_open && (self.is_message || phase == Phase::Terminal) {

@@ -25,14 +25,17 @@ struct Followed<'t> {
     exchange: &'t Exchange,
     task_id: String,
     joined: Duration,
-    /// The state and the ids of the artifacts that it learnt of in any way.
     opening_state: String,
+    opening_time: Option<jiff::Timestamp>,
+    /// The ids of the artifacts that it learnt of in any way.
     artifacts: HashSet<String>,
     updates: Vec<Update>,
 }
 
 struct Update {
     at: Duration,
+    /// The agent's own time for a status.
+    stamped: Option<jiff::Timestamp>,
     fingerprint: u64,
     summary: String,
     artifact: Option<String>,
@@ -75,6 +78,7 @@ impl<'t> Followed<'t> {
             task_id: task::id(snapshot)?.to_owned(),
             joined,
             opening_state: task::state(snapshot).to_owned(),
+            opening_time: task::timestamp(snapshot),
             artifacts: artifact_ids(snapshot).collect(),
             updates: Vec::new(),
         };
@@ -116,6 +120,7 @@ impl Update {
         let artifact = field(&body["artifact"], "artifactId").map(str::to_owned);
         Self {
             at,
+            stamped: task::timestamp(body),
             fingerprint: hasher.finish(),
             summary: event.summary(),
             artifact,
@@ -146,14 +151,19 @@ fn compare(earlier: &Followed, later: &Followed, docket: &mut Docket) {
         );
     }
     for (one, other) in [(earlier, later), (later, earlier)] {
-        let is_lost = |it: &&Update| {
-            it.at > other.joined + SKEW
-                && it
-                    .artifact
-                    .as_ref()
-                    .is_some_and(|id| !other.artifacts.contains(id))
+        let is_unknown = |it: &&Update| match (&it.artifact, it.stamped, other.opening_time) {
+            (Some(id), ..) => !other.artifacts.contains(id),
+            (None, Some(stamped), Some(opened)) => {
+                stamped > opened && other.updates.iter().all(|got| got.stamped != it.stamped)
+            }
+            _ => false,
         };
-        if let Some(lost) = one.updates.iter().find(is_lost) {
+        let unmatched = &one.news()[..one.news().len().saturating_sub(other.news().len())];
+        if let Some(lost) = unmatched
+            .iter()
+            .filter(|it| it.at > other.joined + SKEW)
+            .find(is_unknown)
+        {
             docket.add(
                 "stream.same-events",
                 format!("the {} on both streams of the task", lost.summary),

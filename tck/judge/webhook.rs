@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{Docket, object, reply::expect_same};
 use crate::{
     exchange::{self, Exchange},
+    suite::Until,
     task::{Event, Phase, field},
     transcript::{Transcript, made_task},
     wire,
@@ -106,11 +107,14 @@ pub(super) fn judge(delivery: &Exchange, transcript: &Transcript, docket: &mut D
     }
 }
 
-/// Whether a delivery tells that its task has stopped working.
-pub(crate) fn is_last_word(delivery: &Exchange) -> bool {
-    match Event::of(&delivery.request.params) {
-        Some(Event::Message(_)) => true,
-        Some(event) => event.phase().is_some_and(|phase| phase != Phase::Active),
+/// Whether a delivery tells that its task has got this far. One that cannot be understood
+/// counts, since it has a finding of its own.
+pub(crate) fn tells_of(delivery: &Exchange, until: Until) -> bool {
+    match Event::of(&delivery.request.params).map(|event| (event, event.phase())) {
+        Some((Event::Message(_), _)) => true,
+        Some((_, Some(Phase::Active) | None)) => until == Until::Update,
+        Some((_, Some(Phase::Interrupted))) => until != Until::Finished,
+        Some(_) => true,
         None => !delivery.request.body.is_empty(),
     }
 }
@@ -118,6 +122,7 @@ pub(crate) fn is_last_word(delivery: &Exchange) -> bool {
 /// Judges what a webhook got by the time that its task had settled and the wait was over.
 pub(crate) fn judge_arrival(
     deliveries: &[&Exchange],
+    until: Until,
     is_receiver_named: bool,
     docket: &mut Docket,
 ) {
@@ -132,7 +137,7 @@ pub(crate) fn judge_arrival(
             "a call to the webhook",
             "none, though the config was accepted and the task has settled",
         );
-    } else if !deliveries.iter().any(|it| is_last_word(it)) {
+    } else if !deliveries.iter().any(|it| tells_of(it, until)) {
         docket.add(
             "push.final-state",
             "a call with the state that the task settled in",

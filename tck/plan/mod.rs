@@ -95,7 +95,7 @@ pub(crate) fn estimate(session: &Session, cases: &[Case]) -> MessageEstimate {
 
 fn count(session: &Session, cases: &[Case], is_instrumented: bool) -> usize {
     /// Finding out which convention an agent follows.
-    const PROBES: usize = 2;
+    const PROBES: usize = 4;
     let usual_reply = json!({ "task": {
         "id": "any",
         "status": { "state": "TASK_STATE_COMPLETED" },

@@ -1,0 +1,139 @@
+//! The artifacts that were delivered, against those that were stored.
+
+use std::collections::HashMap;
+
+use a2a_tck_schemas::Operation;
+use serde_json::{Value, json};
+
+use super::{Docket, sighting::Sighting};
+use crate::{
+    json::{self, items},
+    task::{self, field},
+};
+
+fn artifacts_by_id(task: &Value) -> HashMap<&str, &Value> {
+    items(&task["artifacts"])
+        .iter()
+        .rev()
+        .filter_map(|it| Some((field(it, "artifactId")?, it)))
+        .collect()
+}
+
+pub(super) fn judge_artifacts(earlier: &Sighting, stored: &Sighting, docket: &mut Docket) {
+    let (before, now) = (
+        artifacts_by_id(&earlier.task),
+        artifacts_by_id(&stored.task),
+    );
+    let (source, path) = (earlier.operation, format!("{}.artifacts", stored.path));
+    let is_list = stored.operation == Operation::ListTasks;
+    for id in items(&earlier.task["artifacts"])
+        .iter()
+        .filter_map(|it| field(it, "artifactId"))
+    {
+        match now.get(id) {
+            Some(artifact) => judge_content(
+                earlier,
+                &before[id]["parts"],
+                &artifact["parts"],
+                &path,
+                docket,
+            ),
+            None => {
+                let rule = if is_list {
+                    "list.artifacts-included"
+                } else {
+                    "task.artifacts-kept"
+                };
+                docket.add_at(
+                    rule,
+                    &path,
+                    format!("the artifact {id:?}, which {source} delivered"),
+                    "a finished task without it",
+                );
+            }
+        }
+    }
+    // A task may still be writing its output when a cancel overtakes it.
+    let is_whole = task::state(&earlier.task) != "TASK_STATE_CANCELED";
+    if let Some(id) = now
+        .keys()
+        .filter(|id| is_whole && !before.contains_key(*id))
+        .min()
+    {
+        let rule = match source {
+            Operation::SendMessage => "send.blocking-artifacts",
+            Operation::ListTasks => "list.artifacts-included",
+            _ => "task.artifact-content",
+        };
+        docket.add_at(
+            rule,
+            &path,
+            format!("the same artifacts as {source} delivered"),
+            format!("also {id:?}, which it left out"),
+        );
+    }
+}
+
+fn judge_content(
+    earlier: &Sighting,
+    delivered: &Value,
+    stored: &Value,
+    path: &str,
+    docket: &mut Docket,
+) {
+    let (joined_delivered, joined_stored) = (joined(delivered), joined(stored));
+    let Some((_, one, other)) = json::difference(&joined_delivered, &joined_stored) else {
+        return;
+    };
+    let sorted = |parts: &Value| {
+        let mut parts: Vec<_> = items(parts)
+            .iter()
+            .map(|part| content(part).to_string())
+            .collect();
+        parts.sort_unstable();
+        parts
+    };
+    if earlier.operation.streams() && sorted(delivered) == sorted(stored) {
+        docket.add_at(
+            "stream.order",
+            path,
+            "chunks in the order that they are stored",
+            "the same chunks in another order",
+        );
+    } else {
+        let expected = format!(
+            "what {} delivered, {}",
+            earlier.operation,
+            json::quote_or_nothing(one)
+        );
+        docket.add_at(
+            "task.artifact-content",
+            path,
+            expected,
+            json::quote_or_nothing(other),
+        );
+    }
+}
+
+fn content(part: &Value) -> Value {
+    let member = ["text", "raw", "url", "data"]
+        .into_iter()
+        .find(|name| !part[name].is_null());
+    member.map_or(Value::Null, |name| json!({ name: part[name] }))
+}
+
+/// The content of parts, with adjacent text joined, since a store may merge chunks.
+fn joined(parts: &Value) -> Value {
+    let mut whole: Vec<Value> = Vec::new();
+    for part in items(parts) {
+        match (
+            whole.last_mut().and_then(|last| last.get_mut("text")),
+            part["text"].as_str(),
+        ) {
+            (_, Some("")) => {}
+            (Some(Value::String(text)), Some(more)) => text.push_str(more),
+            _ => whole.push(content(part)),
+        }
+    }
+    whole.into()
+}
