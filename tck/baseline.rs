@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Binding,
     files::{self, FileError},
-    report::{Finding, Policy, Report, ScenarioResult},
+    report::{Finding, Policy, Report, ScenarioResult, normalise_path},
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -90,6 +90,14 @@ impl Baseline {
         let versioned: Versioned = serde_json::from_str(&text).map_err(mistake)?;
         files::check_version(path, versioned.format_version, FORMAT_VERSION)?;
         let mut baseline: Self = serde_json::from_str(&text).map_err(mistake)?;
+        // A path may have been copied from a report.
+        for path in baseline
+            .entries
+            .iter_mut()
+            .filter_map(|entry| entry.path.as_mut())
+        {
+            *path = normalise_path(path);
+        }
         baseline.sort();
         Ok(baseline)
     }

@@ -100,6 +100,9 @@ fn baseline(options: &ReportOptions) -> Result<Option<Baseline>, Failure> {
     match (&options.baseline, options.update_baseline) {
         (None, false) => Ok(None),
         (None, true) => Err("--update-baseline needs --baseline FILE".into()),
+        (Some(path), true) if path.metadata().is_ok_and(|file| file.len() == 0) => {
+            Ok(Some(Baseline::default()))
+        }
         (Some(path), _) if path.exists() => Ok(Some(Baseline::read(path)?)),
         (Some(_), true) => Ok(Some(Baseline::default())),
         (Some(path), false) => Err(format!(

@@ -20,7 +20,7 @@ mod trace;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{cause::Weight, review::account};
+pub(crate) use self::{cause::Weight, review::account, text::normalise_path};
 pub use self::{
     format::Format,
     policy::Policy,
@@ -256,16 +256,8 @@ impl Report {
 }
 
 impl Finding {
-    /// The path with `[*]` for each index, which is the same from one run to the next.
     pub(crate) fn normalised_path(&self) -> Option<String> {
-        let mut pieces = self.path.as_ref()?.split('[');
-        let start = pieces.next().unwrap_or_default().to_owned();
-        Some(
-            pieces.fold(start, |path, piece| match piece.split_once(']') {
-                Some((index, rest)) if index.parse::<usize>().is_ok() => path + "[*]" + rest,
-                _ => path + "[" + piece,
-            }),
-        )
+        self.path.as_deref().map(normalise_path)
     }
 }
 

@@ -67,6 +67,16 @@ pub(crate) fn gist(text: &str) -> String {
         .join(" ")
 }
 
+/// A JSON path with `[*]` for each index, which is the same from one run to the next.
+pub(crate) fn normalise_path(path: &str) -> String {
+    let mut pieces = path.split('[');
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |path, piece| match piece.split_once(']') {
+        Some((index, rest)) if index.parse::<usize>().is_ok() => path + "[*]" + rest,
+        _ => path + "[" + piece,
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -65,7 +65,7 @@ fn an_entry_is_not_stale_unless_it_was_judged() {
 #[test]
 fn an_update_keeps_reasons_and_the_bindings_that_did_not_run() {
     let project = Project::new();
-    project.write("known.json", sample("baseline.json"));
+    project.write("known.json", sample("baseline.json").replace("[*]", "[0]"));
     let rude = Agent::answering(RUDE);
     project.check(&rude, UPDATE).exits(0);
     let whole = project.read("known.json");

@@ -14,7 +14,7 @@ onload = () => {
   const page = frames[0].document, all = (selector) => [...page.querySelectorAll(selector)];
   const folded = all(".exchange pre").every((pre) => !pre.checkVisibility());
   all("details").forEach((fold) => (fold.open = true));
-  const dots = all("article.warn .exchange:last-of-type .track i").map((dot) => dot.getBoundingClientRect().left);
+  const dots = all("article.warn > .exchange .track i").map((dot) => dot.getBoundingClientRect().left);
   document.body.textContent = encodeURIComponent(JSON.stringify({
     first: page.body.innerText.split("\n")[0],
     active: all("script, img, iframe, link, [href^=http]").length,

@@ -144,7 +144,7 @@ impl Parse for ReportFile {
         let format = named(kind, &["json", "junit", "markdown", "html"])?;
         Ok(Self {
             format,
-            path: (path != "-").then(|| path.into()),
+            path: (!matches!(path, "-" | "/dev/stdout")).then(|| path.into()),
         })
     }
 }
