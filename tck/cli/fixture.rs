@@ -46,8 +46,10 @@ impl FixtureOptions {
         (agent.target, agent.start) = (Some(fixture.url().to_owned()), None);
         let mut settings = agent.settings(given)?;
         if given.main()?.is_none() {
-            settings.credentials = caller(credentials::MAIN_TOKEN, credentials::MAIN_API_KEY);
+            settings.credentials =
+                caller(&fixture, credentials::MAIN_TOKEN, credentials::MAIN_API_KEY);
             settings.outsider.get_or_insert(caller(
+                &fixture,
                 credentials::OUTSIDER_TOKEN,
                 credentials::OUTSIDER_API_KEY,
             ));
@@ -79,10 +81,14 @@ impl FixtureOptions {
     }
 }
 
-fn caller(token: &str, api_key: &str) -> Credentials {
+/// An API key has nowhere to go unless the card has a scheme for it, which a script may not.
+fn caller(fixture: &Fixture, token: &str, api_key: &str) -> Credentials {
+    let card = fixture.card();
+    let mut schemes = card["securitySchemes"].as_object().into_iter().flatten();
+    let takes_key = schemes.any(|(_, scheme)| scheme.get("apiKeySecurityScheme").is_some());
     Credentials {
         bearer: Some(token.to_owned()),
-        api_key: Some(api_key.to_owned()),
+        api_key: takes_key.then(|| api_key.to_owned()),
         ..Credentials::default()
     }
 }

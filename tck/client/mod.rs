@@ -94,7 +94,7 @@ impl ClientRun {
             interrupted: false,
             messages_sent: calls.iter().filter(sends).count(),
             results,
-            ..Report::not_begun(&self.settings.target, None)
+            ..Report::not_begun(&self.settings.target)
         }
     }
 

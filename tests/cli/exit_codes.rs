@@ -96,6 +96,20 @@ fn the_built_in_agent_passes_whatever_configuration_lies_around() {
 }
 
 #[test]
+fn the_built_in_agent_follows_a_script_or_breaks_a_rule() {
+    let project = Project::new();
+    project.write("agent.yaml", script(RUDE));
+    project
+        .run("--fixture --script agent.yaml --seed 7 --scenarios team.yaml --only team")
+        .exits(1)
+        .says(RUDE);
+    project
+        .run("--fixture --fault cancel-finished-task-succeeds --only cancel/finished-task")
+        .exits(1)
+        .says("FAIL cancel.terminal");
+}
+
+#[test]
 fn a_closed_pipe_changes_neither_the_reports_nor_the_exit_code() {
     let (project, agent) = (Project::new(), Agent::answering(RUDE));
     let (reader, writer) = std::io::pipe().unwrap();
