@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::edit::Edit;
-use crate::{Error, script::Script};
+use crate::{Binding, Error, script::Script};
 
 static QUIRKS: LazyLock<Vec<Entry>> =
     LazyLock::new(|| read(&include_dir!("$CARGO_MANIFEST_DIR/quirks")));
@@ -28,6 +28,9 @@ pub struct Entry {
     /// The quirks that it turns on too, because it cannot be seen without them.
     #[serde(default)]
     pub needs: Vec<String>,
+    /// The bindings on which it shows. Empty means all.
+    #[serde(default)]
+    pub bindings: Vec<Binding>,
     /// A piece of script to lay over each agent's own.
     #[serde(default, skip_serializing)]
     setup: Option<Script>,
@@ -46,7 +49,7 @@ pub fn faults() -> &'static [Entry] {
 }
 
 fn read(folder: &Dir) -> Vec<Entry> {
-    let mut entries = Vec::new();
+    let mut entries: Vec<Entry> = Vec::new();
     for file in folder.files() {
         let source = Source {
             name: &file.path().to_string_lossy(),
@@ -57,7 +60,12 @@ fn read(folder: &Dir) -> Vec<Entry> {
             .unwrap_or_else(|mistake| panic!("{mistake}"));
         entries.extend(lists.into_iter().flatten());
     }
-    entries.sort_by(|a: &Entry, b| a.name.cmp(&b.name));
+    for entry in &mut entries {
+        for edit in entry.edits.iter_mut().filter_map(Arc::get_mut) {
+            edit.confine(&entry.bindings);
+        }
+    }
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
     entries
 }
 

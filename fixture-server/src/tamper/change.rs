@@ -1,6 +1,6 @@
 //! Changing JSON at the places that a JSONPath finds, to values that templates make.
 
-use std::{fmt, marker::PhantomData};
+use std::{cell::OnceCell, fmt, marker::PhantomData};
 
 use minijinja::{context, value::Serde};
 use serde::{
@@ -119,18 +119,25 @@ where
 /// Makes the edit's changes to the scene.
 pub(super) fn apply(edit: &Edit, scene: &mut Value) -> Rendered<()> {
     for (field, template) in &edit.set {
+        let known = OnceCell::new();
         for pointer in field.objects.find(scene) {
             let parent = scene.pointer(&pointer).unwrap_or_default();
-            let value = render(template, scene, &parent[&field.name], parent)?;
+            let value = render(template, (scene, &known), &parent[&field.name], parent)?;
             if let Some(Value::Object(members)) = scene.pointer_mut(&pointer) {
                 members.insert(field.name.clone(), value);
             }
         }
     }
     for (nodes, template) in &edit.replace {
+        let known = OnceCell::new();
         for pointer in nodes.find(scene) {
             let at = |pointer| scene.pointer(pointer).unwrap_or_default();
-            let value = render(template, scene, at(&pointer), at(split(&pointer).0))?;
+            let value = render(
+                template,
+                (scene, &known),
+                at(&pointer),
+                at(split(&pointer).0),
+            )?;
             scene
                 .pointer_mut(&pointer)
                 .into_iter()
@@ -155,9 +162,15 @@ pub(super) fn apply(edit: &Edit, scene: &mut Value) -> Rendered<()> {
     Ok(())
 }
 
-fn render(template: &Json, scene: &Value, value: &Value, parent: &Value) -> Rendered<Value> {
+/// The scene is converted once for all the nodes of a path.
+fn render(
+    template: &Json,
+    (scene, known): (&Value, &OnceCell<minijinja::Value>),
+    value: &Value,
+    parent: &Value,
+) -> Rendered<Value> {
     template.0.render(&|| {
-        let scene = minijinja::Value::from(Serde(scene));
+        let scene = known.get_or_init(|| Serde(scene).into()).clone();
         context! { value => Serde(value), parent => Serde(parent), ..scene }
     })
 }

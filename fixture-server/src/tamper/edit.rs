@@ -88,6 +88,8 @@ pub(crate) struct Edit {
     pub(super) retry: bool,
     /// Sends the error of a streaming call as the one event of a stream.
     pub(super) as_event: bool,
+    /// Cancels the task if the client hangs up on its stream after this event.
+    pub(super) cancel_on_hangup: bool,
 
     /// Leaves out this event or delivery.
     pub(super) drop: bool,
@@ -153,6 +155,13 @@ impl Fail {
 }
 
 impl Edit {
+    /// Gives it these bindings, unless it names its own. The card is the same on all.
+    pub(super) fn confine(&mut self, bindings: &[Binding]) {
+        if self.binding.is_empty() && !self.on.contains(&Stage::Card) {
+            self.binding = OneOrMany(bindings.to_vec());
+        }
+    }
+
     pub(super) fn selects(&self, stage: Stage, scene: &Scene) -> bool {
         fn among<T: serde::Serialize>(wanted: &[T], actual: &Value) -> bool {
             wanted.is_empty() || wanted.iter().any(|it| json!(it) == *actual)

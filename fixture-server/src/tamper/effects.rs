@@ -28,6 +28,7 @@ pub(super) struct Effects {
     pub succeed: Option<Value>,
     pub retry: bool,
     pub as_event: bool,
+    pub cancel_on_hangup: bool,
     pub drop: bool,
     pub repeat: Option<usize>,
     pub hold: Option<Hold>,
@@ -62,6 +63,7 @@ impl Effects {
             .or_else(|| Some(edit.fail.as_ref()?.failure()));
         self.retry |= edit.retry;
         self.as_event |= edit.as_event;
+        self.cancel_on_hangup |= edit.cancel_on_hangup;
         self.drop |= edit.drop;
         self.repeat = edit.repeat.or(self.repeat);
         self.hold = edit.hold.or(self.hold);

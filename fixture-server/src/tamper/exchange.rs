@@ -128,7 +128,7 @@ impl Exchange<'_> {
         }
         let answer = match answer {
             Ok(Answer::One(reply)) => self.on_reply(reply, &call).await,
-            Ok(Answer::Stream(events)) => Ok(Answer::Stream(self.on_events(events, call.binding))),
+            Ok(Answer::Stream(events)) => Ok(Answer::Stream(self.on_events(events, &call))),
             Err(failure) => Err(failure),
         };
         self.scene["error"] = json!(answer.as_ref().err());
@@ -199,7 +199,7 @@ impl Exchange<'_> {
             .map_or(Ok(Answer::One(changed.flatten().unwrap_or(reply))), Err)
     }
 
-    fn on_events(&self, events: Events, binding: Binding) -> Events {
+    fn on_events(&self, events: Events, call: &Call) -> Events {
         if !self.edits.cover(Stage::Event) {
             return events;
         }
@@ -207,7 +207,7 @@ impl Exchange<'_> {
             events,
             self.edits.clone(),
             self.scene.clone(),
-            binding,
+            (self.agent.clone(), call.clone()),
             self.link.clone(),
         )
     }

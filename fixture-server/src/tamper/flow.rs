@@ -5,7 +5,7 @@ use std::{collections::VecDeque, sync::Arc};
 use a2a_tck_schemas::{Operation, model::TaskState};
 use futures_util::{StreamExt, stream};
 use http::HeaderMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Edits, Tamper,
@@ -16,10 +16,10 @@ use super::{
 };
 use crate::{
     agent::Agent,
-    binding::Binding,
-    call::{Call, Event, Events},
+    call::{Call, Event, Events, Params},
     failure::Failure,
     server::Link,
+    service,
     setup::Setup,
     webhook::Delivery,
 };
@@ -91,7 +91,9 @@ pub(super) struct Flow {
     source: Option<Events>,
     edits: Edits,
     scene: Scene,
-    binding: Binding,
+    agent: Arc<Agent>,
+    call: Call,
+    cancels_on_hangup: bool,
     link: Arc<Link>,
     position: Position,
     held: Held<Event>,
@@ -108,7 +110,7 @@ impl Flow {
         events: Events,
         edits: Edits,
         scene: Scene,
-        binding: Binding,
+        (agent, call): (Arc<Agent>, Call),
         link: Arc<Link>,
     ) -> Events {
         let (position, held, due) = (Position::default(), Held(Vec::new()), VecDeque::new());
@@ -116,7 +118,9 @@ impl Flow {
             source: Some(events),
             edits,
             scene,
-            binding,
+            agent,
+            call,
+            cancels_on_hangup: false,
             link,
             position,
             held,
@@ -152,8 +156,9 @@ impl Flow {
     fn take_in(&mut self, event: Event) {
         let is_final = self.position.enter(&mut self.scene, &event.body.to_json());
         let effects = self.edits.play(Stage::Event, &mut self.scene);
+        self.cancels_on_hangup |= effects.cancel_on_hangup;
         let rewrite = |json: &Value| {
-            edited(self.binding, Operation::SubscribeToTask, json)
+            edited(self.call.binding, Operation::SubscribeToTask, json)
                 .unwrap_or_else(|| event.body.clone())
         };
         let body = if effects.fired {
@@ -171,6 +176,26 @@ impl Flow {
         self.due.push_back(Step::Disturb(effects.now));
         self.due.extend(out.into_iter().map(Ok).map(Step::Send));
         self.due.push_back(Step::Disturb(effects.afterwards));
+    }
+}
+
+impl Drop for Flow {
+    fn drop(&mut self) {
+        if !self.cancels_on_hangup || self.source.is_none() {
+            return;
+        }
+        let (id, tenant) = (
+            &self.scene["first"]["task"]["id"],
+            &self.scene["params"]["tenant"],
+        );
+        let cancel = Call {
+            operation: Ok(Operation::CancelTask),
+            params: Params::Value(json!({ "id": id, "tenant": tenant })),
+            ..self.call.clone()
+        };
+        let agent = self.agent.clone();
+        let work = async move { drop(service::answer(&agent, &agent.setup(), &cancel).await) };
+        self.agent.options.runtime.spawn(work);
     }
 }
 

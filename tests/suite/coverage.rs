@@ -1,0 +1,204 @@
+//! Nothing is left out: each rule can fail, and each part of the protocol is exercised.
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, LazyLock},
+};
+
+use a2a_tck::{
+    Binding, Level, Suite,
+    report::{Evidence, Report},
+};
+use a2a_tck_fixture::{faults, quirks};
+use a2a_tck_schemas::{ErrorKind, Operation, descriptor};
+use libtest_mimic::{Failed, Trial};
+use prost_reflect::{Kind, MessageDescriptor};
+use serde_json::Value;
+
+use crate::{
+    self_check::SET_UPS,
+    subject::{PROTOCOLS, SUITE, Subject, errors, verdict, wrong_findings},
+};
+
+static ON_DEMAND: LazyLock<Report> = LazyLock::new(|| {
+    let mut suite = Suite::clone(&SUITE);
+    suite
+        .add_yaml("errors.yaml", include_str!("errors.yaml"))
+        .unwrap();
+    let (suite, only) = (Arc::new(suite), vec!["fixture/errors".to_owned()]);
+    Subject {
+        suite,
+        only,
+        trace: true,
+        ..Subject::default()
+    }
+    .run()
+});
+
+pub fn trials() -> Vec<Trial> {
+    vec![
+        Trial::test(
+            "ledger::every_rule_has_a_check_and_a_fault",
+            every_rule_has_a_check_and_a_fault,
+        ),
+        Trial::test(
+            "ledger::faults_and_quirks_cite_real_rules",
+            faults_and_quirks_cite_real_rules,
+        ),
+        Trial::test("exercised::every_operation", every_operation),
+        Trial::test("exercised::every_error", every_error),
+        Trial::test("exercised::every_enum_value", every_enum_value),
+        Trial::test("exercised::every_request_field", every_request_field),
+    ]
+}
+
+fn every_rule_has_a_check_and_a_fault() -> Result<(), Failed> {
+    let mut gaps = Vec::new();
+    for rule in SUITE.rules().filter(|it| !it.id.starts_with("client.")) {
+        if rule.scenarios.is_empty() {
+            gaps.push(format!("no scenario cites {}", rule.id));
+        }
+        if !faults().iter().any(|it| it.rules.contains(&rule.id)) {
+            gaps.push(format!("no fault trips {}", rule.id));
+        }
+    }
+    verdict(gaps)
+}
+
+fn faults_and_quirks_cite_real_rules() -> Result<(), Failed> {
+    let level = |id: &str| SUITE.rule(id).map(|it| it.level);
+    let of_faults = faults()
+        .iter()
+        .flat_map(|it| &it.rules)
+        .filter(|id| level(id).is_none());
+    let of_quirks = quirks()
+        .iter()
+        .flat_map(|it| &it.rules)
+        .filter(|id| level(id) != Some(Level::Should));
+    let of_faults = of_faults.map(|id| format!("a fault cites {id}, which is no rule"));
+    verdict(
+        of_faults
+            .chain(of_quirks.map(|id| format!("a quirk cites {id}, which is no `should` rule"))),
+    )
+}
+
+fn exchanges() -> impl Iterator<Item = &'static Evidence> {
+    let reports = SET_UPS.iter().map(|it| it.report()).chain([&*ON_DEMAND]);
+    reports
+        .flat_map(|it| &it.results)
+        .flat_map(|it| &it.exchanges)
+}
+
+/// Each JSON-RPC response and event. That binding has an exact name for everything.
+fn responses() -> impl Iterator<Item = (&'static Evidence, Value)> {
+    exchanges()
+        .filter(|it| it.binding == Binding::JsonRpc)
+        .flat_map(|exchange| {
+            let texts = exchange
+                .events
+                .iter()
+                .map(|it| &it.data)
+                .chain([&exchange.response.body]);
+            texts.filter_map(move |text| Some((exchange, serde_json::from_str(text).ok()?)))
+        })
+}
+
+fn every_operation() -> Result<(), Failed> {
+    let pairs = Operation::ALL
+        .iter()
+        .flat_map(|it| PROTOCOLS.map(|binding| (it.name(), binding)));
+    let is_called = |(name, binding): &(&str, Binding)| {
+        exchanges().any(|it| it.operation == *name && it.binding == *binding)
+    };
+    verdict(
+        pairs
+            .filter(|it| !is_called(it))
+            .map(|(name, binding)| format!("{name} is never called on {binding}")),
+    )
+}
+
+fn every_error() -> Result<(), Failed> {
+    let codes: BTreeSet<_> = responses()
+        .filter_map(|(_, it)| it["error"]["code"].as_i64())
+        .collect();
+    let unseen = ErrorKind::ALL
+        .iter()
+        .filter(|it| !codes.contains(&it.jsonrpc_code()));
+    let unseen = unseen.map(|it| format!("{it} never comes back")).collect();
+    verdict(
+        [
+            unseen,
+            wrong_findings(&ON_DEMAND, |_| true),
+            errors(&ON_DEMAND),
+        ]
+        .concat(),
+    )
+}
+
+fn every_enum_value() -> Result<(), Failed> {
+    let mut seen = BTreeSet::new();
+    for (exchange, response) in responses() {
+        if let Ok(operation) = exchange.operation.parse::<Operation>() {
+            collect(&operation.response(), &response["result"], &mut seen);
+        }
+    }
+    let enums = descriptor::pool()
+        .all_enums()
+        .filter(|it| it.package_name() == descriptor::PACKAGE);
+    let values: Vec<_> = enums
+        .flat_map(|it| it.values().collect::<Vec<_>>())
+        .collect();
+    // An unset value is never legal in a reply.
+    let unseen = values
+        .iter()
+        .filter(|it| it.number() != 0 && !seen.contains(it.name()));
+    verdict(unseen.map(|it| format!("{} never comes back", it.name())))
+}
+
+fn every_request_field() -> Result<(), Failed> {
+    let (mut wanted, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    for operation in Operation::ALL {
+        fields_under(&operation.request(), &mut wanted);
+    }
+    for exchange in exchanges().filter(|it| it.binding == Binding::JsonRpc) {
+        let request: Value = serde_json::from_str(&exchange.request.body).unwrap_or_default();
+        if let Ok(operation) = exchange.operation.parse::<Operation>() {
+            collect(&operation.request(), &request["params"], &mut seen);
+        }
+    }
+    verdict(
+        wanted
+            .difference(&seen)
+            .map(|it| format!("{it} is never sent")),
+    )
+}
+
+fn own_message(kind: &Kind) -> Option<&MessageDescriptor> {
+    kind.as_message()
+        .filter(|it| it.package_name() == descriptor::PACKAGE)
+}
+
+fn fields_under(message: &MessageDescriptor, names: &mut BTreeSet<String>) {
+    for field in message.fields() {
+        names.insert(field.full_name().to_owned());
+        own_message(&field.kind()).inspect(|it| fields_under(it, names));
+    }
+}
+
+/// Adds the names of the fields that are present in `json`, and of their enum values.
+fn collect(message: &MessageDescriptor, json: &Value, names: &mut BTreeSet<String>) {
+    for field in message.fields() {
+        let Some(value) = json.get(field.json_name()) else {
+            continue;
+        };
+        names.insert(field.full_name().to_owned());
+        let kind = field.kind();
+        for item in value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+        {
+            names.extend(kind.as_enum().and(item.as_str()).map(str::to_owned));
+            own_message(&kind).inspect(|it| collect(it, item, names));
+        }
+    }
+}

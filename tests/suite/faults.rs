@@ -1,0 +1,115 @@
+//! The fault matrix: each fault trips exactly the rules that it declares.
+
+use std::time::Duration;
+
+use a2a_tck::{Rule, report::Report};
+use a2a_tck_fixture::{Entry, faults};
+use libtest_mimic::{Failed, Trial};
+
+use crate::subject::{
+    PROTOCOLS, SUITE, Subject, bindings_for, errors, findings, is_thorough, reasons, verdict,
+    wrong_findings,
+};
+
+/// A fault may hang, and the kit then waits about this long to prove it.
+const TIMEOUT: Duration = Duration::from_secs(3);
+/// How long the echo agent works on each message.
+const ECHO_WORK: Duration = Duration::from_millis(500);
+/// What a fault that breaks no rule, and leaves the kit unable to tell, is run against.
+const PLAIN_SCENARIOS: [&str; 2] = ["send/plain-message", "stream/task"];
+const NEEDS_TLS: &str = "card-plaintext-behind-tls";
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for fault in faults() {
+        let name = &fault.name;
+        trials.push(Trial::test(format!("fault::{name}"), || {
+            trips_its_rules(fault)
+        }));
+        // A measurement: some faults need a situation that such an agent never gets into.
+        let on_echo = Trial::test(format!("echo::{name}"), || is_found_on_echo(fault));
+        trials.push(on_echo.with_ignored_flag(true));
+    }
+    trials
+}
+
+fn trips_its_rules(fault: &'static Entry) -> Result<(), Failed> {
+    let compares = fault.rules.iter().any(|it| it == "binding.equivalent");
+    let runs = match compares {
+        true => vec![PROTOCOLS.to_vec()],
+        false => bindings_for(fault).into_iter().map(|it| vec![it]).collect(),
+    };
+    verdict(runs.into_iter().flat_map(|bindings| {
+        let subject = Subject {
+            bindings,
+            ..subject(fault)
+        };
+        let mut report = subject.run();
+        let mut complaints = wrong_findings(&report, |it| !fault.rules.contains(&it.rule));
+        let was_cut_short =
+            report.problem.is_some() || !report.results.iter().all(|it| it.is_complete());
+        if was_cut_short && !missed(fault, &report).is_empty() {
+            report = subject.unhurried().run();
+            complaints.extend(wrong_findings(&report, |it| {
+                !fault.rules.contains(&it.rule)
+            }));
+        }
+        let missed = missed(fault, &report);
+        if !missed.is_empty() {
+            complaints.push(format!(
+                "missed on {:?}: {}",
+                subject.bindings,
+                missed.join(", ")
+            ));
+            complaints.extend(
+                errors(&report)
+                    .into_iter()
+                    .chain(reasons(&report, |it| it.skip.is_some()))
+                    .take(3),
+            );
+        }
+        complaints
+    }))
+}
+
+fn is_found_on_echo(fault: &'static Entry) -> Result<(), Failed> {
+    let subject = Subject {
+        echo: Some(ECHO_WORK),
+        ..subject(fault)
+    };
+    let report = subject.run();
+    let missed = missed(fault, &report);
+    match missed.len() < fault.rules.len().max(1) {
+        true => Ok(()),
+        false => Err(format!("missed: {}", missed.join(", ")).into()),
+    }
+}
+
+fn subject(fault: &'static Entry) -> Subject {
+    let rules: Vec<&Rule> = fault.rules.iter().filter_map(|id| SUITE.rule(id)).collect();
+    let citing = rules.iter().flat_map(|it| it.scenarios.iter().cloned());
+    let only = match (is_thorough(), rules.is_empty()) {
+        (true, _) => Vec::new(),
+        (false, true) => PLAIN_SCENARIOS.map(String::from).into(),
+        (false, false) => citing.collect(),
+    };
+    Subject {
+        fault: Some(&fault.name),
+        only,
+        tls: fault.name == NEEDS_TLS,
+        profile: rules.iter().find_map(|it| it.profile),
+        timeout: TIMEOUT,
+        names_receiver: rules.iter().any(|it| it.id == "push.delivered"),
+        ..Subject::default()
+    }
+}
+
+/// What the fault should have led to, and did not.
+fn missed<'a>(fault: &'a Entry, report: &Report) -> Vec<&'a str> {
+    if fault.rules.is_empty() && errors(report).is_empty() {
+        return vec!["an error"];
+    }
+    let has_fired = |rule: &str| findings(report).any(|(_, it)| it.rule == rule);
+    let declared = fault.rules.iter().map(String::as_str);
+    declared.filter(|rule| !has_fired(rule)).collect()
+}
