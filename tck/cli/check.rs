@@ -46,10 +46,16 @@ impl Args {
             return Ok(());
         }
         if let Some(config) = Config::find(self.config.as_deref())? {
+            // The file's `require` is about its own selection, which a rerun of one check replaces.
+            let drops_require =
+                !self.selection.only.is_empty() && self.reporting.require.is_empty();
             config.fill(&mut self.agent)?;
             config.fill(&mut self.credentials)?;
             config.fill(&mut self.selection)?;
             config.fill(&mut self.reporting)?;
+            if drops_require {
+                self.reporting.require.clear();
+            }
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::output;
 
-const LINE_GAP: Duration = Duration::from_secs(5);
+const LINE_GAP: Duration = Duration::from_secs(10);
 
 /// It clears itself when dropped.
 pub struct Progress {

@@ -45,6 +45,19 @@ fn a_required_check_may_not_be_skipped() {
 }
 
 #[test]
+fn the_files_requirements_do_not_fail_the_rerun_of_another_check() {
+    let (project, agent) = (Project::new(), Agent::answering(POLITE));
+    project.write(
+        "a2a-tck.toml",
+        "scenarios = 'team.yaml'\nonly = 'team'\nrequire = 'team/question'",
+    );
+    project.run(&format!("--target {}", agent.url)).exits(1);
+    project
+        .run(&format!("--target {} --only team/greeting", agent.url))
+        .exits(0);
+}
+
+#[test]
 fn a_profile_is_off_by_default_and_reported_apart() {
     let (project, agent) = (Project::new(), Agent::answering(CURT));
     let profiled = sample("team.yaml")
