@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Evidence, ScenarioResult, Trouble, text::some_of};
+use super::{
+    Evidence, ScenarioResult, Trouble,
+    text::{printable, some_of},
+};
 use crate::{Binding, Level, Profile};
 
 /// What a cause does to the verdict, the gravest first.
@@ -128,6 +131,16 @@ impl<'a> Cause<'a> {
         facts
     }
 
+    /// The kit's command and the curl lines, as one script.
+    pub fn commands(&self) -> String {
+        let lines = self
+            .rerun
+            .iter()
+            .chain(&self.curl)
+            .map(|line| printable(line));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
     /// The cause as unstyled lines, for reports that hold only text.
     pub fn plain(&self) -> String {
         let commands = self.rerun.iter().map(|line| ("rerun", line.clone()));
@@ -135,7 +148,7 @@ impl<'a> Cause<'a> {
         let facts = self.facts().into_iter().chain(commands);
         let mut lines = vec![self.statement.clone()];
         lines.extend(facts.map(|(label, text)| format!("{label}: {text}")));
-        let lines: Vec<_> = lines.iter().map(|line| super::printable(line)).collect();
+        let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
         lines.join("\n")
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::{Environment, Value, context, value::Serde};
 use serde::Serialize;
 
-use super::{Review, cause::Cause, printable, tally::Standing, text::printable_lines};
+use super::{Review, cause::Cause, tally::Standing, text::printable_lines};
 
 /// How many of an example's exchanges are shown, counting back from the telling one.
 const MOST_EXCHANGES: usize = 8;
@@ -73,12 +73,6 @@ fn areas<'a>(review: &Review<'a>) -> BTreeMap<&'a str, BTreeMap<String, Vec<Chec
 }
 
 fn cause(cause: &Cause) -> Value {
-    let commands: Vec<_> = cause
-        .rerun
-        .iter()
-        .chain(&cause.curl)
-        .map(|line| printable(line))
-        .collect();
     context! {
         weight => Serde(cause.weight),
         title => cause.title,
@@ -86,7 +80,7 @@ fn cause(cause: &Cause) -> Value {
         profile => Serde(cause.profile),
         statement => &cause.statement,
         facts => Serde(cause.facts()),
-        commands => commands.join("\n"),
+        commands => cause.commands(),
         exchanges => Serde(&cause.exchanges[cause.exchanges.len().saturating_sub(MOST_EXCHANGES)..]),
     }
 }

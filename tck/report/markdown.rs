@@ -76,15 +76,10 @@ fn section(cause: &Cause) -> String {
             .iter()
             .map(|(label, fact)| format!("- **{label}:** {}\n", escape(fact))),
     );
-    let commands: Vec<_> = cause
-        .rerun
-        .iter()
-        .chain(&cause.curl)
-        .map(|line| printable(line))
-        .collect();
+    let commands = cause.commands();
     if !commands.is_empty() && cause.weight != Weight::Known {
         // Each line starts with a word of ours, so none can close the fence.
-        text += &format!("\n```sh\n{}\n```\n", commands.join("\n"));
+        text += &format!("\n```sh\n{commands}\n```\n");
     }
     text
 }
