@@ -80,6 +80,7 @@ impl Player<'_> {
             return Err(Halt::not_exercised("the stream held back its first event"));
         }
         let mut pauses = LAG_PAUSES.into_iter();
+        let mut unexplained = Vec::new();
         loop {
             let (later_pages, result) = self.read(step, index).await?;
             let exchange = self.talk.transcript.get(index).clone();
@@ -104,7 +105,16 @@ impl Player<'_> {
             if mismatches.as_slice().is_empty() {
                 return Ok(());
             }
-            self.check_premises(step, &exchange).await?;
+            // The same mismatch as when the premises held is not explained by what changed since.
+            let seen: Vec<_> = mismatches
+                .as_slice()
+                .iter()
+                .map(|it| it.actual.clone())
+                .collect();
+            if seen != unexplained {
+                self.check_premises(step, &exchange).await?;
+                unexplained = seen;
+            }
             let Some(pause) = pauses
                 .next()
                 .filter(|_| self.may_lag(&exchange) || may_be_passing(&exchange))
