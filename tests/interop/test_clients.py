@@ -1,5 +1,6 @@
 """The official SDKs' clients against the fixture."""
 
+import json
 import os
 import subprocess
 import sys
@@ -21,3 +22,14 @@ def test_every_operation_works(sdk, binding, fixture_url):
     command = [*CLIENTS[sdk], binding]
     output = subprocess.check_output(command, env=environment, text=True, timeout=120)
     assert output == f"{binding}: ok\n"
+
+
+@pytest.mark.parametrize("sdk", CLIENTS)
+def test_the_kit_finds_only_the_known_fault_of_a_client(sdk):
+    command = ["a2a-tck", "client", "--report", "json=-", "--", *CLIENTS[sdk]]
+    results = json.loads(subprocess.check_output(command, timeout=300))["results"]
+    found = {(it["binding"], finding["rule"]) for it in results for finding in it["findings"]}
+    passed = {it["binding"] for it in results if it["outcome"] == "passed"}
+    # Both send application/json, as release 1.0.0 of the specification asked.
+    assert found == {("rest", "client.media-type-rest")}
+    assert passed >= {"jsonrpc", "rest", "grpc"}
