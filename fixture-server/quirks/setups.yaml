@@ -15,6 +15,24 @@
         apiKey: { apiKeySecurityScheme: { location: header, name: X-API-Key } }
       securityRequirements: [schemes: { apiKey: {} }]
 
+- name: api-key-in-query
+  description: Every call needs an API key in the query. gRPC has no query, and is not served.
+  bindings: [jsonrpc, rest]
+  setup:
+    bindings: [jsonrpc, rest]
+    card:
+      securitySchemes:
+        apiKey: { apiKeySecurityScheme: { location: query, name: key } }
+      securityRequirements: [schemes: { apiKey: {} }]
+
+- name: api-key-in-cookie
+  description: Every call needs an API key in a cookie.
+  setup:
+    card:
+      securitySchemes:
+        apiKey: { apiKeySecurityScheme: { location: cookie, name: key } }
+      securityRequirements: [schemes: { apiKey: {} }]
+
 - name: tenant
   description: Every interface declares a tenant, which every call has to name.
   setup: { tenants: [acme] }
@@ -58,30 +76,18 @@
 
 - name: jsonrpc-only
   description: JSON-RPC is the only binding.
+  bindings: [jsonrpc]
   setup: { bindings: [jsonrpc] }
 
 - name: rest-only
   description: HTTP+JSON is the only binding.
+  bindings: [rest]
   setup: { bindings: [rest] }
 
 - name: grpc-only
   description: gRPC is the only binding.
+  bindings: [grpc]
   setup: { bindings: [grpc] }
-
-- name: echo-only
-  description: An ordinary agent that follows no test convention. It works for 300 ms, then echoes.
-  setup:
-    rules:
-      - steps:
-          - state: working
-          - wait: 300ms
-          - artifact: { name: echo, echo: true }
-          - state: completed
-
-- name: messages-only
-  description: Every message is answered with a Message, and there are no tasks.
-  setup:
-    rules: [reply: "You said: {{ text }}"]
 
 - name: refused-contexts
   description: A contextId that the agent did not issue is refused.

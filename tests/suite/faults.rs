@@ -7,7 +7,7 @@ use a2a_tck_fixture::{Entry, faults};
 use libtest_mimic::{Failed, Trial};
 
 use crate::subject::{
-    PROTOCOLS, SUITE, Subject, bindings_for, errors, findings, is_thorough, reasons, verdict,
+    PROTOCOLS, SUITE, Subject, bindings_for, errors, findings, is_asked, reasons, verdict,
     wrong_findings,
 };
 
@@ -20,17 +20,13 @@ const PLAIN_SCENARIOS: [&str; 2] = ["send/plain-message", "stream/task"];
 const NEEDS_TLS: &str = "card-plaintext-behind-tls";
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = Vec::new();
-    for fault in faults() {
-        let name = &fault.name;
-        trials.push(Trial::test(format!("fault::{name}"), || {
-            trips_its_rules(fault)
-        }));
-        // A measurement: some faults need a situation that such an agent never gets into.
-        let on_echo = Trial::test(format!("echo::{name}"), || is_found_on_echo(fault));
-        trials.push(on_echo.with_ignored_flag(true));
-    }
-    trials
+    let test = match is_asked("echo") {
+        true => is_found_on_echo,
+        false => trips_its_rules,
+    };
+    let trial =
+        |fault: &'static Entry| Trial::test(format!("fault::{}", fault.name), move || test(fault));
+    faults().iter().map(trial).collect()
 }
 
 fn trips_its_rules(fault: &'static Entry) -> Result<(), Failed> {
@@ -72,6 +68,7 @@ fn trips_its_rules(fault: &'static Entry) -> Result<(), Failed> {
     }))
 }
 
+/// A measurement more than a test: some faults need a situation that such an agent never gets into.
 fn is_found_on_echo(fault: &'static Entry) -> Result<(), Failed> {
     let subject = Subject {
         echo: Some(ECHO_WORK),
@@ -88,7 +85,7 @@ fn is_found_on_echo(fault: &'static Entry) -> Result<(), Failed> {
 fn subject(fault: &'static Entry) -> Subject {
     let rules: Vec<&Rule> = fault.rules.iter().filter_map(|id| SUITE.rule(id)).collect();
     let citing = rules.iter().flat_map(|it| it.scenarios.iter().cloned());
-    let only = match (is_thorough(), rules.is_empty()) {
+    let only = match (is_asked("whole-suite"), rules.is_empty()) {
         (true, _) => Vec::new(),
         (false, true) => PLAIN_SCENARIOS.map(String::from).into(),
         (false, false) => citing.collect(),

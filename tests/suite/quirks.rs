@@ -7,9 +7,7 @@ use a2a_tck::{
 use a2a_tck_fixture::{Entry, quirks};
 use libtest_mimic::{Failed, Trial};
 
-use crate::subject::{
-    PROTOCOLS, Subject, bindings_for, errors, is_thorough, verdict, wrong_findings,
-};
+use crate::subject::{PROTOCOLS, Subject, bindings_for, errors, is_asked, verdict, wrong_findings};
 
 const QUIRKS_IN_A_MIX: usize = 6;
 
@@ -18,7 +16,11 @@ pub fn trials() -> Vec<Trial> {
         let test = move || is_accepted(&[quirk], bindings_for(quirk));
         Trial::test(format!("quirk::{}", quirk.name), test)
     });
-    let seeds = if is_thorough() { 0..200 } else { 0..12 };
+    let seeds = if is_asked("more-mixes") {
+        0..200
+    } else {
+        0..12
+    };
     let mixed =
         seeds.map(|seed| Trial::test(format!("quirk-mix::{seed}"), move || mix_is_accepted(seed)));
     alone.chain(mixed).collect()

@@ -13,7 +13,7 @@ use crate::subject::{SUITE, Subject, errors, reasons, verdict, wrong_findings};
 
 /// How many messages a full run sends to an agent that completes a task for each. Every one may
 /// cost its owner a model call, so the number changes only on purpose.
-const MESSAGES_TO_AN_ORDINARY_AGENT: usize = 0;
+const MESSAGES_TO_AN_ORDINARY_AGENT: usize = 204;
 
 pub struct SetUp {
     name: &'static str,
@@ -126,9 +126,11 @@ fn every_scenario_passes_in_one() -> Result<(), Failed> {
         for binding in &scenario.bindings {
             let is_it = |it: &&ScenarioResult| it.scenario == scenario.id && it.binding == *binding;
             // A scenario about JSON has nothing to say of gRPC, in any set-up.
-            let is_for_json = results()
-                .filter(is_it)
-                .any(|it| it.reason.as_ref().is_some_and(|it| it.contains("JSON")));
+            let is_for_json = results().filter(is_it).any(|it| {
+                it.reason
+                    .as_ref()
+                    .is_some_and(|it| it.starts_with("protobuf cannot"))
+            });
             if !is_for_json
                 && !results()
                     .filter(is_it)

@@ -72,7 +72,7 @@ impl Subject {
         let fixture = builder.start().await.unwrap();
 
         let mut settings = Settings::new(fixture.url().parse().unwrap());
-        let has_key = fixture.card()["securitySchemes"].get("apiKey").is_some();
+        let has_key = fixture.card()["securityRequirements"][0]["schemes"]["apiKey"].is_object();
         let caller = |token: &str, key: &str| Credentials {
             bearer: (!has_key).then(|| token.to_owned()),
             api_key: has_key.then(|| key.to_owned()),
@@ -120,9 +120,9 @@ impl Subject {
     }
 }
 
-/// Whether to run the whole suite on every binding for each fault and quirk.
-pub fn is_thorough() -> bool {
-    std::env::var_os("A2A_TCK_THOROUGH").is_some()
+/// Whether `A2A_TCK_MATRIX` has this word: `whole-suite`, `every-binding`, `more-mixes` or `echo`.
+pub fn is_asked(word: &str) -> bool {
+    std::env::var("A2A_TCK_MATRIX").is_ok_and(|words| words.split(',').any(|it| it == word))
 }
 
 /// The bindings to try an entry on: one of those that it shows on, chosen by its name.
@@ -132,7 +132,7 @@ pub fn bindings_for(entry: &Entry) -> Vec<Binding> {
     if bindings.is_empty() {
         bindings.extend(PROTOCOLS);
     }
-    if is_thorough() {
+    if is_asked("every-binding") {
         return bindings;
     }
     let sum: usize = entry.name.bytes().map(usize::from).sum();

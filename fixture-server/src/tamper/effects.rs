@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     change::{self, Json},
-    edit::{Edit, Hold},
+    edit::{Edit, Hold, Stage},
     scene::Scene,
     sse::Layout,
 };
@@ -70,6 +70,17 @@ impl Effects {
         if let Err(error) = self.render(edit, scene.json()) {
             let message = format_args!("a quirk's or fault's {}", explain(&error));
             self.now.fail = Some(Failure::new(ErrorKind::Internal, message));
+        }
+    }
+
+    /// Events that earlier edits have inserted get this edit's changes too, so that they fit in.
+    pub(super) fn change_inserted(&mut self, edit: &Edit, stage: Stage, scene: &Scene) {
+        for event in self.before.iter_mut().chain(&mut self.after) {
+            let mut scene = scene.clone();
+            scene["body"] = event.clone();
+            if edit.selects(stage, &scene) && change::apply(edit, scene.json()).is_ok() {
+                *event = scene["body"].take();
+            }
         }
     }
 

@@ -134,6 +134,7 @@ impl Edits {
     fn play(&self, stage: Stage, scene: &mut Scene) -> Effects {
         let mut effects = Effects::default();
         for Armed { edit, selected } in self.0.iter().map(Arc::as_ref) {
+            effects.change_inserted(edit, stage, scene);
             if edit.selects(stage, scene) && edit.hits(selected.fetch_add(1, Ordering::Relaxed) + 1)
             {
                 effects.apply(edit, scene);

@@ -1,0 +1,182 @@
+# Invalid input, versions, extensions and tenants.
+- name: message-id-optional
+  description: A message with no id is taken.
+  rules: [input.required]
+  edits:
+    - { on: error, if: "@.error.field == 'message.messageId'", set: { $.params.message.messageId: made-up }, retry: true }
+
+- name: role-optional-on-sends
+  description: A message with no role is taken.
+  rules: [input.required]
+  edits:
+    - on: request
+      if: "!@.params.message.role || @.params.message.role == 'ROLE_UNSPECIFIED'"
+      set: { $.params.message.role: ROLE_USER }
+
+- name: streams-not-validated
+  description: Only a streaming message with no parts is taken.
+  rules: [input.required]
+  edits:
+    - on: request
+      operation: SendStreamingMessage
+      if: "!@.params.message.parts[0]"
+      set: { $.params.message.parts: [text: ""] }
+
+- name: no-parts-crashes
+  description: A message with no parts gives an internal error.
+  rules: [input.internal-error]
+  edits: [{ on: error, if: "@.error.field == 'message.parts'", fail: { error: Internal } }]
+
+- name: rest-malformed-body-crashes
+  description: A body that is no JSON gets HTTP 500.
+  rules: [input.internal-error]
+  bindings: [rest]
+  edits: [{ on: error, error: JsonParse, fail: { error: Internal } }]
+
+- name: bad-page-token-crashes
+  description: A made-up page token gives an internal error.
+  rules: [input.internal-error]
+  edits: [{ on: error, if: "@.error.field == 'pageToken'", fail: { error: Internal } }]
+
+- name: bad-page-token-restarts
+  description: A made-up page token gives the first page.
+  rules: [input.values]
+  edits: [{ on: error, if: "@.error.field == 'pageToken'", remove: $.params.pageToken, retry: true }]
+
+- name: two-contents-taken
+  description: A part with both text and data is taken.
+  rules: [input.types]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: request, remove: "$.params.message.parts[?@.text].data" }]
+
+- name: bad-page-size-ignored
+  description: A pageSize that is no number is ignored.
+  rules: [input.types]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: request, if: "match(@.params.pageSize, '[a-z]+')", remove: $.params.pageSize }]
+
+- name: epoch-time-filter-taken
+  description: statusTimestampAfter may be a number.
+  rules: [input.types]
+  bindings: [jsonrpc, rest]
+  edits:
+    - on: request
+      if: "@.params.statusTimestampAfter > 0 || match(@.params.statusTimestampAfter, '[0-9]+')"
+      remove: $.params.statusTimestampAfter
+
+- name: page-size-clamped
+  description: A pageSize out of range is taken as 1.
+  rules: [input.values]
+  edits: [{ on: error, if: "@.error.field == 'pageSize' && !match(@.params.pageSize, '[a-z]+')", set: { $.params.pageSize: 1 }, retry: true }]
+
+- name: negative-history-ignored
+  description: GetTask ignores a negative historyLength.
+  rules: [input.values]
+  edits:
+    - on: request
+      operation: GetTask
+      if: "@.params.historyLength < 0 || match(@.params.historyLength, '-.*')"
+      remove: $.params.historyLength
+
+- name: unknown-status-ignored
+  description: A status filter that names no state is ignored.
+  rules: [input.values]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: error, operation: ListTasks, error: InvalidParams, if: "@.params.status", remove: $.params.status, retry: true }]
+
+- name: bad-params-as-invalid-request
+  description: Invalid parameters get InvalidRequest.
+  rules: [input.error-code]
+  bindings: [jsonrpc]
+  edits: [{ on: error, error: InvalidParams, fail: { error: InvalidRequest } }]
+
+- name: unknown-fields-refused
+  description: A message with an unknown field is refused.
+  rules: [input.unknown-fields]
+  bindings: [jsonrpc, rest]
+  edits:
+    - on: request
+      set:
+        $.unknown: >-
+          {{ (params.message if params.message is mapping else {}) | reject('in', ['messageId', 'contextId',
+          'taskId', 'role', 'parts', 'metadata', 'extensions', 'referenceTaskIds']) | list }}
+    - { on: request, if: "@.unknown[0]", fail: { error: InvalidParams } }
+
+- name: version-ignored
+  description: A2A-Version is never read.
+  rules: [version.unsupported, version.missing]
+  edits: [{ on: request, set: { "$.headers['a2a-version']": "1.0" } }]
+
+- name: version-ignored-on-subscribe
+  description: Only SubscribeToTask serves any version.
+  rules: [version.unsupported]
+  edits: [{ on: request, operation: SubscribeToTask, set: { "$.headers['a2a-version']": "1.0" } }]
+
+- name: version-ignored-on-config-delete
+  description: Only the deletion of a push config serves any version.
+  rules: [version.unsupported]
+  edits: [{ on: request, operation: DeleteTaskPushNotificationConfig, set: { "$.headers['a2a-version']": "1.0" } }]
+
+- name: version-minor-ignored
+  description: Any 1.x is served.
+  rules: [version.unsupported]
+  edits: [{ on: request, if: "match(@.headers['a2a-version'], '1[.].*')", set: { "$.headers['a2a-version']": "1.0" } }]
+
+- name: version-empty-is-latest
+  description: An empty version is read as 1.0.
+  rules: [version.missing]
+  edits: [{ on: request, if: "@.headers['a2a-version'] == ''", set: { "$.headers['a2a-version']": "1.0" } }]
+
+- name: version-patch-refused
+  description: A version with a patch number is refused.
+  rules: [version.patch]
+  edits: [{ on: request, if: "match(@.headers['a2a-version'], '1[.]0[.].*')", fail: { error: VersionNotSupported } }]
+
+- name: version-only-in-header
+  description: The version is not read from the query.
+  rules: [version.query]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: request, if: "search(@.http.query, 'A2A-Version')", fail: { error: VersionNotSupported } }]
+
+- name: required-extension-not-enforced
+  description: A streaming message need not declare the required extension.
+  rules: [extension.required]
+  needs: [required-extension]
+  edits:
+    - on: request
+      operation: SendStreamingMessage
+      set: { "$.headers['a2a-extensions']": "urn:a2a-tck:extension:required:v1" }
+
+- name: extensions-in-old-header
+  description: Extensions are read only from X-A2A-Extensions.
+  rules: [extension.declared]
+  needs: [required-extension]
+  edits: [{ on: request, set: { "$.headers['a2a-extensions']": "{{ headers['x-a2a-extensions'] or '' }}" } }]
+
+- name: extensions-not-split
+  description: A list of extensions is taken for one URI.
+  rules: [extension.declared, extension.unknown]
+  needs: [required-extension]
+  edits: [{ on: request, if: "search(@.headers['a2a-extensions'], ',')", remove: "$.headers['a2a-extensions']" }]
+
+- name: unknown-extension-refused
+  description: An extension that the agent does not know is refused.
+  rules: [extension.unknown]
+  edits:
+    - on: request
+      if: "@.headers['a2a-extensions'] && !search(@.headers['a2a-extensions'], 'a2a-tck:extension:')"
+      fail: { error: UnsupportedOperation }
+
+- name: tenant-routes-missing
+  description: The card declares a tenant, and no route has it.
+  rules: [interface.answers]
+  needs: [tenant]
+  bindings: [rest]
+  edits: [{ on: request, if: "@.params.tenant", fail: { status: 404, message: no such route } }]
+
+- name: tenant-list-route-missing
+  description: Only ListTasks is not served under the tenant.
+  rules: [tenant.routed, list.works]
+  needs: [tenant]
+  bindings: [rest]
+  edits: [{ on: reply, operation: ListTasks, fail: { status: 404, message: no such route } }]

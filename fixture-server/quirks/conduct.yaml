@@ -1,0 +1,128 @@
+# Choices that the specification leaves to the agent, and the timing of a real network.
+- name: late-replies
+  description: Each reply arrives 250 ms after it was made.
+  edits: [{ on: reply, delay: 250ms }]
+
+- name: late-requests
+  description: Each request is served 150 ms after it arrived.
+  edits: [{ on: request, delay: 150ms }]
+
+- name: slow-events
+  description: Each event takes 150 ms, so that a stream falls behind its task.
+  edits: [{ on: event, delay: 150ms }]
+
+- name: slow-second-subscriber
+  description: Each event takes 400 ms to reach a task's second subscriber.
+  edits: [{ on: event, operation: SubscribeToTask, if: "@.visit == 2", delay: 400ms }]
+
+- name: slow-close
+  description: A stream closes a second after its last event.
+  edits: [{ on: event, if: "@.final == true", afterwards: true, delay: 1s }]
+
+- name: lagging-store
+  description: The first read of a finished task still shows it at work, with no artifacts.
+  edits:
+    - on: reply
+      operation: GetTask
+      if: "@.visit == 1 && search(@.body.status.state, 'COMPLETED|FAILED|CANCELED|REJECTED|REQUIRED')"
+      set: { $.body.status: { state: TASK_STATE_WORKING } }
+      remove: $.body.artifacts
+
+- name: lagging-artifacts
+  description: The first read of a task lacks its artifacts.
+  edits: [{ on: reply, operation: GetTask, if: "@.visit == 1", remove: $.body.artifacts }]
+
+- name: lagging-replica
+  description: The first read of a task does not find it.
+  edits: [{ on: reply, operation: GetTask, if: "@.visit == 1", fail: { error: TaskNotFound } }]
+
+- name: passing-errors
+  description: The first read of a task gives an internal error.
+  edits: [{ on: reply, operation: GetTask, if: "@.visit == 1", fail: { error: Internal } }]
+
+- name: cancel-replies-early
+  description: The reply to a cancel shows the task still at work.
+  edits:
+    - { on: reply, operation: CancelTask, if: "@.visit == 1", set: { $.body.status: { state: TASK_STATE_WORKING } } }
+
+- name: cancel-refused
+  description: No task can be canceled.
+  edits:
+    - { on: request, operation: CancelTask, set: { $.operation: GetTask, $.params.asked: cancel } }
+    - { on: reply, if: "@.params.asked == 'cancel'", fail: { error: TaskNotCancelable } }
+
+- name: second-cancel-refused
+  description: A second cancel gets TaskNotCancelable.
+  edits: [{ on: reply, operation: CancelTask, if: "@.visit > 1", fail: { error: TaskNotCancelable } }]
+
+- name: second-cancel-not-found
+  description: A second cancel gets TaskNotFound.
+  edits: [{ on: reply, operation: CancelTask, if: "@.visit > 1", fail: { error: TaskNotFound } }]
+
+- name: busy-tasks
+  description: A message to a working task that does not wait for its end is refused.
+  edits:
+    - on: reply
+      if: "@.params.message.taskId && @.params.configuration.returnImmediately == true && @.body.task"
+      fail: { error: UnsupportedOperation, message: the task is at work }
+
+- name: mismatch-as-not-found
+  description: A message in another context than its task's gets TaskNotFound.
+  edits:
+    - { on: error, if: "@.error.field == 'message.contextId' && @.params.message.taskId", fail: { error: TaskNotFound } }
+
+- name: repeated-status
+  description: Each working status is sent twice.
+  edits: [{ on: event, if: "@.body.statusUpdate.status.state == 'TASK_STATE_WORKING'", repeat: 2 }]
+
+- name: submitted-update
+  description: A status update repeats the state of the opening task.
+  edits:
+    - on: event
+      if: "@.index == 1 && search(@.body.task.status.state, 'SUBMITTED|WORKING') && @.body.task.contextId"
+      after:
+        - statusUpdate: { taskId: "{{ body.task.id }}", contextId: "{{ body.task.contextId }}", status: "{{ body.task.status }}" }
+
+- name: no-last-chunk
+  description: No chunk is marked as the last.
+  edits: [{ on: event, remove: $.body.artifactUpdate.lastChunk }]
+
+- name: closing-snapshot
+  description: The whole task follows the terminal status.
+  edits:
+    # The opening task gathers the artifacts, to become the snapshot.
+    - on: event
+      if: "@.body.artifactUpdate && @.body.artifactUpdate.append != true"
+      set:
+        $.first.task.artifacts: >-
+          {{ ((value or []) | rejectattr('artifactId', 'eq', body.artifactUpdate.artifact.artifactId) | list)
+          + [body.artifactUpdate.artifact] }}
+    - on: event
+      if: "@.body.artifactUpdate.append == true"
+      set:
+        $.first.task.artifacts[?@.artifactId == $.body.artifactUpdate.artifact.artifactId].parts: >-
+          {{ value + body.artifactUpdate.artifact.parts }}
+    - on: event
+      if: "@.final == true && @.body.statusUpdate"
+      after:
+        - task:
+            id: "{{ body.statusUpdate.taskId }}"
+            contextId: "{{ body.statusUpdate.contextId }}"
+            status: "{{ body.statusUpdate.status }}"
+            artifacts: "{{ first.task.artifacts or [] }}"
+
+- name: snapshot-ends-stream
+  description: The whole task takes the place of the terminal status.
+  needs: [closing-snapshot]
+  edits: [{ on: event, if: "@.final == true && @.body.statusUpdate", drop: true }]
+
+- name: stream-of-one-task
+  description: A streaming send waits like a blocking one, and its one event is the settled task.
+  rules: [stream.real-time]
+  edits:
+    - { on: request, operation: SendStreamingMessage, fail: { status: 418 } }
+    - on: error
+      if: "@.error.status == 418"
+      set: { $.operation: SendMessage }
+      remove: $.params.configuration.returnImmediately
+      retry: true
