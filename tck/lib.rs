@@ -21,6 +21,7 @@ mod plan;
 pub mod report;
 mod run;
 mod settings;
+pub mod snapshot;
 mod suite;
 mod task;
 mod transcript;

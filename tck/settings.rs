@@ -65,6 +65,8 @@ pub struct Settings {
     pub skip: Vec<String>,
     /// Keep every exchange in the report, not only those that a finding or an error points to.
     pub trace: bool,
+    /// Whether scenarios that only read a task share one, which saves messages.
+    pub(crate) share_tasks: bool,
 }
 
 /// Settings that cannot work, and why.
@@ -103,6 +105,7 @@ impl Settings {
             only: Vec::new(),
             skip: Vec::new(),
             trace: false,
+            share_tasks: true,
         }
     }
 

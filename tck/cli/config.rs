@@ -115,6 +115,7 @@ pub fn schema() -> Value {
         CredentialOptions::json_schema,
         SelectionOptions::json_schema,
         ReportOptions::json_schema,
+        crate::snapshot::SnapshotOptions::json_schema,
     ];
     let mut properties = serde_json::Map::new();
     for group in groups {

@@ -18,6 +18,7 @@ mod rerun;
 mod schema;
 mod serve;
 mod signals;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -56,6 +57,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Judge a client by the requests that it sends to the reference agent
     Client(Box<client::Args>),
+    /// Record what an agent sends, and compare it with the last recording
+    Snapshot(Box<snapshot::Args>),
     /// List scenarios, rules, behaviours, faults or quirks
     List(list::Args),
     /// Explain a rule or a scenario
@@ -88,6 +91,7 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode, Failure> {
         Some(Command::Init(args)) => return block_on(init::run(*args, inner)),
         Some(Command::Serve(args)) => return serve::run(*args),
         Some(Command::Client(args)) => return block_on(client::run(*args)),
+        Some(Command::Snapshot(args)) => return block_on(snapshot::run(*args)),
         Some(Command::List(args)) => list::render(&args)?,
         Some(Command::Explain(args)) => explain::render(&args)?,
         Some(Command::Schema { file }) => schema::render(file),

@@ -14,6 +14,8 @@ const LINE_GAP: Duration = Duration::from_secs(10);
 pub struct Progress {
     bar: ProgressBar,
     total: usize,
+    /// What is counted, in the plural.
+    unit: &'static str,
     counts: Mutex<Counts>,
 }
 
@@ -25,6 +27,10 @@ struct Counts {
 
 impl Progress {
     pub fn new(total: usize) -> Self {
+        Self::counting(total, "checks")
+    }
+
+    pub fn counting(total: usize, unit: &'static str) -> Self {
         let style =
             ProgressStyle::with_template("{spinner} {bar:30.cyan/dim} {msg}  {elapsed:.dim}");
         let bar = ProgressBar::new(total as u64)
@@ -41,17 +47,22 @@ impl Progress {
         Self {
             bar,
             total,
+            unit,
             counts: Mutex::new(counts),
         }
     }
 
     pub fn record(&self, result: &ScenarioResult) {
+        self.advance(result.outcome == Outcome::Failed);
+    }
+
+    pub fn advance(&self, has_failed: bool) {
         let mut counts = self.counts.lock();
         counts.done += 1;
-        counts.failed += usize::from(result.outcome == Outcome::Failed);
+        counts.failed += usize::from(has_failed);
         let line = format!(
-            "{} of {} checks done, {} failed",
-            counts.done, self.total, counts.failed
+            "{} of {} {} done, {} failed",
+            counts.done, self.total, self.unit, counts.failed
         );
         if !self.bar.is_hidden() {
             self.bar.set_message(line);

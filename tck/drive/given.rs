@@ -117,7 +117,7 @@ impl Player<'_> {
         if behaviour.pace == Pace::Settled {
             self.head_start = None;
         }
-        let is_shared = self.scenario.shares(step, behaviour);
+        let is_shared = session.settings().share_tasks && self.scenario.shares(step, behaviour);
         let reply = if !is_shared {
             self.talk.bring_about(&link, unsent, step).await?
         } else if name == GIVEN_NAME

@@ -21,7 +21,7 @@ mod webhook_steps;
 
 pub(crate) use self::{
     player::{Played, play},
-    prompt::mapping_for,
+    prompt::{HARMLESS, mapping_for},
     session::Session,
     view::without_others_tasks,
 };

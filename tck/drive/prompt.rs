@@ -14,7 +14,8 @@ use crate::{
     suite::{Behaviour, DEFAULT_BEHAVIOUR, Pace},
 };
 
-const HARMLESS: &str = "This is an automated protocol check. Please answer with one short word.";
+pub(crate) const HARMLESS: &str =
+    "This is an automated protocol check. Please answer with one short word.";
 const PLAIN_ID: &str = "a2a-check";
 
 /// A message, but for its id, which is new each time.

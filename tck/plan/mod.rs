@@ -135,7 +135,7 @@ fn count(session: &Session, cases: &[Case], is_instrumented: bool) -> usize {
             let is_opening = !is_own_message
                 && call.params == json!({})
                 && step.name.as_deref() == Some(GIVEN_NAME);
-            if !case.scenario.shares(step, behaviour) {
+            if !session.settings().share_tasks || !case.scenario.shares(step, behaviour) {
                 own += 1;
             } else if !is_opening {
                 // A template may differ between scenarios, unless it names a shared task.

@@ -35,11 +35,11 @@ const RACERS: usize = 4;
 pub struct Run {
     suite: Arc<Suite>,
     network: Arc<Network>,
-    selection: Selection,
-    secrets: Secrets,
+    pub(crate) selection: Selection,
+    pub(crate) secrets: Secrets,
     /// Or why the target is no agent that can be judged.
-    session: Result<Session, Trouble>,
-    cases: Vec<Case>,
+    pub(crate) session: Result<Session, Trouble>,
+    pub(crate) cases: Vec<Case>,
 }
 
 impl Run {
@@ -112,15 +112,7 @@ impl Run {
         stop: CancellationToken,
         on_result: impl Fn(&ScenarioResult),
     ) -> Report {
-        let settings = &self.network.settings;
-        let jobs = settings
-            .jobs
-            .unwrap_or(if host::is_local(&settings.target) {
-                LOCAL_JOBS
-            } else {
-                REMOTE_JOBS
-            })
-            .clamp(1, 1 << 16);
+        let jobs = self.jobs();
         let slots = Arc::new(Semaphore::new(jobs));
         let mut order: Vec<(usize, bool)> = self
             .cases
@@ -154,6 +146,19 @@ impl Run {
         self.report(results.into_iter().flatten().collect(), stop.is_cancelled())
     }
 
+    /// How many scenarios play at once.
+    pub(crate) fn jobs(&self) -> usize {
+        let settings = &self.network.settings;
+        settings
+            .jobs
+            .unwrap_or(if host::is_local(&settings.target) {
+                LOCAL_JOBS
+            } else {
+                REMOTE_JOBS
+            })
+            .clamp(1, 1 << 16)
+    }
+
     /// Plays one of [`Run::cases`] alone. Call [`Run::finish`] after the last.
     pub async fn play(&self, index: usize) -> ScenarioResult {
         self.play_case(&self.cases[index], None, &CancellationToken::new())
@@ -167,7 +172,7 @@ impl Run {
         }
     }
 
-    async fn play_case(
+    pub(crate) async fn play_case(
         &self,
         case: &Case,
         head_start: Option<OwnedSemaphorePermit>,

@@ -24,4 +24,5 @@ mod saved_files;
 mod schemas;
 mod selection;
 mod serve;
+mod snapshot;
 mod support;

@@ -1,0 +1,121 @@
+//! One snapshot file: a few lines that say how it was recorded, an empty line, and the exchanges.
+
+use std::{fmt, path::Path};
+
+use super::version;
+use crate::{
+    Binding,
+    drive::Session,
+    files::{self, FileError},
+    plan::Case,
+    report::printable,
+};
+
+/// Any change to how exchanges are written needs a new version, or it would read as a change in
+/// the agent.
+const FORMAT_VERSION: u32 = 1;
+const FIRST_LINE: &str = "# a2a-tck snapshot";
+pub(super) const EXTENSION: &str = "snapshot";
+
+#[derive(Debug)]
+pub(super) struct Snapshot {
+    pub heading: Heading,
+    pub body: String,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Heading {
+    format_version: u32,
+    pub scenario: String,
+    scenario_version: String,
+    pub binding: Binding,
+    /// Which of the card's interfaces on this binding, from 1.
+    interface: usize,
+    options: Vec<String>,
+}
+
+impl Heading {
+    pub fn of(case: &Case, session: &Session, options: Vec<String>) -> Self {
+        let earlier = &session.agent.interfaces[..case.interface.unwrap_or_default()];
+        let is_twin = |transport| Binding::from(transport) == case.binding;
+        Self {
+            format_version: FORMAT_VERSION,
+            scenario: case.scenario.id.clone(),
+            scenario_version: version::of(&case.scenario, session),
+            binding: case.binding,
+            interface: 1 + earlier.iter().filter(|it| is_twin(it.transport)).count(),
+            options: options.iter().map(|it| printable(it).into()).collect(),
+        }
+    }
+
+    /// Where the file belongs in its folder.
+    pub fn path(&self) -> String {
+        let number = match self.interface {
+            1 => String::new(),
+            later => format!("-{later}"),
+        };
+        format!("{}.{}{number}.{EXTENSION}", self.scenario, self.binding).to_lowercase()
+    }
+
+    /// Why a file with this heading cannot be compared with one that is recorded now.
+    pub fn mismatch(&self, now: &Self) -> Option<String> {
+        if self.options != now.options {
+            return Some(match self.options.join(" ").as_str() {
+                "" => "it was recorded with neither --shape nor --redact".to_owned(),
+                options => format!("it was recorded with {options}"),
+            });
+        }
+        (self != now)
+            .then(|| "its scenario, the messages for it or the file format changed".to_owned())
+    }
+}
+
+impl Snapshot {
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        let text = files::read_text(path)?;
+        // No line that the kit writes ends in a space, so an editor may trim or add them.
+        let mut lines = text.trim_end().lines().map(str::trim_end);
+        let head: Vec<_> = lines.by_ref().take_while(|it| !it.is_empty()).collect();
+        let values = |key: &'static str| {
+            let pairs = head.iter().filter_map(|line| line.split_once(": "));
+            pairs.filter_map(move |(name, value)| (name == key).then_some(value))
+        };
+        let value = |key| values(key).next();
+        let format_version = value("formatVersion").and_then(|it| it.parse().ok());
+        files::check_version(path, format_version, FORMAT_VERSION)?;
+        let heading = || {
+            Some(Heading {
+                format_version: format_version?,
+                scenario: value("scenario")?.to_owned(),
+                scenario_version: value("scenarioVersion")?.to_owned(),
+                binding: value("binding")?.parse().ok()?,
+                interface: value("interface").unwrap_or("1").parse().ok()?,
+                options: values("option").map(str::to_owned).collect(),
+            })
+        };
+        let complaint = "it does not start as a snapshot does\n  \
+            fix: restore it, or delete it and record it again with --update";
+        Ok(Self {
+            heading: heading().ok_or_else(|| FileError::parse(path, None, complaint))?,
+            body: lines.flat_map(|line| [line, "\n"]).collect(),
+        })
+    }
+}
+
+impl fmt::Display for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let heading = &self.heading;
+        writeln!(f, "{FIRST_LINE}")?;
+        writeln!(f, "formatVersion: {}", heading.format_version)?;
+        writeln!(f, "scenario: {}", heading.scenario)?;
+        writeln!(f, "scenarioVersion: {}", heading.scenario_version)?;
+        writeln!(f, "binding: {}", heading.binding)?;
+        if heading.interface > 1 {
+            writeln!(f, "interface: {}", heading.interface)?;
+        }
+        for option in &heading.options {
+            writeln!(f, "option: {option}")?;
+        }
+        write!(f, "\n{}", self.body)
+    }
+}

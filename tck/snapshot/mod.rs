@@ -1,0 +1,229 @@
+//! An agent's wire output as text that stays the same from one run to the next.
+//!
+//! ```
+//! # use a2a_tck::{Binding, Settings, snapshot::Recorder};
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! # let agent = a2a_tck_fixture::Fixture::builder().start().await?;
+//! let settings = Settings::new(agent.url().parse()?);
+//! let text = Recorder::default().record(settings).await?.text(Binding::Rest);
+//! assert!(text.contains(r#""id": "<task-1>""#));
+//! # Ok::<_, Box<dyn std::error::Error>>(())
+//! # })?;
+//! # Ok::<_, Box<dyn std::error::Error>>(())
+//! ```
+
+mod file;
+mod folder;
+mod placeholders;
+mod render;
+mod shape;
+mod version;
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use futures_util::{StreamExt, stream};
+use serde_json_path::JsonPath;
+use tokio_util::sync::CancellationToken;
+
+pub use self::folder::{Change, Comparison, Folder};
+use self::{
+    file::{Heading, Snapshot},
+    render::Renderer,
+};
+use crate::{
+    Binding, Run, Settings, SettingsError, Suite,
+    drive::{self, Halt, Played, Session},
+    plan::Case,
+    report::{SkipKind, Trouble},
+};
+
+/// The area of the scenarios that are recorded when none is chosen.
+const DEFAULT_AREA: &str = "wire";
+
+/// Plays scenarios and turns their exchanges into snapshots. It judges nothing.
+#[derive(Debug, Clone, Default)]
+pub struct Recorder {
+    shape: bool,
+    redactions: Vec<JsonPath>,
+}
+
+/// Why [`Recorder::record`] gave no recording.
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    /// The settings cannot work.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// An exchange did not complete.
+    #[error("{}\n  fix: {}", .0.message, .0.fix)]
+    Incomplete(Trouble),
+}
+
+/// The snapshots of one run.
+#[derive(Debug, Default)]
+pub struct Recording {
+    snapshots: Vec<Snapshot>,
+    /// The scenarios whose files this run speaks for, on `bindings`. Empty bindings mean all.
+    scenarios: BTreeSet<String>,
+    bindings: Vec<Binding>,
+    /// The files that this run could not have made, whatever the agent does.
+    left_out: BTreeSet<String>,
+    troubles: Vec<Trouble>,
+}
+
+impl Recorder {
+    /// Keeps structure and protocol values, drops content, and folds what repeats.
+    pub fn shape(self, shape: bool) -> Self {
+        Self { shape, ..self }
+    }
+
+    /// Masks what a JSONPath selects in a request, a reply or an event.
+    pub fn redact(mut self, path: &str) -> Result<Self, SettingsError> {
+        self.redactions.push(JsonPath::parse(path).map_err(|error| {
+            SettingsError(format!(
+                "`{path}` is no JSONPath: {error}\n  fix: write it like `$..metadata.traceId`"
+            ))
+        })?);
+        Ok(self)
+    }
+
+    /// Records the default set, or the built-in scenarios that `settings.only` names.
+    pub async fn record(&self, mut settings: Settings) -> Result<Recording, RecordError> {
+        let mut suite = Suite::builtin();
+        Self::set_up(&mut suite, &mut settings)?;
+        let run = Run::prepare(Arc::new(suite), settings).await?;
+        let recording = self
+            .record_run(&run, &CancellationToken::new(), || ())
+            .await;
+        match recording.troubles.first() {
+            Some(trouble) => Err(RecordError::Incomplete(trouble.clone())),
+            None => Ok(recording),
+        }
+    }
+
+    /// Readies a suite and settings for [`Recorder::record_run`]: adds the default set, and
+    /// chooses it unless `settings.only` chooses something.
+    pub fn set_up(suite: &mut Suite, settings: &mut Settings) -> Result<(), SettingsError> {
+        suite
+            .add_yaml("the default snapshots", include_str!("default.yaml"))
+            .map_err(|error| SettingsError(error.to_string()))?;
+        if settings.only.is_empty() {
+            settings.only.push(DEFAULT_AREA.to_owned());
+        }
+        // A shared task would make a file depend on which scenario got to it first.
+        settings.share_tasks = false;
+        Ok(())
+    }
+
+    /// Records each case of a run, and calls `on_case` as it ends.
+    pub async fn record_run(
+        &self,
+        run: &Run,
+        stop: &CancellationToken,
+        on_case: impl Fn(),
+    ) -> Recording {
+        let mut recording = Recording {
+            troubles: Vec::from_iter(run.report(Vec::new(), false).problem),
+            ..Recording::default()
+        };
+        let Ok(session) = &run.session else {
+            return recording;
+        };
+        recording.bindings.clone_from(&session.settings().bindings);
+        let scenarios = session.suite.scenarios().iter();
+        let chosen = scenarios.filter(|it| run.selection.runs(it, &session.suite));
+        recording.scenarios = chosen.map(|it| it.id.clone()).collect();
+        let play = async |case| {
+            let played = Box::pin(drive::play(session, case, None, stop)).await;
+            on_case();
+            (case, played)
+        };
+        let mut playing = stream::iter(&run.cases)
+            .map(play)
+            .buffer_unordered(run.jobs());
+        while let Some((case, played)) = playing.next().await {
+            self.take_down(run, session, case, &played, &mut recording);
+        }
+        run.finish().await;
+        recording.conclude(stop.is_cancelled())
+    }
+
+    fn take_down(
+        &self,
+        run: &Run,
+        session: &Session,
+        case: &Case,
+        played: &Played,
+        recording: &mut Recording,
+    ) {
+        let heading = Heading::of(case, session, self.options());
+        match &played.halt {
+            Some(Halt::Error(trouble)) => {
+                let shown = |text| run.secrets.mask_and_cut(text, 600);
+                let message = format!("{}: {}", case.binding, shown(&trouble.message));
+                recording
+                    .troubles
+                    .push(Trouble::new(message, shown(&trouble.fix)));
+            }
+            Some(Halt::Skip {
+                kind: SkipKind::NotExercised,
+                ..
+            }) if session.settings().read_only => drop(recording.left_out.insert(heading.path())),
+            _ => {
+                let body = Renderer::new(self, session, &run.secrets, &played.transcript).text();
+                if !body.is_empty() {
+                    recording.snapshots.push(Snapshot { heading, body });
+                }
+            }
+        }
+    }
+
+    /// The options that shape the text, as they are written on the command line.
+    fn options(&self) -> Vec<String> {
+        let redactions = self.redactions.iter().map(|it| format!("--redact {it}"));
+        let shape = self.shape.then(|| "--shape".to_owned());
+        Vec::from_iter(redactions.chain(shape).collect::<BTreeSet<_>>())
+    }
+}
+
+impl Recording {
+    /// Every snapshot of one binding, for `insta::assert_snapshot!`.
+    pub fn text(&self, binding: Binding) -> String {
+        let own = self
+            .snapshots
+            .iter()
+            .filter(|it| it.heading.binding == binding);
+        own.map(|it| format!("=== {}\n\n{}", it.heading.scenario, it.body))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// What kept the recording from being complete. Empty if it is.
+    pub fn troubles(&self) -> &[Trouble] {
+        &self.troubles
+    }
+
+    fn conclude(mut self, is_interrupted: bool) -> Self {
+        if is_interrupted {
+            self.snapshots.clear();
+            self.troubles = vec![Trouble::new("the run was interrupted", "run it again")];
+        }
+        if self.snapshots.is_empty() && self.troubles.is_empty() {
+            self.troubles.push(Trouble::new(
+                "no chosen scenario made a call",
+                "choose scenarios that this agent can take part in",
+            ));
+        }
+        self.snapshots.sort_by_cached_key(|it| it.heading.path());
+        self.troubles.sort_by(|a, b| a.message.cmp(&b.message));
+        self.troubles.dedup();
+        self
+    }
+
+    /// Whether this run would have made such a file, had the agent taken part.
+    fn speaks_for(&self, heading: &Heading) -> bool {
+        self.troubles.is_empty()
+            && self.scenarios.contains(&heading.scenario)
+            && (self.bindings.is_empty() || self.bindings.contains(&heading.binding))
+            && !self.left_out.contains(&heading.path())
+    }
+}

@@ -1,0 +1,304 @@
+//! A scenario's exchanges as text.
+
+use std::collections::{HashMap, HashSet};
+
+use a2a_tck_schemas::Operation;
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use super::{Recorder, placeholders::Placeholders, shape};
+use crate::{
+    Binding,
+    drive::Session,
+    exchange::{Exchange, Frame, Payload, Response, Subject},
+    json,
+    judge::webhook,
+    report::{MASK, printable},
+    run::Secrets,
+    suite::Until,
+    task::{self, Phase, field},
+    transcript::Transcript,
+    wire,
+};
+
+/// The headers that clients act on. Those that start with `a2a-` or `x-a2a-` count too.
+const HEADERS: [&str; 6] = [
+    "allow",
+    "cache-control",
+    "content-encoding",
+    "content-type",
+    "location",
+    "www-authenticate",
+];
+/// Only the presence of these is the same on every run.
+const VARYING_HEADERS: [&str; 3] = ["etag", "last-modified", "retry-after"];
+
+pub(super) struct Renderer<'a> {
+    recorder: &'a Recorder,
+    transcript: &'a Transcript,
+    placeholders: Placeholders<'a>,
+    lines: Vec<String>,
+}
+
+/// A body or an event, masked.
+enum Content {
+    Json(Value),
+    Text(String),
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(
+        recorder: &'a Recorder,
+        session: &Session,
+        secrets: &'a Secrets,
+        transcript: &'a Transcript,
+    ) -> Self {
+        Self {
+            recorder,
+            transcript,
+            placeholders: Placeholders::new(session, secrets, recorder.shape),
+            lines: Vec::new(),
+        }
+    }
+
+    /// Empty if no call was made.
+    pub fn text(mut self) -> String {
+        for exchange in steady_exchanges(self.transcript) {
+            self.request(exchange);
+            if let Some(response) = &exchange.response {
+                self.response(exchange, response);
+            }
+            self.lines.push(String::new());
+        }
+        self.lines.pop();
+        let lines = self.lines.iter();
+        lines.flat_map(|line| [line.trim_end(), "\n"]).collect()
+    }
+
+    fn line(&mut self, line: &str) {
+        self.lines.push(printable(line).into_owned());
+    }
+
+    fn request(&mut self, exchange: &Exchange) {
+        let request = &exchange.request;
+        match exchange.subject {
+            Subject::Call(operation) => {
+                let params = self.mask(request.params.clone(), exchange);
+                self.line(&format!("> {operation} {params}"));
+            }
+            Subject::Webhook => {
+                self.line("webhook");
+                self.headers(&request.headers);
+                let content = self.read(&request.body, exchange);
+                self.content(&content);
+            }
+            Subject::Raw => self.line(&format!("> raw request {}", request.method)),
+            Subject::Card => self.line("> GetAgentCard"),
+        }
+    }
+
+    fn response(&mut self, exchange: &Exchange, response: &Response) {
+        self.line(&format!("HTTP {}", response.status.as_u16()));
+        self.headers(&response.headers);
+        for (fields, content) in self.events(exchange) {
+            self.line(&format!("- event{fields}"));
+            self.content(&content);
+        }
+        let payload = exchange.reply.as_ref().map(|it| &it.payload);
+        let content = match payload.filter(|_| exchange.binding == Binding::Grpc) {
+            Some(Payload::Error(error)) => {
+                self.line(&format!("grpc-status: {}", error.label));
+                let status = json!({ "message": error.message, "details": error.details });
+                Content::Json(self.mask(status, exchange))
+            }
+            Some(decoded) => self.decoded(decoded.clone(), exchange),
+            None => self.read(&response.body, exchange),
+        };
+        self.content(&content);
+    }
+
+    fn headers(&mut self, headers: &http::HeaderMap) {
+        let mut headers = self.placeholders.secrets.mask_headers(headers);
+        headers.sort();
+        for (name, value) in headers {
+            let is_protocol = name.trim_start_matches("x-").starts_with("a2a-");
+            if VARYING_HEADERS.contains(&name.as_str()) {
+                self.line(&format!("{name}: <{name}>"));
+            } else if is_protocol || HEADERS.contains(&name.as_str()) {
+                let value = self.placeholders.text(&value);
+                self.line(&format!("{name}: {value}"));
+            }
+        }
+    }
+
+    /// Each event with its SSE fields. A shape has one update of each kind.
+    fn events(&mut self, exchange: &Exchange) -> Vec<(String, Content)> {
+        let (mut events, mut places) = (Vec::new(), HashMap::new());
+        for frame in &exchange.frames {
+            let (fields, content) = self.event(frame, exchange);
+            let kind = match &content {
+                Content::Json(event) if self.recorder.shape => shape::kind_of_update(event),
+                _ => None,
+            };
+            let place = kind.map_or(events.len(), |it| *places.entry(it).or_insert(events.len()));
+            match (events.get_mut(place), content) {
+                (Some((_, Content::Json(first))), Content::Json(later)) => {
+                    shape::absorb(first, later)
+                }
+                (_, content) => events.push((fields, content)),
+            }
+        }
+        events
+    }
+
+    fn event(&mut self, frame: &Frame, exchange: &Exchange) -> (String, Content) {
+        let content = match exchange.binding {
+            Binding::Grpc => {
+                let decoded = wire::decode_frame(exchange.binding, exchange.subject, frame);
+                self.decoded(decoded.payload, exchange)
+            }
+            _ => self.read(&frame.data, exchange),
+        };
+        let mut fields = String::new();
+        if let Some(name) = &frame.name {
+            fields += &format!(" name={}", self.placeholders.text(name));
+        }
+        if let Some(id) = &frame.id {
+            fields += &format!(" id={}", self.placeholders.id("event", id));
+        }
+        (fields, content)
+    }
+
+    fn decoded(&mut self, payload: Payload, exchange: &Exchange) -> Content {
+        match payload {
+            Payload::Result(result) => Content::Json(self.mask(result, exchange)),
+            _ => Content::Text("<unreadable>".to_owned()),
+        }
+    }
+
+    fn read(&mut self, bytes: &Bytes, exchange: &Exchange) -> Content {
+        let is_refusal = exchange.status().is_some_and(|it| !it.is_success());
+        match json::parse(bytes) {
+            Ok(document) => Content::Json(self.mask(document, exchange)),
+            // Nothing can be taken out of a list or a model's answer that cannot be parsed.
+            Err(_)
+                if !bytes.is_empty()
+                    && !is_refusal
+                    && (self.recorder.shape || may_list(exchange)) =>
+            {
+                Content::Text("<unreadable>".to_owned())
+            }
+            Err(_) => Content::Text(self.placeholders.prose(&String::from_utf8_lossy(bytes))),
+        }
+    }
+
+    fn content(&mut self, content: &Content) {
+        match content {
+            Content::Json(value) => format!("{value:#}").lines().for_each(|it| self.line(it)),
+            Content::Text(text) => text.lines().for_each(|it| self.line(&format!("| {it}"))),
+        }
+    }
+
+    fn mask(&mut self, mut document: Value, exchange: &Exchange) -> Value {
+        self.redact(&mut document);
+        let is_envelope = exchange.binding == Binding::JsonRpc && document.get("jsonrpc").is_some();
+        let envelope = document.as_object_mut().filter(|_| is_envelope);
+        let rpc_id = envelope.and_then(|it| it.remove("id"));
+        if let Some(result) = document.get_mut("result") {
+            self.redact(result);
+        }
+        if may_list(exchange) {
+            self.keep_own_tasks(&mut document, exchange);
+        }
+        if self.recorder.shape {
+            shape::drop_content(&mut document);
+        }
+        let is_config = exchange.operation().is_some_and(Operation::configures_push);
+        self.placeholders
+            .mask(&mut document, if is_config { "config" } else { "task" });
+        if self.recorder.shape {
+            shape::fold_lists(&mut document);
+        }
+        if let Some(id) = rpc_id {
+            document["id"] = self.rpc_id(id, exchange);
+        }
+        document
+    }
+
+    fn rpc_id(&mut self, mut id: Value, exchange: &Exchange) -> Value {
+        match &exchange.request.rpc_id {
+            Some(sent) if !id.is_null() && json::same(sent, &id) => "<request id>".into(),
+            Some(sent) if id == sent.to_string() => "<request id> as text".into(),
+            _ => {
+                self.placeholders.mask(&mut id, "id");
+                id
+            }
+        }
+    }
+
+    fn redact(&self, document: &mut Value) {
+        for path in &self.recorder.redactions {
+            let found = path.query_located(document);
+            let pointers: Vec<_> = found.locations().map(|it| it.to_json_pointer()).collect();
+            for pointer in pointers {
+                if let Some(value) = document.pointer_mut(&pointer) {
+                    *value = MASK.into();
+                }
+            }
+        }
+    }
+
+    /// Takes other people's tasks out of a page, and with them all that depends on their number.
+    fn keep_own_tasks(&self, page: &mut Value, exchange: &Exchange) {
+        let is_others = |listed: &Value| {
+            let is_task = listed.get("status").is_some() || listed.get("history").is_some();
+            is_task && !task::id(listed).is_some_and(|id| self.transcript.owns(id))
+        };
+        let mut is_mixed = field(&exchange.request.params, "contextId").is_none();
+        let page = match page.get("result") {
+            Some(_) => &mut page["result"],
+            None => page,
+        };
+        let lists = match &mut *page {
+            Value::Object(members) => members.values_mut().collect(),
+            bare => vec![bare],
+        };
+        for listed in lists.into_iter().filter_map(Value::as_array_mut) {
+            is_mixed |= listed.iter().any(is_others);
+            listed.retain(|it| !is_others(it));
+        }
+        let is_page = ["tasks", "totalSize", "pageSize"]
+            .iter()
+            .any(|it| page.get(it).is_some());
+        if let Some(members) = page.as_object_mut().filter(|_| is_mixed && is_page) {
+            members.entry("tasks").or_insert(json!([]));
+            for name in ["nextPageToken", "pageSize", "totalSize"] {
+                members.insert(name.to_owned(), "<depends on other tasks>".into());
+            }
+        }
+    }
+}
+
+fn may_list(exchange: &Exchange) -> bool {
+    exchange.is(Operation::ListTasks) || exchange.subject == Subject::Raw
+}
+
+/// The exchanges whose number does not depend on timing: of the polls of a task the last, and of
+/// a webhook's deliveries the one that settles the task.
+fn steady_exchanges(transcript: &Transcript) -> Vec<&Exchange> {
+    let mut kept: Vec<&Exchange> = Vec::new();
+    let mut webhooks = HashSet::new();
+    for (_, exchange) in transcript.judged() {
+        let is_steady = exchange.subject != Subject::Webhook
+            || (webhook::tells_of(exchange, Until::Settled)
+                && webhooks.insert(&exchange.request.url));
+        kept.pop_if(|last| {
+            exchange.is(Operation::GetTask)
+                && last.is(Operation::GetTask)
+                && last.request.params == exchange.request.params
+                && last.result().is_some_and(|task| Phase::of(task).is_live())
+        });
+        kept.extend(is_steady.then_some(exchange));
+    }
+    kept
+}
