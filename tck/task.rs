@@ -166,10 +166,23 @@ impl Replica {
             return artifacts.push(artifact.clone());
         };
         match artifacts[place].get_mut("parts") {
-            Some(Value::Array(parts)) if append => {
-                parts.extend_from_slice(items(&artifact["parts"]))
-            }
+            Some(Value::Array(parts)) if append => items(&artifact["parts"])
+                .iter()
+                .for_each(|part| push_part(parts, part)),
             _ => artifacts[place] = artifact.clone(),
         }
+    }
+}
+
+/// Far into a token-by-token stream, text joins the part before it, to bound the memory.
+fn push_part(parts: &mut Vec<Value>, part: &Value) {
+    const KEPT_APART: usize = 1000;
+    let is_long = parts.len() >= KEPT_APART;
+    match (
+        parts.last_mut().and_then(|last| last.get_mut("text")),
+        part["text"].as_str(),
+    ) {
+        (Some(Value::String(text)), Some(more)) if is_long => text.push_str(more),
+        _ => parts.push(part.clone()),
     }
 }

@@ -20,7 +20,7 @@ steps:
 ---
 id: cancel/working-task
 title: A working task is canceled, and canceling it again changes nothing
-covers: [task.requested-id, task.terminal-final]
+covers: [schema.enum, task.requested-id, task.terminal-final]
 steps:
   - given: cancelable
   - call: CancelTask

@@ -1,10 +1,11 @@
 id: card/content
 title: The card is complete, and its addresses and schemes can be used
 bindings: [card]
-covers: [card.well-known, card.media-type, card.interface-url, card.encryption, card.protocol-version,
-  card.binding-name, card.skills, card.skill-ids, card.modes, card.urls, card.legacy-field,
-  card.security-form, card.security-names, card.api-key-location, card.security-declared,
-  schema.required, schema.type, schema.field-name, schema.oneof, signature.form, signature.typ]
+covers: [card.well-known, card.media-type, card.interface-url, card.encryption,
+  card.protocol-version, card.binding-name, card.skills, card.skill-ids, card.modes, card.urls,
+  card.legacy-field, card.security-form, card.security-names, card.api-key-location,
+  card.security-declared, schema.required, schema.type, schema.field-name, schema.oneof,
+  signature.form, signature.typ]
 steps:
   - call: GetAgentCard
 ---

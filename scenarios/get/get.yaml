@@ -10,7 +10,7 @@ steps:
 ---
 id: get/settled-task
 title: A task reads back as it was returned, each time
-covers: [task.requested-id, task.ids-fixed, task.terminal-final, task.artifacts-kept,
+covers: [grpc.framing, task.requested-id, task.ids-fixed, task.terminal-final, task.artifacts-kept,
   task.artifact-content, send.blocking-artifacts, schema.timestamp, schema.enum]
 steps:
   - given: task

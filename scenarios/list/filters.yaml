@@ -1,7 +1,7 @@
 id: list/no-filter
 title: A list with no filter is a well-formed page, latest first
-covers: [list.order, list.page-size, list.total, list.reported-size, list.artifacts-omitted,
-  schema.required]
+covers: [rest.json, list.order, list.page-size, list.total, list.reported-size,
+  list.artifacts-omitted, schema.required]
 steps:
   - call: ListTasks
     expect: { rule: list.works }

@@ -1,8 +1,8 @@
 id: push/delivery-for-blocking-send
 title: A webhook that comes with a message is called, with its credentials
 requires: [push]
-covers: [push.delivered, push.delivered-to-loopback, push.final-state, push.payload, push.media-type,
-  push.authentication, push.own-task, task.terminal-final, send.valid-options]
+covers: [push.delivered, push.delivered-to-loopback, push.final-state, push.payload,
+  push.media-type, push.authentication, push.own-task, task.terminal-final, send.valid-options]
 steps:
   - webhook: hook
   - given: task

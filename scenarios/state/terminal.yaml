@@ -1,6 +1,7 @@
 id: state/completed
 title: A completed task can be read
-covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context, message.belongs]
+covers: [schema.required, send.returns, task.terminal-final, schema.enum, message.role,
+  message.context, message.belongs]
 steps:
   - given: completed
   - call: GetTask
@@ -9,7 +10,8 @@ steps:
 ---
 id: state/failed
 title: A failed task can be read, and is final
-covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context, message.belongs]
+covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context,
+  message.belongs]
 steps:
   - given: failed
   - call: GetTask
@@ -24,7 +26,8 @@ steps:
 ---
 id: state/rejected
 title: A rejected task can be read, and is final
-covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context, message.belongs]
+covers: [schema.required, send.returns, task.terminal-final, schema.enum, message.role,
+  message.context, message.belongs]
 steps:
   - given: rejected
   - call: GetTask

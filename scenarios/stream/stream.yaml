@@ -1,10 +1,11 @@
 id: stream/task
 title: A task's stream begins with the task, ends with it, and agrees with the store
 requires: [streaming]
-covers: [stream.first-event, stream.updates-only, stream.after-terminal, stream.closes,
-  stream.stays-open, stream.delivers, stream.order, stream.timestamps, stream.append, sse.media-type,
-  sse.framing, jsonrpc.envelope, jsonrpc.id, task.ids-fixed, task.terminal-final,
-  task.artifacts-kept, task.artifact-content, artifact.for-output, stream.ends-cleanly, schema.required, schema.oneof]
+covers: [schema.field-name, schema.timestamp, stream.first-event, stream.updates-only,
+  stream.after-terminal, stream.closes, stream.stays-open, stream.delivers, stream.order,
+  stream.timestamps, stream.append, sse.media-type, sse.framing, jsonrpc.envelope, jsonrpc.id,
+  task.ids-fixed, task.terminal-final, task.artifacts-kept, task.artifact-content,
+  artifact.for-output, stream.ends-cleanly, schema.required, schema.oneof]
 steps:
   - call: SendStreamingMessage
     behaviour: streamed
@@ -51,7 +52,7 @@ steps:
 id: stream/failed-task
 title: A failure ends the stream, and the task reads as failed
 requires: [streaming]
-covers: [stream.closes, stream.first-event, task.terminal-final]
+covers: [schema.oneof, stream.closes, stream.first-event, task.terminal-final]
 steps:
   - call: SendStreamingMessage
     behaviour: failed

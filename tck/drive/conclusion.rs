@@ -120,8 +120,9 @@ impl Player<'_> {
                 .filter(|_| self.may_lag(&exchange) || may_be_passing(&exchange))
             else {
                 self.talk.breaches.extend(mismatches);
-                return Ok(());
+                return check_progress(step, &exchange);
             };
+            self.head_start = None;
             sleep(pause).await;
             later_pages
                 .into_iter()
@@ -137,7 +138,18 @@ impl Player<'_> {
         index: usize,
     ) -> Result<(Vec<usize>, Option<Value>), Halt> {
         let first = self.talk.transcript.get(index).clone();
-        let result = view::of(&first, &self.talk.transcript);
+        let is_read_further = step.name.is_some()
+            || step
+                .call()
+                .is_some_and(|it| it.all_pages || it.behaviour.is_some())
+            || step
+                .expectations
+                .iter()
+                .any(|it| !it.that.is_empty() || !it.error.is_empty());
+        // A large reply is not copied for nothing.
+        let result = is_read_further
+            .then(|| view::of(&first, &self.talk.transcript))
+            .flatten();
         let (Some(call), Some(page)) = (step.call().filter(|it| it.all_pages), &result) else {
             return Ok((Vec::new(), result));
         };
@@ -261,6 +273,7 @@ impl Player<'_> {
                     .is_some_and(|(flight, _)| flight.is_at_work());
                 return Ok(is_held || is_streaming || !read.is_some_and(|it| is_not_found(&it)));
             };
+            self.head_start = None;
             sleep(pause).await;
         }
     }
@@ -282,7 +295,8 @@ impl Player<'_> {
         {
             return Ok(());
         }
-        let own = self.talk.transcript.own_tasks();
+        let unknown = self.variables.get(template::UNKNOWN);
+        let own = self.talk.transcript.own_tasks().filter(|id| unknown != id);
         let needed: Vec<String> = own
             .filter(|id| about == Some(id) || exchange.is(Operation::ListTasks))
             .map(str::to_owned)
@@ -294,6 +308,22 @@ impl Player<'_> {
         }
         Ok(())
     }
+}
+
+/// The steps after a change that was wrongly refused would only report its absence again.
+fn check_progress(step: &Step, exchange: &Exchange) -> Result<(), Halt> {
+    let needs_result = step
+        .expectations
+        .iter()
+        .all(|it| it.error.is_empty() && it.except.is_empty());
+    let changes = exchange.operation().is_some_and(|it| !is_read(it));
+    if needs_result && changes && exchange.refusal().is_some() {
+        return Err(Halt::not_exercised(format!(
+            "{} was refused",
+            exchange.name()
+        )));
+    }
+    Ok(())
 }
 
 /// The protocol allows an internal error now and then, so only one that stays counts.

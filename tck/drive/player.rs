@@ -162,7 +162,8 @@ impl<'s> Player<'s> {
             .expectations
             .iter()
             .any(|it| !it.error.is_empty() && !it.or_result);
-        if call.operation.sends_message() && !unsent.request.returns_immediately() {
+        let blocks = call.operation.sends_message() && !unsent.request.returns_immediately();
+        if !wants_refusal && (blocks || call.operation.streams()) {
             self.head_start = None;
         }
         let index = self

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use super::{Halt, player::Player, receiver::Receiver};
 use crate::{
@@ -49,17 +50,23 @@ impl<'s> Player<'s> {
         let is_named = settings.webhook_url.is_some();
         let (name, deliveries) = &mut self.webhooks[place];
         let name = *name;
-        let last_word =
-            deliveries.wait_for(|all| all.iter().any(|it| webhook::tells_of(it, until)));
-        let _ = tokio::time::timeout(
+        let first_call = deliveries.wait_for(|all| !all.is_empty());
+        // One call shows that the agent can reach the kit, so the rest get more time.
+        if timeout(
             if is_named {
                 settings.timeout
             } else {
                 WEBHOOK_WAIT
             },
-            last_word,
+            first_call,
         )
-        .await;
+        .await
+        .is_ok()
+        {
+            let last_word =
+                deliveries.wait_for(|all| all.iter().any(|it| webhook::tells_of(it, until)));
+            let _ = timeout(settings.grace(), last_word).await;
+        }
         let arrived = deliveries.borrow().clone();
         let url = self.variables.get(name)["url"].as_str().unwrap_or_default();
         if let Some((index, ..)) = webhook::registration(&self.talk.transcript, url) {

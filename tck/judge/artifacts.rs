@@ -93,7 +93,10 @@ fn judge_content(
         parts.sort_unstable();
         parts
     };
-    if earlier.operation.streams() && sorted(delivered) == sorted(stored) {
+    if earlier.operation.streams()
+        && items(delivered).len() == items(stored).len()
+        && sorted(delivered) == sorted(stored)
+    {
         docket.add_at(
             "stream.order",
             path,

@@ -72,14 +72,17 @@ pub(crate) fn plan<'a>(
 }
 
 impl Case {
-    /// Whether it has to reach a task before the task finishes.
-    pub fn races(&self, session: &Session) -> bool {
-        let mut behaviours = self
+    /// The pace of its slowest task. With any but a settled one, it races with the agent.
+    pub fn pace(&self, session: &Session) -> Pace {
+        let behaviours = self
             .scenario
             .all_steps()
             .filter_map(|step| step.call()?.behaviour.as_ref());
-        self.skip.is_none()
-            && behaviours.any(|name| session.suite.behaviour(name).pace != Pace::Settled)
+        let paces = behaviours.map(|name| session.suite.behaviour(name).pace);
+        paces
+            .filter(|_| self.skip.is_none())
+            .min()
+            .unwrap_or_default()
     }
 }
 

@@ -23,13 +23,14 @@ use crate::{
     net::Network,
     plan::{self, Case, Selection},
     report::{AgentSummary, FORMAT_VERSION, Report, ScenarioResult, Trouble},
+    suite::Pace,
     task::field,
 };
 
-const LOCAL_JOBS: usize = 32;
+const LOCAL_JOBS: usize = 48;
 const REMOTE_JOBS: usize = 8;
 /// At most this many scenarios race with a task at once, so that the agent answers them quickly.
-const RACERS: usize = 4;
+const RACERS: u32 = 4;
 
 /// A suite, planned for one agent.
 pub struct Run {
@@ -112,28 +113,31 @@ impl Run {
         stop: CancellationToken,
         on_result: impl Fn(&ScenarioResult),
     ) -> Report {
-        let jobs = self.jobs();
-        let slots = Arc::new(Semaphore::new(jobs));
-        let mut order: Vec<(usize, bool)> = self
-            .cases
-            .iter()
-            .map(|case| self.session.as_ref().is_ok_and(|it| case.races(it)))
-            .enumerate()
-            .collect();
-        order.sort_by_key(|(_, races)| !races);
-        let (slots, stop) = (&slots, &stop);
-        let start = async |(index, races): (usize, bool)| {
-            let wanted = if races { jobs.div_ceil(RACERS) } else { 1 };
-            let mut head_start = slots
+        let (slots, racers) = (
+            Semaphore::new(self.jobs()),
+            Arc::new(Semaphore::new(RACERS as usize)),
+        );
+        let pace = |case: &Case| {
+            self.session
+                .as_ref()
+                .map_or(Pace::Settled, |it| case.pace(it))
+        };
+        let mut order: Vec<(usize, Pace)> = self.cases.iter().map(pace).enumerate().collect();
+        order.sort_by_key(|(_, pace)| *pace);
+        let (slots, racers, stop) = (&slots, &racers, &stop);
+        let start = async |(index, pace): (usize, Pace)| {
+            // The others wait at this gate until the last racer has had its start.
+            let races = pace != Pace::Settled;
+            let gate = racers
                 .clone()
-                .acquire_many_owned(wanted as u32)
-                .await
-                .expect("it is never closed");
-            let _slot = head_start.split(1);
+                .acquire_many_owned(if races { 1 } else { RACERS })
+                .await;
+            let head_start = gate.ok().filter(|_| races);
+            let _slot = slots.acquire().await;
             // Boxed here, a case's state takes memory only while it plays.
             (
                 index,
-                Box::pin(self.play_case(&self.cases[index], Some(head_start), stop)).await,
+                Box::pin(self.play_case(&self.cases[index], head_start, stop)).await,
             )
         };
         let mut playing: FuturesUnordered<_> = order.into_iter().map(start).collect();

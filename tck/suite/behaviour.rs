@@ -40,17 +40,17 @@ pub struct Behaviour {
     shows: Option<JsonPath>,
 }
 
-/// How long a behaviour's task stays unfinished.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+/// How long a behaviour's task stays unfinished. Scenarios start in this order, the longest first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Pace {
-    /// The send returns when the task has settled.
-    #[default]
-    Settled,
     /// It works for a while and then finishes by itself.
     Slow,
     /// It works until it is canceled.
     Held,
+    /// The send returns when the task has settled.
+    #[default]
+    Settled,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
