@@ -28,10 +28,6 @@ fn is_skipped(result: &ScenarioResult) -> bool {
     result.skip.is_some()
 }
 
-fn reason(result: &ScenarioResult) -> &str {
-    result.reason.as_deref().unwrap_or_default()
-}
-
 fn lost_checks<'a>(report: &'a Report, policy: &Policy, baseline: &Baseline) -> Vec<Cause<'a>> {
     let mut groups: BTreeMap<_, Vec<&ScenarioResult>> = BTreeMap::new();
     for result in report
@@ -51,12 +47,12 @@ fn lost_checks<'a>(report: &'a Report, policy: &Policy, baseline: &Baseline) -> 
             Weight::Warn
         };
         groups
-            .entry((weight, gist(reason(result))))
+            .entry((weight, gist(result.why())))
             .or_default()
             .push(result);
     }
     let cause = |((weight, _), group): ((Weight, String), Vec<&'a ScenarioResult>)| Cause {
-        details: vec![("why", reason(group[0]).to_owned())],
+        details: vec![("why", group[0].why().to_owned())],
         ..lost(weight, group.len(), policy, Cause::seen_in(group))
     };
     groups.into_iter().map(cause).collect()
@@ -120,7 +116,7 @@ fn unmet_requirements<'a>(report: &'a Report, policy: &Policy) -> Vec<Cause<'a>>
             let why = missed
                 .first()
                 .map_or("the selection or the card leaves it out", |result| {
-                    reason(result)
+                    result.why()
                 });
             causes.push(Cause {
                 weight: Weight::Fail,
@@ -146,8 +142,8 @@ pub(super) fn hints(report: &Report) -> Vec<String> {
             Some(behaviour) => *mappings.entry(behaviour).or_default() += 1,
             None => {
                 reasons
-                    .entry(gist(reason(result)))
-                    .or_insert((0, reason(result)))
+                    .entry(gist(result.why()))
+                    .or_insert((0, result.why()))
                     .0 += 1
             }
         }

@@ -124,27 +124,35 @@ fn details((result, example): Sighting, group: &[Sighting]) -> Vec<(&'static str
     details
 }
 
+/// Errors with the same remedy are one cause, such as an agent that died under three bindings.
 fn errors<'a>(results: &'a [ScenarioResult], policy: &Policy) -> Vec<Cause<'a>> {
     let mut groups: BTreeMap<String, Vec<&ScenarioResult>> = BTreeMap::new();
     for result in results.iter().filter(|result| result.is_error()) {
-        groups
-            .entry(gist(result.reason.as_deref().unwrap_or_default()))
-            .or_default()
-            .push(result);
+        let remedy = gist(result.fix.as_deref().unwrap_or_default());
+        groups.entry(remedy).or_default().push(result);
     }
-    let cause = |group: Vec<&'a ScenarioResult>| {
-        let example = *group
-            .iter()
-            .find(|result| !result.exchanges.is_empty())
-            .unwrap_or(&group[0]);
-        Cause {
-            title: "could not judge",
-            statement: example.reason.clone().unwrap_or_default(),
-            fix: example.fix.clone().unwrap_or_default(),
-            rerun: policy.rerun(example),
-            exchanges: &example.exchanges,
-            ..Cause::seen_in(group)
-        }
-    };
-    groups.into_values().map(cause).collect()
+    groups
+        .into_values()
+        .map(|group| error_cause(&group, policy))
+        .collect()
+}
+
+fn error_cause<'a>(group: &[&'a ScenarioResult], policy: &Policy) -> Cause<'a> {
+    let with_exchanges = group.iter().find(|result| !result.exchanges.is_empty());
+    let example = *with_exchanges.unwrap_or(&group[0]);
+    let mut reasons = BTreeSet::from([gist(example.why())]);
+    let others = group
+        .iter()
+        .filter(|result| reasons.insert(gist(result.why())));
+    let also =
+        |result: &&ScenarioResult| ("also", format!("on {}, {}", result.binding, result.why()));
+    Cause {
+        title: "could not judge",
+        statement: example.why().to_owned(),
+        details: others.take(MOST_VARIANTS).map(also).collect(),
+        fix: example.fix.clone().unwrap_or_default(),
+        rerun: policy.rerun(example),
+        exchanges: &example.exchanges,
+        ..Cause::seen_in(group.iter().copied())
+    }
 }

@@ -32,7 +32,7 @@ pub(super) fn render(review: &Review) -> String {
 }
 
 fn check(result: &ScenarioResult, policy: &Policy) -> TestCase {
-    let reason = result.reason.as_deref().unwrap_or_default();
+    let reason = result.why();
     let mut case = match (account(result, policy), Standing::of(result, policy)) {
         (Some((weight, text)), _) => {
             let mut new = result

@@ -262,6 +262,11 @@ impl Finding {
 }
 
 impl ScenarioResult {
+    /// The reason, or nothing for a scenario that ran to its end.
+    pub(crate) fn why(&self) -> &str {
+        self.reason.as_deref().unwrap_or_default()
+    }
+
     /// Whether the kit could not tell, be it after a finding.
     pub(crate) fn is_error(&self) -> bool {
         self.outcome == Outcome::Error || (self.fix.is_some() && self.skip.is_none())

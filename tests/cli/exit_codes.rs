@@ -65,7 +65,7 @@ fn a_run_that_judged_nothing_is_3() {
 
 #[test]
 fn an_error_is_3_unless_a_must_rule_broke_and_is_shown_once() {
-    let trouble = "trouble: [{ binding: rest, status: 503 }]\n";
+    let trouble = "trouble: [{ binding: [rest, grpc], status: 503 }]\n";
     let project = Project::new();
     let ran = project
         .check(&Agent::scripted(&(script(POLITE) + trouble)), "")
