@@ -45,7 +45,7 @@ fn a_broken_rule_fails_unless_it_is_known_or_left_out() {
     .exits(0);
     judge(&project, "--baseline known.json", UNVERSIONED)
         .exits(0)
-        .says("known finding");
+        .says("KNOWN client.version");
     judge(&project, "--baseline known.json", CORRECT)
         .exits(1)
         .says("stale baseline");
