@@ -1,7 +1,7 @@
 # A task's life, reading it back, and canceling it.
 - name: task-id-reused
   description: A message that refers to a task gets that task's id.
-  rules: [task.unique-id]
+  rules: [task.unique-id, task.ids-fixed]
   edits:
     - on: reply
       if: "@.params.message.referenceTaskIds[0]"
