@@ -212,3 +212,15 @@
   rules: [grpc.framing]
   bindings: [grpc]
   edits: [{ on: response, operation: GetTask, if: "@.error == null", text: no frame }]
+
+- name: rest-other-config-routes
+  description: Only the routes of push configs are not those of the specification.
+  rules: [push.offered]
+  bindings: [rest]
+  edits: [{ on: request, if: "search(@.http.path, 'pushNotificationConfigs')", fail: { status: 404, message: no such route } }]
+
+- name: rest-other-extended-card-route
+  description: Only the extended card is at another path.
+  rules: [extended-card.offered]
+  bindings: [rest]
+  edits: [{ on: request, operation: GetExtendedAgentCard, fail: { status: 404, message: no such route } }]

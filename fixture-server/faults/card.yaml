@@ -108,7 +108,7 @@
 
 - name: card-flag-as-text
   description: The streaming capability is the text "true".
-  rules: [schema.type]
+  rules: [schema.type, stream.not-offered]
   edits: [{ on: card, set: { $.body.capabilities.streaming: "true" } }]
 
 - name: card-old-security-field

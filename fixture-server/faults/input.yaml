@@ -180,3 +180,12 @@
   needs: [tenant]
   bindings: [rest]
   edits: [{ on: reply, operation: ListTasks, fail: { status: 404, message: no such route } }]
+
+- name: invalid-message-stored
+  description: A message with no role is taken, and comes back so in the task's history.
+  rules: [input.required, input.invalid-output]
+  edits:
+    - on: request
+      if: "@.params.message.parts && (!@.params.message.role || @.params.message.role == 'ROLE_UNSPECIFIED')"
+      set: { $.params.message.role: ROLE_USER, $.params.lacks: role }
+    - { on: reply, if: "@.params.lacks", remove: "$.body.task.history[0].role" }

@@ -31,7 +31,7 @@
 
 - name: canceled-misspelled
   description: A canceled task is TASK_STATE_CANCELLED.
-  rules: [schema.enum]
+  rules: [schema.enum, cancel.takes-effect]
   bindings: [jsonrpc, rest]
   edits: [{ on: [reply, event], replace: { "$.body..status[?@ == 'TASK_STATE_CANCELED']": TASK_STATE_CANCELLED } }]
 

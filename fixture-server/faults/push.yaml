@@ -19,7 +19,7 @@
   description: A config with no id is refused.
   rules: [push.create]
   edits:
-    - { on: request, operation: CreateTaskPushNotificationConfig, if: "!@.params.id", fail: { error: InvalidParams } }
+    - { on: request, operation: CreateTaskPushNotificationConfig, if: "!@.params.id && @.headers['a2a-version'] == '1.0'", fail: { error: InvalidParams } }
 
 - name: config-overwritten
   description: A config with no id gets its task's id, and so replaces the one before.

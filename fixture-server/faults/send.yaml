@@ -104,7 +104,7 @@
 
 - name: context-replaced
   description: A context that the client names is replaced.
-  rules: [context.kept]
+  rules: [context.kept, list.own]
   edits: [{ on: request, if: "!@.params.message.taskId", remove: $.params.message.contextId }]
 
 - name: chosen-context-crashes
@@ -148,3 +148,11 @@
   rules: [rest.request-media-type]
   bindings: [rest]
   edits: [{ on: request, if: "search(@.headers['content-type'], 'a2a[+]json')", fail: { status: 415 } }]
+
+- name: inline-config-crashes
+  description: A blocking send with a push config gives an internal error.
+  rules: [send.valid-options]
+  edits:
+    - on: reply
+      if: "@.params.configuration.taskPushNotificationConfig && @.params.configuration.returnImmediately != true"
+      fail: { error: Internal }

@@ -2,7 +2,7 @@
 - name: streaming-refused
   description: The card offers streaming, and a streaming send gets UnsupportedOperation.
   rules: [stream.offered]
-  edits: [{ on: request, operation: SendStreamingMessage, fail: { error: UnsupportedOperation } }]
+  edits: [{ on: request, operation: SendStreamingMessage, if: "@.headers['a2a-version'] == '1.0'", fail: { error: UnsupportedOperation } }]
 
 - name: streaming-not-declared
   description: Streams work, and the card does not offer them.
@@ -163,7 +163,7 @@
   rules: [stream.disconnect-harmless]
   edits:
     - { on: event, operation: SendStreamingMessage, if: "@.body.statusUpdate.status.state == 'TASK_STATE_WORKING'", cancelOnHangup: true }
-    - { on: [reply, event, webhook], replace: { "$.body..status[?@ == 'TASK_STATE_CANCELED']": TASK_STATE_FAILED } }
+    - { on: [reply, event, webhook], if: "!@.params.status", replace: { "$.body..status[?@ == 'TASK_STATE_CANCELED']": TASK_STATE_FAILED } }
 
 - name: subscription-starts-with-update
   description: A subscription starts with a status update in place of the task.
@@ -206,3 +206,9 @@
   description: Subscribing to a finished task gets TaskNotFound, though GetTask has it.
   rules: [subscribe.terminal]
   edits: [{ on: error, operation: SubscribeToTask, error: UnsupportedOperation, fail: { error: TaskNotFound } }]
+
+- name: stream-fails-at-the-end
+  description: An error takes the place of the terminal status of a task that completes.
+  rules: [stream.ends-cleanly]
+  edits:
+    - { on: event, if: "@.body.statusUpdate.status.state == 'TASK_STATE_COMPLETED' && @.index > 2", fail: { error: Internal } }

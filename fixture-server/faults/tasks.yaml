@@ -25,7 +25,7 @@
 
 - name: stored-task-failed
   description: A task that was announced as completed is stored as failed.
-  rules: [task.terminal-final]
+  rules: [task.terminal-final, stream.disconnect-harmless]
   edits:
     - { on: reply, operation: GetTask, replace: { "$.body.status[?@ == 'TASK_STATE_COMPLETED']": TASK_STATE_FAILED } }
 
@@ -81,8 +81,8 @@
 
 - name: unknown-task-crashes
   description: GetTask gives an internal error for an unknown id.
-  rules: [get.unknown]
-  edits: [{ on: error, operation: GetTask, error: TaskNotFound, fail: { error: Internal } }]
+  rules: [get.unknown, version.patch]
+  edits: [{ on: error, operation: GetTask, error: TaskNotFound, if: "@.caller != 'outsider'", fail: { error: Internal } }]
 
 - name: history-length-ignored-on-get
   description: GetTask ignores historyLength.
@@ -174,3 +174,16 @@
   description: A second cancel gives an internal error.
   rules: [cancel.repeat]
   edits: [{ on: reply, operation: CancelTask, if: "@.visit == 2", fail: { error: Internal } }]
+
+- name: task-never-ends
+  description: A task that was started without blocking stays at work for good.
+  edits:
+    - on: request
+      operation: SendMessage
+      if: "@.params.configuration.returnImmediately == true && !@.params.message.taskId"
+      set: { $.params.message.parts: [text: tck-cancel] }
+
+- name: get-returns-another-task
+  description: The second read of a task answers with another id.
+  rules: [task.requested-id]
+  edits: [{ on: reply, operation: GetTask, if: "@.visit == 2 && !@.body.status.message", set: { $.body.id: "{{ value }}-2" } }]

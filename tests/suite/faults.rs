@@ -16,7 +16,7 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 /// How long the echo agent works on each message.
 const ECHO_WORK: Duration = Duration::from_millis(500);
 /// What a fault that breaks no rule, and leaves the kit unable to tell, is run against.
-const PLAIN_SCENARIOS: [&str; 2] = ["send/plain-message", "stream/task"];
+const PLAIN_SCENARIOS: [&str; 3] = ["send/plain-message", "stream/task", "get/working-task"];
 const NEEDS_TLS: &str = "card-plaintext-behind-tls";
 
 pub fn trials() -> Vec<Trial> {
