@@ -11,6 +11,7 @@ mod client;
 mod discover;
 mod drive;
 mod exchange;
+pub mod explore;
 pub mod files;
 pub mod harness;
 mod json;

@@ -6,6 +6,7 @@ mod conclusion;
 mod config;
 mod dry_run;
 mod explain;
+mod explore;
 mod fixture;
 mod init;
 mod launch;
@@ -59,6 +60,8 @@ enum Command {
     Client(Box<client::Args>),
     /// Record what an agent sends, and compare it with the last recording
     Snapshot(Box<snapshot::Args>),
+    /// Judge an agent on generated sequences of calls
+    Explore(Box<explore::Args>),
     /// List scenarios, rules, behaviours, faults or quirks
     List(list::Args),
     /// Explain a rule or a scenario
@@ -92,6 +95,7 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode, Failure> {
         Some(Command::Serve(args)) => return serve::run(*args),
         Some(Command::Client(args)) => return block_on(client::run(*args)),
         Some(Command::Snapshot(args)) => return block_on(snapshot::run(*args)),
+        Some(Command::Explore(args)) => return block_on(explore::run(*args, inner)),
         Some(Command::List(args)) => list::render(&args)?,
         Some(Command::Explain(args)) => explain::render(&args)?,
         Some(Command::Schema { file }) => schema::render(file),

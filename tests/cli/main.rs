@@ -10,6 +10,7 @@ mod configuration;
 mod cost;
 mod credentials;
 mod exit_codes;
+mod explore;
 mod harness;
 mod init;
 #[cfg(unix)]

@@ -1,0 +1,232 @@
+//! What a sequence is made of. Any list of moves is valid, so proptest may drop or simplify each.
+
+use proptest::{
+    bool::weighted, collection::vec, option, prelude::*, sample::select, strategy::Union,
+};
+
+use super::values::{self, Extras};
+
+/// How many tasks a sequence keeps at hand.
+const SLOTS: usize = 3;
+const MOST_MOVES: usize = 12;
+const STATES: [&str; 4] = [
+    "TASK_STATE_COMPLETED",
+    "TASK_STATE_WORKING",
+    "TASK_STATE_INPUT_REQUIRED",
+    "TASK_STATE_CANCELED",
+];
+
+/// What a sequence can be sure of about a task. It decides which rule a call is held to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Known {
+    /// It completed, failed or was rejected.
+    Finished,
+    /// It is in a terminal state, which may be CANCELED.
+    Ended,
+    /// It waits for input.
+    Paused,
+    /// It works for a while, and then settles by itself.
+    Working,
+    /// It may work until it is canceled.
+    Held,
+    /// It settles at any moment.
+    Settling,
+    /// The agent took a cancel for it.
+    Canceling,
+    Nothing,
+}
+
+/// A behaviour that a sequence can start with, and what it leaves. `None` is no task.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Start {
+    pub behaviour: &'static str,
+    pub leaves: Option<Known>,
+    weight: u32,
+}
+
+const fn start(behaviour: &'static str, leaves: Option<Known>, weight: u32) -> Start {
+    Start {
+        behaviour,
+        leaves,
+        weight,
+    }
+}
+
+/// The plainest first, since shrinking moves toward the front.
+pub(super) const STARTS: [Start; 12] = [
+    start("finished", Some(Known::Finished), 4),
+    start("input-required", Some(Known::Paused), 6),
+    start("cancelable", Some(Known::Held), 4),
+    start("task", Some(Known::Settling), 2),
+    start("working", Some(Known::Working), 2),
+    start("chunked", Some(Known::Finished), 1),
+    start("artifact-data", Some(Known::Finished), 1),
+    start("artifact-file", Some(Known::Finished), 1),
+    start("failed", Some(Known::Finished), 1),
+    start("rejected", Some(Known::Finished), 1),
+    start("auth-required", Some(Known::Nothing), 1),
+    start("message", None, 1),
+];
+
+/// For an agent that can be brought into none of [`STARTS`].
+pub(super) const ANY_ANSWER: Start = start(crate::suite::DEFAULT_BEHAVIOUR, None, 1);
+
+/// One thing that a client does.
+#[derive(Debug, Clone)]
+pub(super) struct Move {
+    pub act: Act,
+    /// The task that it makes or is about. An empty slot stands for the latest task.
+    pub slot: usize,
+    pub on_other_binding: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Act {
+    Get {
+        history_length: Option<i32>,
+    },
+    Cancel,
+    Subscribe,
+    Disconnect,
+    Wait,
+    List(Listing),
+    Continue {
+        is_last_turn: bool,
+        message: Message,
+    },
+    Send {
+        start: Start,
+        has_webhook: bool,
+        message: Message,
+    },
+    Push(Push),
+    GetUnknown,
+    /// Calls on one task at the same time.
+    Race(Vec<Racer>),
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Message {
+    pub streams: bool,
+    /// Whether it names the context of the slot's task.
+    pub in_context: bool,
+    pub history_length: Option<i32>,
+    pub extras: Option<Extras>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Listing {
+    pub any_context: bool,
+    pub status: Option<&'static str>,
+    pub since_task: bool,
+    pub page_size: Option<i32>,
+    pub history_length: Option<i32>,
+    pub with_artifacts: bool,
+}
+
+/// A number picks among the task's configs.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Push {
+    List,
+    Create { has_id: bool },
+    Get(usize),
+    Delete(usize),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Racer {
+    Get,
+    List,
+    Cancel,
+    Continue,
+}
+
+/// Sequences that start with a message. `starts` is not empty.
+pub(super) fn sequences(starts: &[Start]) -> impl Strategy<Value = Vec<Move>> + use<> {
+    let starts = starts.iter().map(|it| (it.weight, Just(*it)));
+    let send = (
+        Union::new_weighted(starts.collect()),
+        weighted(0.1),
+        message(),
+    )
+        .prop_map(|(start, has_webhook, message)| Act::Send {
+            start,
+            has_webhook,
+            message,
+        })
+        .boxed();
+    let rest = vec(placed(act(send.clone())), 0..MOST_MOVES);
+    (placed(send), rest).prop_map(|(first, rest)| [vec![first], rest].concat())
+}
+
+fn placed(act: impl Strategy<Value = Act>) -> impl Strategy<Value = Move> {
+    (act, 0..SLOTS, weighted(0.15)).prop_map(|(act, slot, on_other_binding)| Move {
+        act,
+        slot,
+        on_other_binding,
+    })
+}
+
+fn act(send: BoxedStrategy<Act>) -> impl Strategy<Value = Act> {
+    let get = values::history_length().prop_map(|history_length| Act::Get { history_length });
+    let follow_up = (any::<bool>(), message()).prop_map(|(is_last_turn, message)| Act::Continue {
+        is_last_turn,
+        message,
+    });
+    let push = prop_oneof![
+        2 => Just(Push::List),
+        3 => any::<bool>().prop_map(|has_id| Push::Create { has_id }),
+        2 => (0..2usize).prop_map(Push::Get),
+        2 => (0..2usize).prop_map(Push::Delete),
+    ];
+    let racer = select(&[Racer::Get, Racer::List, Racer::Cancel, Racer::Continue][..]);
+    prop_oneof![
+        6 => get,
+        4 => Just(Act::Cancel),
+        4 => Just(Act::Subscribe),
+        2 => Just(Act::Disconnect),
+        4 => Just(Act::Wait),
+        5 => listing().prop_map(Act::List),
+        5 => follow_up,
+        5 => send,
+        7 => push.prop_map(Act::Push),
+        1 => Just(Act::GetUnknown),
+        3 => vec(racer, 1..4).prop_map(Act::Race),
+    ]
+}
+
+fn message() -> impl Strategy<Value = Message> {
+    let choices = (
+        weighted(0.3),
+        weighted(0.4),
+        values::history_length(),
+        values::extras(),
+    );
+    choices.prop_map(|(streams, in_context, history_length, extras)| Message {
+        streams,
+        in_context,
+        history_length,
+        extras,
+    })
+}
+
+fn listing() -> impl Strategy<Value = Listing> {
+    let filters = (
+        weighted(0.25),
+        option::weighted(0.3, select(&STATES[..])),
+        weighted(0.15),
+    );
+    let limits = (values::page_size(), values::history_length(), weighted(0.4));
+    (filters, limits).prop_map(
+        |((any_context, status, since_task), (page_size, history_length, with_artifacts))| {
+            Listing {
+                any_context,
+                status,
+                since_task,
+                page_size,
+                history_length,
+                with_artifacts,
+            }
+        },
+    )
+}

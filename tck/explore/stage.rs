@@ -1,0 +1,175 @@
+//! Plays scripts through the loader, the driver and the judge, within the budget.
+
+use std::{cell::Cell, time::Duration};
+
+use futures_util::future::join_all;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    MESSAGE_LIMIT,
+    moves::{ANY_ANSWER, Move, STARTS, Start},
+    script::{Script, Step},
+    writer::{self, Abilities},
+};
+use crate::{
+    Binding, Run,
+    discover::host,
+    drive::{Session, mapping_for},
+    plan,
+    report::ScenarioResult,
+    suite::DEFAULT_BEHAVIOUR,
+};
+
+pub(super) struct Stage<'r> {
+    run: &'r Run,
+    session: &'r Session,
+    pub began: Instant,
+    /// Canceled when the time is up, or the user stops the run.
+    over: CancellationToken,
+    /// The messages that scripts have been granted. They may send fewer.
+    granted: Cell<usize>,
+}
+
+/// What the first calls showed of an agent.
+pub(super) struct Survey {
+    /// The interfaces that take messages.
+    pub interfaces: Vec<usize>,
+    /// Why the others do not.
+    pub refusals: Vec<ScenarioResult>,
+    pub starts: Vec<Start>,
+}
+
+impl<'r> Stage<'r> {
+    pub fn new(
+        run: &'r Run,
+        session: &'r Session,
+        stop: &CancellationToken,
+        time: Duration,
+    ) -> Self {
+        let over = stop.child_token();
+        let (alarm, began) = (over.clone(), Instant::now());
+        tokio::spawn(async move {
+            alarm
+                .run_until_cancelled(tokio::time::sleep_until(began + time))
+                .await;
+            alarm.cancel();
+        });
+        Self {
+            run,
+            session,
+            began,
+            over,
+            granted: Cell::new(0),
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.over.is_cancelled()
+    }
+
+    /// An agent that follows no test convention may pay for each message, wherever it runs.
+    pub fn message_limit(&self) -> Option<usize> {
+        let is_ordinary = self.session.convention_name().is_none();
+        (self.session.settings().max_messages)
+            .or(is_ordinary.then_some(MESSAGE_LIMIT))
+            .or(self.session.message_limit())
+    }
+
+    /// Sets a script's messages aside, if they fit in this share of the limit.
+    pub fn grant(&self, script: &Script, share: f64) -> bool {
+        let wanted = self.granted.get() + script.messages();
+        let fits = (self.message_limit()).is_none_or(|limit| wanted as f64 <= limit as f64 * share);
+        if fits {
+            self.granted.set(wanted);
+        }
+        fits
+    }
+
+    /// Frees what was granted and not sent. No script may be playing.
+    pub fn settle_accounts(&self) {
+        self.granted.set(self.session.messages_sent());
+    }
+
+    /// Finds out which interfaces work, and which behaviours the agent can be brought into.
+    pub async fn survey(&self) -> Survey {
+        let given = async |interface: usize, behaviour: &str| {
+            let script = self.script_of(interface, vec![Step::new("given", behaviour)]);
+            self.play(interface, &script, "explore/first-message").await
+        };
+        let all = 0..self.session.agent.interfaces.len();
+        let openings = join_all(all.map(|it| given(it, DEFAULT_BEHAVIOUR))).await;
+        let (mut interfaces, mut refusals) = (Vec::new(), Vec::new());
+        for (interface, opening) in openings.into_iter().enumerate() {
+            match opening {
+                Some(result) if result.is_complete() => interfaces.push(interface),
+                other => refusals.extend(other),
+            }
+        }
+        let mut starts = Vec::new();
+        if let Some(&first) = interfaces.first() {
+            let tries = join_all(STARTS.map(|it| given(first, it.behaviour))).await;
+            let came_about =
+                |it: &Option<ScenarioResult>| it.as_ref().is_some_and(|it| it.is_complete());
+            starts.extend(
+                STARTS
+                    .iter()
+                    .zip(tries)
+                    .filter(|(_, it)| came_about(it))
+                    .map(|(it, _)| *it),
+            );
+        }
+        starts.extend(starts.is_empty().then_some(ANY_ANSWER));
+        self.settle_accounts();
+        Survey {
+            interfaces,
+            refusals,
+            starts,
+        }
+    }
+
+    pub fn script(&self, interface: usize, moves: &[Move]) -> Script {
+        let (session, settings) = (self.session, self.session.settings());
+        let card = &session.agent.card;
+        let url = session.agent.interfaces[interface].url.as_ref();
+        let is_reachable = settings.webhook_url.is_some() || url.is_ok_and(host::is_local);
+        let abilities = Abilities {
+            streaming: card.offers("streaming"),
+            push: card.offers("pushNotifications") && is_reachable,
+            other_binding: session.other_interface(interface).is_some(),
+            more_turns: session.convention_name().is_some()
+                || mapping_for(session.suite.behaviour("another-turn"), settings).is_some(),
+        };
+        self.script_of(interface, writer::write(moves, abilities))
+    }
+
+    fn script_of(&self, interface: usize, steps: Vec<Step>) -> Script {
+        let binding = Binding::from(self.session.agent.interfaces[interface].transport);
+        Script { binding, steps }
+    }
+
+    /// `None` if the time ran out first, since half a script proves nothing.
+    pub async fn play(
+        &self,
+        interface: usize,
+        script: &Script,
+        id: &str,
+    ) -> Option<ScenarioResult> {
+        let mut suite = (*self.session.suite).clone();
+        if let Err(mistake) = suite.add_yaml(id, &script.to_yaml(id, "A generated sequence")) {
+            panic!("a generated scenario does not load: {mistake}");
+        }
+        let scenario = suite.scenarios().iter().filter(|it| it.id == id);
+        let mut cases = plan::plan(self.session, scenario).into_iter();
+        let case = cases.find(|it| it.interface == Some(interface))?;
+        drop(suite);
+        let result = Box::pin(self.run.play_case(&case, None, &self.over)).await;
+        (!self.is_over()).then_some(result)
+    }
+}
+
+impl Drop for Stage<'_> {
+    fn drop(&mut self) {
+        self.over.cancel();
+    }
+}

@@ -1,0 +1,62 @@
+use std::collections::HashSet;
+
+use a2a_tck_schemas::{Operation, yaml::Source};
+use proptest::{
+    strategy::{Strategy, ValueTree},
+    test_runner::TestRunner,
+};
+use serde_json::{Value, json};
+
+use super::{
+    moves::{STARTS, sequences},
+    script::Script,
+    writer::{Abilities, write},
+};
+use crate::{Binding, Suite};
+
+fn scripts(is_able: bool) -> impl Iterator<Item = Script> {
+    let abilities = Abilities {
+        streaming: is_able,
+        push: is_able,
+        other_binding: is_able,
+        more_turns: is_able,
+    };
+    let (strategy, mut runner) = (sequences(&STARTS), TestRunner::deterministic());
+    (0..200).map(move |_| Script {
+        binding: Binding::Rest,
+        steps: write(
+            &strategy.new_tree(&mut runner).unwrap().current(),
+            abilities,
+        ),
+    })
+}
+
+#[test]
+fn every_script_loads_with_its_values_intact() {
+    let mut suite = Suite::builtin();
+    for (case, script) in scripts(true).enumerate() {
+        let text = &script.to_yaml(&format!("explore/{case}"), "title");
+        suite.add_yaml("generated", text).unwrap();
+        let read: Vec<Value> = Source {
+            name: "generated",
+            text,
+        }
+        .documents()
+        .unwrap();
+        let written = json!(script.steps);
+        assert_eq!(crate::json::difference(&read[0]["steps"], &written), None);
+    }
+}
+
+#[test]
+fn scripts_use_what_the_card_offers_and_nothing_else() {
+    for is_able in [true, false] {
+        let used: HashSet<_> = scripts(is_able).flat_map(|it| it.operations()).collect();
+        let is_offered = |it: &Operation| {
+            *it != Operation::GetExtendedAgentCard
+                && (is_able || !(it.streams() || it.configures_push()))
+        };
+        let offered = Operation::ALL.iter().copied().filter(is_offered);
+        assert_eq!(used, offered.collect());
+    }
+}
