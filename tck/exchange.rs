@@ -218,6 +218,13 @@ impl Exchange {
         media_type(&self.response.as_ref()?.headers)
     }
 
+    pub fn is_labelled_as_stream(&self) -> bool {
+        self.binding == Binding::Grpc
+            || self
+                .media_type()
+                .is_some_and(|it| it == a2a_tck_schemas::media_type::EVENT_STREAM)
+    }
+
     /// The result of a call that is no stream.
     pub fn result(&self) -> Option<&Value> {
         self.reply.as_ref()?.result()

@@ -38,6 +38,11 @@ pub(super) fn compare(
 ) -> Result<(), Halt> {
     if let Some(error) = exchange.refusal() {
         let is_among = |names| expectation::is_among(names, exchange.binding, &error);
+        if error.kind == Some(ErrorKind::ExtensionSupportRequired) && !exchange.request.invalid {
+            return Err(Halt::not_exercised(
+                "the agent does not see the extensions that a request declares",
+            ));
+        }
         // A stranger may be sent to a login page.
         if exchange.request.caller != Caller::Main
             && exchange.status().is_some_and(|it| it.is_redirection())
@@ -78,6 +83,14 @@ impl Player<'_> {
         let sent = self.talk.transcript.get(index);
         if sent.end == End::Dropped && sent.frames.is_empty() {
             return Err(Halt::not_exercised("the stream held back its first event"));
+        }
+        if sent.is_stream()
+            && sent.refusal().is_none()
+            && sent.events().next().is_none_or(|it| it.result().is_none())
+        {
+            return Err(Halt::not_exercised(
+                "the stream gave no event that could be read",
+            ));
         }
         let mut pauses = LAG_PAUSES.into_iter();
         let mut unexplained = Vec::new();

@@ -55,7 +55,7 @@ pub(super) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, doc
     }
 }
 
-fn is_problem(exchange: &Exchange) -> bool {
+pub(super) fn is_problem(exchange: &Exchange) -> bool {
     exchange.media_type().is_some_and(|it| it == PROBLEM_JSON)
 }
 

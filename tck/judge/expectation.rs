@@ -68,12 +68,21 @@ pub(crate) fn judge_error(
 ) {
     let binding = exchange.binding;
     let accepts = |it: &Expectation| it.error.iter().any(|name| is_named(*name, binding, error));
-    let is_understood = expectations.iter().any(accepts);
+    // An error that a step names outright is not also taken for another of the same status.
+    let mut kinds = expectations
+        .iter()
+        .flat_map(|it| it.error.iter())
+        .filter(|it| matches!(it, ErrorName::Kind(_)));
+    let is_understood =
+        !error::is_problem(exchange) && kinds.any(|name| is_named(*name, binding, error));
+    // A bare 404 may as well be about the task.
+    let is_ambiguous =
+        |name: &ErrorName| *name == ErrorName::Kind(ErrorKind::MethodNotFound) && error.code == 404;
     for expectation in expectations {
         if expectation
             .except
             .iter()
-            .any(|name| is_named(*name, binding, error))
+            .any(|name| is_named(*name, binding, error) && !is_ambiguous(name))
         {
             let excepted: Vec<_> = expectation.except.iter().map(ToString::to_string).collect();
             return docket.add(

@@ -85,7 +85,10 @@ pub(super) fn judge(
 }
 
 fn judge_stream(exchange: &Exchange, due: Option<&Value>, was_at_work: bool, docket: &mut Docket) {
-    if due.is_none() && !was_at_work {
+    // Events may have been sent in a form that no client reads, which has its own finding.
+    let is_garbled = exchange.bad_framing.is_some()
+        || (exchange.response.is_some() && !exchange.is_labelled_as_stream());
+    if is_garbled || (due.is_none() && !was_at_work) {
         return;
     }
     let is_settling = |result: Value| {
