@@ -16,7 +16,7 @@ use crate::{
     limits,
     log::Log,
     options::Options,
-    script::{BUILT_IN, Script},
+    script::Script,
     server::{Guard, Network, Server},
     store::Clock,
     tamper::Traits,
@@ -260,7 +260,7 @@ pub(crate) fn parse<'a>(
         scripts.extend(Script::parse(Source { name, text })?);
     }
     if scripts.is_empty() {
-        scripts.push(BUILT_IN.clone());
+        scripts.push(Script::standard());
     }
     Ok(scripts)
 }

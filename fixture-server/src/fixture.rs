@@ -7,8 +7,8 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::{
-    Builder, Error, Requests, Urls, agent::Agent, background::Background, builder, control, script,
-    server::Server,
+    Builder, Error, Requests, Urls, agent::Agent, background::Background, builder, control, limits,
+    script, server::Server,
 };
 
 /// A running fixture. It stops when it is dropped.
@@ -77,12 +77,18 @@ impl Fixture {
         Ok(())
     }
 
-    /// Stops, and waits until open streams have been told so and closed.
+    /// Stops, and waits up to half a second for open streams to be told so and for the log.
     pub async fn stop(mut self) {
+        let _journals_for_the_log = self.server.agents();
         self.accepting = None;
         self.server.wind_down();
-        // A connection that is still in its TLS handshake is not waited for.
-        let _ = tokio::time::timeout(crate::limits::GRACE, self.server.all_closed()).await;
+        let _ = tokio::time::timeout(limits::GRACE, async {
+            self.server.all_closed().await;
+            if let Some(log) = &self.server.options.log {
+                log.written().await;
+            }
+        })
+        .await;
     }
 }
 
@@ -178,7 +184,7 @@ impl AgentHandle {
 
     pub(crate) fn release_some(&self, gate: &str, task_id: Option<&str>) -> Result<usize, Error> {
         let setup = self.agent.setup();
-        let gates = || setup.rules.iter().flat_map(|rule| rule.gates());
+        let gates = || setup.rules().flat_map(|rule| rule.gates());
         if gates().all(|known| known != gate) {
             return Err(Error::unknown("gate", gate, gates()));
         }

@@ -5,10 +5,12 @@ use std::{
     sync::{
         Arc, Weak,
         atomic::{AtomicU64, Ordering},
-        mpsc::{self, SyncSender},
+        mpsc::{self, Receiver, SyncSender},
     },
     thread,
 };
+
+use tokio::sync::oneshot;
 
 use crate::{
     journal::{End, Entry, Request},
@@ -17,40 +19,62 @@ use crate::{
 
 #[derive(Clone)]
 pub(crate) struct Log {
-    /// Weak, so that a backlog keeps no bodies alive that the journal has dropped.
-    entries: SyncSender<Weak<Entry>>,
+    queue: SyncSender<Job>,
     skipped: Arc<AtomicU64>,
 }
 
+enum Job {
+    /// Weak, so that a backlog keeps no bodies alive that the journal has dropped.
+    Write(Weak<Entry>),
+    /// Dropped once everything before it is written.
+    Mark(oneshot::Sender<()>),
+}
+
 impl Log {
-    pub(crate) fn start(mut output: Box<dyn Write + Send>) -> Self {
-        let (entries, queue) = mpsc::sync_channel::<Weak<Entry>>(limits::LOG_BACKLOG);
+    pub(crate) fn start(output: Box<dyn Write + Send>) -> Self {
+        let (queue, jobs) = mpsc::sync_channel(limits::LOG_BACKLOG);
         let skipped = Arc::<AtomicU64>::default();
-        let log = Self {
-            entries,
-            skipped: skipped.clone(),
-        };
-        thread::spawn(move || -> io::Result<()> {
-            for entry in queue {
-                let Some(request) = entry.upgrade().map(|it| it.decode()) else {
-                    skipped.fetch_add(1, Ordering::Relaxed);
-                    continue;
-                };
-                if let count @ 1.. = skipped.swap(0, Ordering::Relaxed) {
-                    writeln!(output, "({count} calls came too fast to be shown)")?;
-                }
-                output.write_all(line(&request).as_bytes())?;
-            }
-            Ok(())
-        });
-        log
+        let counter = skipped.clone();
+        thread::spawn(move || work(jobs, output, &counter));
+        Self { queue, skipped }
     }
 
     pub(crate) fn write(&self, entry: &Arc<Entry>) {
-        if self.entries.try_send(Arc::downgrade(entry)).is_err() {
+        if self
+            .queue
+            .try_send(Job::Write(Arc::downgrade(entry)))
+            .is_err()
+        {
             self.skipped.fetch_add(1, Ordering::Relaxed);
         }
     }
+
+    /// Waits for the lines so far, unless the backlog is full.
+    pub(crate) async fn written(&self) {
+        let (mark, reached) = oneshot::channel();
+        drop(self.queue.try_send(Job::Mark(mark)));
+        drop(reached.await);
+    }
+}
+
+fn work(
+    jobs: Receiver<Job>,
+    mut output: Box<dyn Write + Send>,
+    skipped: &AtomicU64,
+) -> io::Result<()> {
+    for job in jobs {
+        if let count @ 1.. = skipped.swap(0, Ordering::Relaxed) {
+            writeln!(output, "({count} calls came too fast to be shown)")?;
+        }
+        match job {
+            Job::Write(entry) => match entry.upgrade().map(|it| it.decode()) {
+                Some(request) => output.write_all(line(&request).as_bytes())?,
+                None => _ = skipped.fetch_add(1, Ordering::Relaxed),
+            },
+            Job::Mark(_reached) => output.flush()?,
+        }
+    }
+    Ok(())
 }
 
 /// Headers and the query are left out, since they hold credentials.

@@ -54,7 +54,8 @@ pub(crate) struct Setup {
     pub tenants: Vec<String>,
     pub security: Security,
     pub policy: Policy,
-    pub rules: Vec<Arc<Rule>>,
+    own_rules: Vec<Arc<Rule>>,
+    has_built_in_rules: bool,
     /// How often the script has been reloaded.
     pub revision: u64,
 }
@@ -80,6 +81,7 @@ impl Setup {
                 card.signatures = vec![signature::sign(&json!(card), seed, &site.url)];
             }
         }
+        let ruling = topmost(layers, |it| it.rules.is_some().then_some(it));
         let callers = security::callers(topmost(layers, |it| it.callers.as_deref()));
         Self {
             site: site.clone(),
@@ -87,13 +89,20 @@ impl Setup {
             published: Published::new(&card, revision),
             capabilities: card.capabilities.clone().unwrap_or_default(),
             security: Security::new(&card, callers),
-            rules: rules(layers),
+            own_rules: ruling.map(Script::own_rules).unwrap_or_default(),
+            has_built_in_rules: ruling.is_none_or(|it| it.built_in),
             card,
             extended_card,
             tenants,
             policy,
             revision,
         }
+    }
+
+    /// The rules, in the order in which they are tried.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {
+        let built_in = self.has_built_in_rules.then(|| BUILT_IN.iter());
+        self.own_rules.iter().chain(built_in.into_iter().flatten())
     }
 
     pub(crate) fn card_path(&self) -> &str {
@@ -156,14 +165,4 @@ fn interfaces(urls: &Urls, bindings: &[Binding], tenants: &[String]) -> Vec<Agen
         })
     });
     interfaces.collect()
-}
-
-fn rules(layers: &[&Script]) -> Vec<Arc<Rule>> {
-    let script = topmost(layers, |it| it.rules.is_some().then_some(it));
-    let built_in = script.is_none_or(|it| it.built_in).then(|| &*BUILT_IN);
-    let rules = script
-        .into_iter()
-        .chain(built_in)
-        .flat_map(|it| it.rules.iter().flatten());
-    rules.map(|rule| rule.value.clone()).collect()
 }

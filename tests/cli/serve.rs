@@ -75,10 +75,11 @@ impl Drop for Served {
 fn sigterm_ends_open_streams_and_the_process() {
     use rustix::process::{Pid, Signal, kill_process};
 
-    let mut served = Served::start(&Project::new(), "");
+    let mut served = Served::start(&Project::new(), "--log");
     let answer = served.stream("tck-cancel");
     kill_process(Pid::from_child(&served.child), Signal::TERM).unwrap();
     assert!(answer().contains("UNAVAILABLE"));
+    served.says("-> UNAVAILABLE");
     assert_eq!(served.child.wait().unwrap().code(), Some(0));
 }
 

@@ -75,6 +75,8 @@ fn route(method: &Method, path: &str) -> Result<(Operation, PathFields), Failure
 }
 
 fn fit(template: &'static str, path: &str) -> Option<PathFields> {
+    // Most routes are ruled out by how they end.
+    path.strip_suffix(template.rsplit('}').next()?)?;
     let (mut fields, mut segments) = (Vec::new(), path.split('/'));
     for wanted in template.split('/') {
         let segment = segments.next()?;

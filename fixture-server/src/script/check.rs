@@ -124,9 +124,12 @@ fn interfaces(script: &Script) -> Checked {
 
 fn rules(script: &Script) -> Checked {
     let rules = script.rules.as_deref().unwrap_or_default();
-    let inherited = script.built_in.then(|| BUILT_IN.rules.iter().flatten());
-    let all = rules.iter().chain(inherited.into_iter().flatten());
-    let names: BTreeSet<_> = all.filter_map(|it| it.value.name.as_deref()).collect();
+    let inherited = script.built_in.then(|| BUILT_IN.iter());
+    let all = rules
+        .iter()
+        .map(|it| &it.value)
+        .chain(inherited.into_iter().flatten());
+    let names: BTreeSet<_> = all.filter_map(|it| it.name.as_deref()).collect();
     let callers = security::callers(script.callers.as_deref());
     let mut exhausted = false;
     for Spanned {

@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{OneOrMany, Rule, Turn, scalar::Pattern, turn::Captures};
+use super::{
+    OneOrMany, Rule, Turn,
+    pattern::{Captures, Pattern, fold},
+};
 
 /// Conditions on a message. Its text is its first text part. Without `turn`, `after` or
 /// `followUp`, a rule takes only messages that start a task.
@@ -14,11 +17,11 @@ use super::{OneOrMany, Rule, Turn, scalar::Pattern, turn::Captures};
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct When {
     /// The whole text, ignoring letter case and space around it.
-    text: Option<String>,
+    text: Option<Words>,
     /// The start of the text, ignoring letter case.
-    starts_with: Option<String>,
+    starts_with: Option<Words>,
     /// A piece of the text, ignoring letter case.
-    contains: Option<String>,
+    contains: Option<Words>,
     pattern: Option<Pattern>,
     /// JSON that some data part includes.
     data: Option<Value>,
@@ -51,20 +54,43 @@ impl<T: serde::Serialize> Wanted for T {
 
 impl Wanted for Pattern {
     fn show(&self) -> String {
-        format!("/{}/", self.0)
+        format!("/{}/", self.source)
+    }
+}
+
+/// Text, whose letter case does not matter.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(from = "String")]
+#[schemars(with = "String", inline)]
+struct Words(String);
+
+impl From<String> for Words {
+    fn from(text: String) -> Self {
+        Self(fold(&text))
+    }
+}
+
+impl Wanted for Words {
+    fn show(&self) -> String {
+        self.0.show()
     }
 }
 
 /// A turn, with its text prepared once for all rules.
 struct Subject<'a> {
     turn: Turn<'a>,
-    lowercase: String,
+    text: &'a str,
+    folded: String,
 }
 
 impl<'a> Subject<'a> {
     fn new(turn: Turn<'a>) -> Self {
-        let lowercase = turn.text().trim().to_lowercase();
-        Self { turn, lowercase }
+        let text = turn.text();
+        Self {
+            turn,
+            text,
+            folded: fold(text),
+        }
     }
 }
 
@@ -77,13 +103,12 @@ impl When {
 
     /// Whether the rule takes every first message, so that no later rule for them is reached.
     pub(super) fn takes_everything(&self) -> bool {
-        let texts = [
-            &self.text,
-            &self.starts_with,
-            &self.contains,
-            &self.message_id_prefix,
-        ];
-        texts.into_iter().chain([&self.caller]).all(Option::is_none)
+        [&self.text, &self.starts_with, &self.contains]
+            .into_iter()
+            .all(Option::is_none)
+            && [&self.message_id_prefix, &self.caller]
+                .into_iter()
+                .all(Option::is_none)
             && self.pattern.is_none()
             && self.data.is_none()
             && self.metadata.is_none()
@@ -105,18 +130,17 @@ impl When {
             let wanted = wanted.as_ref()?;
             (!holds(wanted)).then_some((key, wanted))
         }
-        let (turn, text) = (subject.turn, subject.lowercase.as_str());
+        let (turn, folded) = (subject.turn, subject.folded.as_str());
         let metadata = |key: &String| turn.metadata().rev().find_map(|it| it.0.get(key));
         [
-            miss("text", &self.text, |it| fold(it.trim()).eq(text.chars())),
+            miss("text", &self.text, |it| folded.trim() == it.0.trim()),
             miss("startsWith", &self.starts_with, |it| {
-                let mut text = text.chars();
-                fold(it).all(|letter| text.next() == Some(letter))
+                folded.trim_start().starts_with(&it.0)
             }),
-            miss("contains", &self.contains, |it| {
-                text.contains(&it.to_lowercase())
+            miss("contains", &self.contains, |it| folded.contains(&it.0)),
+            miss("pattern", &self.pattern, |it| {
+                it.is_match(subject.text, folded)
             }),
-            miss("pattern", &self.pattern, |it| it.0.is_match(turn.text())),
             miss("data", &self.data, |it| {
                 turn.data().any(|data| includes(data, it))
             }),
@@ -134,32 +158,21 @@ impl When {
     }
 
     pub(super) fn captures(&self, text: &str) -> Captures {
-        let Some((pattern, found)) = (self.pattern.as_ref())
-            .and_then(|pattern| Some((&pattern.0, pattern.0.captures(text)?)))
-        else {
-            return Captures::new();
-        };
-        let names = pattern.capture_names().flatten();
-        names
-            .filter_map(|name| Some((name.to_owned(), found.name(name)?.as_str().to_owned())))
-            .collect()
+        let found = self.pattern.as_ref().and_then(|it| it.captures(text));
+        found.unwrap_or_default()
     }
 
     /// How much the text that the rule wants resembles the start of `text`, from 0 to 1.
     fn likeness(&self, text: &str) -> f64 {
-        let pattern = self.pattern.as_ref().map(|it| it.0.as_str());
+        let pattern = self.pattern.as_ref().map(|it| it.source.as_str());
         let texts = [&self.text, &self.starts_with, &self.contains]
             .into_iter()
             .flatten();
-        let wanted = texts.map(String::as_str).chain(pattern);
+        let wanted = texts.map(|it| it.0.as_str()).chain(pattern);
         let start = &text[..text.floor_char_boundary(200)];
-        let scores = wanted.map(|it| strsim::jaro_winkler(&it.to_lowercase(), start));
+        let scores = wanted.map(|it| strsim::jaro_winkler(it, start));
         scores.fold(0.0, f64::max)
     }
-}
-
-fn fold(text: &str) -> impl Iterator<Item = char> {
-    text.chars().flat_map(char::to_lowercase)
 }
 
 /// Objects may have more members than are wanted, at any depth.
@@ -186,25 +199,25 @@ fn includes_members<'a>(
 }
 
 /// The first rule that takes the message.
-pub(crate) fn choose<'a>(rules: &'a [Arc<Rule>], turn: Turn) -> Option<&'a Arc<Rule>> {
+pub(crate) fn choose<'a>(
+    mut rules: impl Iterator<Item = &'a Arc<Rule>>,
+    turn: Turn,
+) -> Option<&'a Arc<Rule>> {
     let subject = Subject::new(turn);
     let takes = |when: &When| when.is_for(turn) && when.misses(&subject).next().is_none();
-    rules.iter().find(|rule| takes(&rule.when))
+    rules.find(|rule| takes(&rule.when))
 }
 
 /// Says that no rule took the message, and what the closest ones wanted.
-pub(crate) fn near_misses(rules: &[Arc<Rule>], turn: Turn) -> String {
+pub(crate) fn near_misses<'a>(rules: impl Iterator<Item = &'a Arc<Rule>>, turn: Turn) -> String {
     const SHOWN: usize = 3;
     let subject = Subject::new(turn);
-    let mut candidates: Vec<_> = (rules.iter().enumerate())
+    let mut candidates: Vec<_> = rules
+        .enumerate()
         .filter(|(_, rule)| rule.when.is_for(turn))
         .map(|(index, rule)| {
             let distance = rule.when.misses(&subject).count() as f64;
-            (
-                distance - rule.when.likeness(&subject.lowercase),
-                index,
-                rule,
-            )
+            (distance - rule.when.likeness(&subject.folded), index, rule)
         })
         .collect();
     candidates.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));

@@ -5,6 +5,7 @@
 mod check;
 mod content;
 mod matcher;
+mod pattern;
 mod rule;
 mod run;
 mod scalar;
@@ -36,9 +37,10 @@ use crate::{binding::Binding, security::Caller};
 /// The JSON Schema of a script.
 pub const SCRIPT_SCHEMA: &str = include_str!("../../script.schema.json");
 
-/// The behaviours that an agent has when its script brings no rules.
-pub(crate) static BUILT_IN: LazyLock<Script> =
-    LazyLock::new(|| Script::embedded(include_str!("../../behaviours.yaml")));
+/// The behaviours that an agent has when its script brings no rules. They are read when the first
+/// message needs them, which lets the fixture start sooner.
+pub(crate) static BUILT_IN: LazyLock<Vec<Arc<Rule>>> =
+    LazyLock::new(|| Script::embedded(include_str!("../../behaviours.yaml")).own_rules());
 
 /// Fields of an agent card, as in the specification.
 pub(crate) type CardFields = BTreeMap<String, Spanned<Value>>;
@@ -126,12 +128,25 @@ impl Script {
     }
 
     /// A script that is part of this crate.
-    pub(crate) fn embedded(text: &str) -> Self {
+    fn embedded(text: &str) -> Self {
         let name = "built-in script";
         let parsed = Source { name, text }.documents();
         parsed
             .unwrap_or_else(|mistake| panic!("{mistake}"))
             .remove(0)
+    }
+
+    /// The agent that is served when there is no script.
+    pub(crate) fn standard() -> Self {
+        Self::embedded(include_str!("../../agent.yaml"))
+    }
+
+    pub(crate) fn own_rules(&self) -> Vec<Arc<Rule>> {
+        self.rules
+            .iter()
+            .flatten()
+            .map(|it| it.value.clone())
+            .collect()
     }
 
     /// An ordinary agent that follows no test convention: it works for a while, then echoes.
@@ -217,7 +232,10 @@ mod tests {
 
     #[test]
     fn the_built_in_behaviours_pass_the_checks_of_a_script() {
-        let text = include_str!("../../behaviours.yaml");
+        let text = concat!(
+            include_str!("../../agent.yaml"),
+            include_str!("../../behaviours.yaml")
+        );
         let name = "behaviours.yaml";
         assert_eq!(Script::parse(Source { name, text }).unwrap().len(), 1);
     }

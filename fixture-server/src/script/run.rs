@@ -10,8 +10,8 @@ use a2a_tck_schemas::{
 use super::{
     Rule, Turn,
     content::{Metadata, text_part},
+    pattern::Captures,
     rule::{Artifact, Chunks, failure},
-    turn::Captures,
 };
 use crate::{
     failure::Failure,

@@ -4,7 +4,6 @@
 use std::{fmt, marker::PhantomData, ops::Deref, time::Duration};
 
 use a2a_tck_schemas::{ErrorKind, Operation};
-use regex::Regex;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
     Deserialize, Deserializer,
@@ -58,24 +57,6 @@ impl TryFrom<String> for Delay {
             .ok_or_else(|| {
                 format!("`{text}` is not a time of up to 24h; write it like 250ms or 2s")
             })
-    }
-}
-
-/// A regular expression. Its named groups are in the template variable `match`.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
-#[schemars(with = "String")]
-pub(super) struct Pattern(pub Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        Regex::new(&text).map(Self).map_err(|error| {
-            let error = error.to_string();
-            let cause = error.rsplit("error: ").next().unwrap_or_default();
-            format!("this is not a regular expression: {cause}; put `\\` before a character that is meant literally")
-        })
     }
 }
 

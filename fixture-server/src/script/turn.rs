@@ -6,15 +6,12 @@ use a2a_tck_schemas::model::{Message, Role, Struct, part::Content};
 use minijinja::{context, value::Serde};
 use serde_json::Value;
 
-use super::Rule;
+use super::{Rule, pattern::Captures};
 
 /// The variables of a script's templates.
 pub(super) const VARIABLES: &[&str] = &[
     "text", "data", "metadata", "match", "message", "answers", "turn", "caller", "tenant",
 ];
-
-/// The named groups of a rule's pattern.
-pub(super) type Captures = BTreeMap<String, String>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Turn<'a> {

@@ -67,6 +67,8 @@ async fn collect(body: &mut Incoming, most: usize, budget: &Semaphore) -> Result
         if bytes.is_empty() && body.is_end_stream() {
             return Ok(data);
         }
+        // Room that is never written to costs no memory.
+        bytes.reserve(data.len() + body.size_hint().lower() as usize);
         bytes.extend_from_slice(&data);
         if bytes.len() > SMALL {
             permits.push(budget.try_acquire_many(data.len() as u32).map_err(|_| {

@@ -190,3 +190,23 @@ impl AsyncWrite for Watched {
         Pin::new(&mut self.socket).poll_shutdown(cx)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_newcomer_displaces_a_silent_connection_and_not_one_in_use() {
+        let links = Links::default();
+        let (streaming, idle, silent) = (links.add().1, links.add().1, links.add().1);
+        let _stream = streaming.answer();
+        drop(idle.answer());
+        (0..limits::CONNECTIONS + 100).for_each(|_| drop(links.add()));
+
+        let is_cut = |link: Arc<Link>| link.spent(Duration::MAX).now_or_never().is_some();
+        assert_eq!([streaming, idle, silent].map(is_cut), [false, false, true]);
+        assert_eq!(links.open.borrow().len(), limits::CONNECTIONS);
+    }
+}

@@ -81,13 +81,13 @@ impl Service<'_> {
     }
 
     fn matching_run(&self, turn: Turn) -> Result<Option<(Run, Greeting)>, Failure> {
-        let rule = script::choose(&self.setup.rules, turn);
+        let rule = script::choose(self.setup.rules(), turn);
         rule.map(|rule| Ok((Run::start(rule, turn), rule.greet(turn)?)))
             .transpose()
     }
 
     fn rejection(&self, turn: Turn) -> (Run, Greeting) {
-        let reason = script::near_misses(&self.setup.rules, turn);
+        let reason = script::near_misses(self.setup.rules(), turn);
         (Run::rejecting(reason), Greeting::default())
     }
 
