@@ -156,7 +156,6 @@ impl Writer {
                 let task = &mut self.tasks[index];
                 (task.known, task.handle) = (Known::Canceling, Some((name.clone(), "")));
                 call.with("as", name)
-                    .with("while", &*task.name)
                     .with("skip-on", "TaskNotCancelable")
                     .expect("cancel.live")
             }

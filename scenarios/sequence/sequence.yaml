@@ -1,0 +1,93 @@
+# Calls whose answer depends on what happened to the task before.
+id: sequence/cancel-after-turn
+title: A task that is canceled after a further turn stays canceled
+covers: [task.terminal-final]
+steps:
+  - given: input-required
+  - call: SendMessage
+    behaviour: another-turn
+    params: { message: { taskId: "${task.id}" } }
+    skip-on: AnyError
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    skip-on: AnyError
+  - call: GetTask
+    params: { id: "${task.id}" }
+---
+id: sequence/subscribe-after-turn
+title: A subscriber that comes after a further turn gets the same task
+requires: [streaming]
+covers: [task.ids-fixed]
+steps:
+  - given: input-required
+  - call: SendMessage
+    behaviour: another-turn
+    params: { message: { taskId: "${task.id}" } }
+    skip-on: AnyError
+  - open: SubscribeToTask
+    params: { id: "${task.id}" }
+    as: subscriber
+    skip-on: AnyError
+---
+id: sequence/list-after-answer
+title: A task is still listed once it has been answered
+steps:
+  - given: input-required
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}" } }
+    skip-on: AnyError
+  - call: ListTasks
+    params: { contextId: "${task.contextId}" }
+    all-pages: true
+    skip-on: AnyError
+    expect: { rule: list.own, that: { path: "$.tasks[*].id", includes: "${task.id}" } }
+---
+id: sequence/cancel-finished-twice
+title: A finished task refuses a second cancel as it did the first
+steps:
+  - given: completed
+  - { call: CancelTask, params: { id: "${task.id}" }, as: first }
+  - assume: { path: $.first.error.name, equals: TaskNotCancelable }
+    otherwise: the first cancel was not refused as it should be
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    expect: { rule: cancel.terminal, error: TaskNotCancelable }
+---
+id: sequence/read-back-unicode
+title: A task whose message goes beyond ASCII can be read back
+steps:
+  - given: task
+    params: { message: { parts: ["${prompt}", { text: "é ß 中文 🙂" }] } }
+  - call: GetTask
+    params: { id: "${task.id}" }
+    expect: { rule: get.known }
+---
+id: sequence/cancel-with-config
+title: A task that has a push config can still be canceled
+requires: [push]
+steps:
+  - webhook: hook
+  - given: cancelable
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", url: "${hook.url}" }
+    skip-on: AnyError
+  - call: CancelTask
+    params: { id: "${task.id}" }
+    skip-on: TaskNotCancelable
+    # No `while`: a cancel that ends the task and then answers with an error is the fault.
+    expect: { rule: cancel.live }
+---
+id: sequence/message-beside-subscriber
+title: A message to a working task sends its subscriber no second snapshot
+requires: [streaming]
+covers: [stream.updates-only]
+steps:
+  - given: working
+  - open: SubscribeToTask
+    params: { id: "${task.id}" }
+    as: subscriber
+    skip-on: AnyError
+  - call: SendMessage
+    params: { message: { taskId: "${task.id}" }, configuration: { returnImmediately: true } }
+  - await: subscriber
