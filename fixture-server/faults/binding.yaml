@@ -215,7 +215,7 @@
 
 - name: rest-other-config-routes
   description: Only the routes of push configs are not those of the specification.
-  rules: [push.offered]
+  rules: [push.listed, rest.error-info]
   bindings: [rest]
   edits: [{ on: request, if: "search(@.http.path, 'pushNotificationConfigs')", fail: { status: 404, message: no such route } }]
 

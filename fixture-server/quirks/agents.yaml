@@ -38,7 +38,7 @@
       - steps: &ask
           - state: working
           - artifact: { name: draft, content: "Draft {{ turn }}" }
-          - { state: input-required, say: Anything else? }
+          - { state: input-required, say: "Anything else?" }
       - { when: { followUp: true }, steps: *ask }
 
 - name: always-needs-authorization
@@ -105,3 +105,17 @@
   description: A part is taken whatever its media type.
   edits:
     - { on: error, error: ContentTypeNotSupported, remove: "$.params.message.parts[*].mediaType", retry: true }
+
+- name: unpredictable
+  description: Like a model, the agent answers, completes, fails or asks, and the message does not tell which.
+  # A task that happens to fail after its client has left looks as if it failed for that.
+  rules: [stream.disconnect-harmless]
+  setup:
+    rules:
+      - { when: { text: mood 0 }, reply: Just a word. }
+      - { when: { text: mood 1 }, steps: [state: working, wait: 100ms, { state: failed, say: No luck. }] }
+      - { when: { text: mood 2 }, steps: [{ state: input-required, say: "Which one?" }, state: completed] }
+      - { when: { text: mood 3 }, steps: [state: completed] }
+      - steps: [state: working, wait: 400ms, artifact: { content: Here it is. }, state: completed]
+  edits:
+    - { on: request, replace: { "$.params.message.parts[0].text": "mood {{ visit % 7 }}" } }

@@ -126,3 +126,43 @@
       set: { $.operation: SendMessage }
       remove: $.params.configuration.returnImmediately
       retry: true
+
+- name: subscription-ends-on-pause
+  description: A subscription closes once it has shown its task waiting for the client.
+  edits:
+    - on: event
+      operation: SubscribeToTask
+      if: "@.body[?search(@.status.state, 'REQUIRED')]"
+      afterwards: true
+      close: true
+
+- name: follow-up-opens-paused
+  description: The stream of an answer opens with the task as it was before, still waiting for input.
+  edits:
+    - { on: event, if: "@.params.message.taskId && @.index == 1 && @.final == false", set: { $.body.task.status: { state: TASK_STATE_INPUT_REQUIRED } } }
+
+- name: empty-last-page
+  description: Every page with a task on it has a token, so that a list ends in an empty page.
+  edits:
+    - on: error
+      operation: ListTasks
+      if: "match(@.params.pageToken, 'end-[0-9]+') && @.error.field == 'pageToken'"
+      succeed: { tasks: [], nextPageToken: "", pageSize: 1, totalSize: "{{ params.pageToken[4:] | int }}" }
+    - on: reply
+      operation: ListTasks
+      if: "@.body.tasks[0] && @.body.nextPageToken == ''"
+      set: { $.body.nextPageToken: "end-{{ body.totalSize }}" }
+
+- name: strangers-forbidden
+  description: Missing and unknown credentials get HTTP 403 or PERMISSION_DENIED.
+  needs: [auth-required]
+  edits:
+    - { on: error, if: "@.error.status == 401", set: { $.error.status: 403, $.error.grpcStatus: PERMISSION_DENIED } }
+
+- name: extension-only-for-messages
+  description: Only messages have to declare the required extension.
+  needs: [required-extension]
+  edits:
+    - on: request
+      if: "@.operation != 'SendMessage' && @.operation != 'SendStreamingMessage'"
+      set: { "$.headers['a2a-extensions']": "urn:a2a-tck:extension:required:v1" }

@@ -46,6 +46,7 @@
   description: Task ids are all digits.
   edits:
     - on: request
+      set: { $.numeric: true }
       replace:
         $.params['id','taskId']: &decoded >-
           {% if value is string and value | length == 72 %}{% for pair in value | batch(2)
@@ -70,7 +71,7 @@
     - on: error
       error: TaskNotFound
       operation: [GetTask, CancelTask, SubscribeToTask]
-      if: "!match(@.params.id, '.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}')"
+      if: "!@.numeric && !match(@.params.id, '.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}')"
       fail: { error: InvalidParams }
 
 - name: defaults-written-out
@@ -121,11 +122,10 @@
   edits: [{ on: reply, operation: ListTasks, replace: { "$.body['pageSize','totalSize']": "{{ value | string }}" } }]
 
 - name: url-safe-bytes
-  description: GetTask writes bytes in the URL-safe alphabet, with no padding.
+  description: Bytes are written in the URL-safe alphabet, with no padding.
   bindings: *json
   edits:
-    - on: reply
-      operation: GetTask
+    - on: *outgoing
       replace: { "$.body..parts[*].raw": "{{ value | replace('+', '-') | replace('/', '_') | replace('=', '') }}" }
 
 - name: chunks-joined
@@ -135,3 +135,12 @@
       replace:
         $.body..artifacts[?@.parts[1] && !@.parts[?!@.text || @.mediaType || @.metadata]].parts:
           - text: "{{ value | map(attribute='text') | join }}"
+
+- name: history-on-request
+  description: A task has a history only when historyLength asks for one.
+  edits:
+    - { on: [reply, event], if: "!@.params.historyLength && !@.params.configuration.historyLength", remove: $.body..history }
+
+- name: history-without-extras
+  description: A stored message loses its metadata, extensions and file names, on every binding.
+  edits: [{ on: *outgoing, remove: "$.body..history[*]..['metadata','extensions','filename']" }]

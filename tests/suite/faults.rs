@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use a2a_tck::{Rule, report::Report};
+use a2a_tck::{
+    Rule,
+    report::{Report, SkipKind},
+};
 use a2a_tck_fixture::{Entry, faults};
 use libtest_mimic::{Failed, Trial};
 
@@ -14,7 +17,7 @@ use crate::subject::{
 /// A fault may hang, and the kit then waits about this long to prove it.
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// How long the echo agent works on each message.
-const ECHO_WORK: Duration = Duration::from_millis(500);
+const ECHO_WORK: Duration = Duration::from_secs(1);
 /// What a fault that breaks no rule, and leaves the kit unable to tell, is run against.
 const PLAIN_SCENARIOS: [&str; 3] = ["send/plain-message", "stream/task", "get/working-task"];
 const NEEDS_TLS: &str = "card-plaintext-behind-tls";
@@ -52,17 +55,7 @@ fn trips_its_rules(fault: &'static Entry) -> Result<(), Failed> {
         }
         let missed = missed(fault, &report);
         if !missed.is_empty() {
-            complaints.push(format!(
-                "missed on {:?}: {}",
-                subject.bindings,
-                missed.join(", ")
-            ));
-            complaints.extend(
-                errors(&report)
-                    .into_iter()
-                    .chain(reasons(&report, |it| it.skip.is_some()))
-                    .take(3),
-            );
+            complaints.extend(explain(&missed, &subject, &report));
         }
         complaints
     }))
@@ -78,7 +71,7 @@ fn is_found_on_echo(fault: &'static Entry) -> Result<(), Failed> {
     let missed = missed(fault, &report);
     match missed.len() < fault.rules.len().max(1) {
         true => Ok(()),
-        false => Err(format!("missed: {}", missed.join(", ")).into()),
+        false => verdict(explain(&missed, &subject, &report)),
     }
 }
 
@@ -109,4 +102,16 @@ fn missed<'a>(fault: &'a Entry, report: &Report) -> Vec<&'a str> {
     let has_fired = |rule: &str| findings(report).any(|(_, it)| it.rule == rule);
     let declared = fault.rules.iter().map(String::as_str);
     declared.filter(|rule| !has_fired(rule)).collect()
+}
+
+/// What was missed, and the first few reasons that scenarios stopped for.
+fn explain(missed: &[&str], subject: &Subject, report: &Report) -> Vec<String> {
+    let mut lines = vec![format!(
+        "missed on {:?}: {}",
+        subject.bindings,
+        missed.join(", ")
+    )];
+    let stops = reasons(report, |it| it.skip != Some(SkipKind::NotApplicable));
+    lines.extend(stops.into_iter().take(3));
+    lines
 }
