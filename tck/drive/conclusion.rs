@@ -270,7 +270,14 @@ impl Player<'_> {
                 .talk
                 .aside(Operation::GetTask, json!({ "id": id }), Caller::Main)
                 .await;
-            let now = read.as_ref().and_then(|it| it.result()).map(Phase::of);
+            let stored = read.as_ref().and_then(|it| it.result());
+            // A cancel that ended the task itself did reach it in time.
+            if mismatch.is(Operation::CancelTask)
+                && stored.is_some_and(|it| task::state(it) == "TASK_STATE_CANCELED")
+            {
+                return Ok(true);
+            }
+            let now = stored.map(Phase::of);
             if now == Some(Phase::Terminal)
                 || (now == Some(Phase::Interrupted) && was == Phase::Active)
             {
