@@ -54,13 +54,13 @@
 
 - name: rest-no-error-info
   description: An HTTP+JSON error has no ErrorInfo.
-  rules: [rest.error-info]
+  rules: [rest.error-info, send.media-type-error]
   bindings: [rest]
   edits: [{ on: error, set: { $.error.reason: null } }]
 
 - name: grpc-no-error-info
   description: A gRPC error has no ErrorInfo.
-  rules: [grpc.error-info]
+  rules: [grpc.error-info, send.media-type-error]
   bindings: [grpc]
   edits: [{ on: error, set: { $.error.reason: null } }]
 

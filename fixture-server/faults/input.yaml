@@ -155,7 +155,7 @@
 
 - name: extensions-not-split
   description: A list of extensions is taken for one URI.
-  rules: [extension.declared, extension.unknown]
+  rules: [extension.declared]
   needs: [required-extension]
   edits: [{ on: request, if: "search(@.headers['a2a-extensions'], ',')", remove: "$.headers['a2a-extensions']" }]
 

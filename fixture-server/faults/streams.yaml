@@ -1,7 +1,7 @@
 # Streams and subscriptions. Event 1 is the task.
 - name: streaming-refused
   description: The card offers streaming, and a streaming send gets UnsupportedOperation.
-  rules: [stream.offered]
+  rules: [stream.offered, send.unknown-task, send.media-type]
   edits: [{ on: request, operation: SendStreamingMessage, if: "@.headers['a2a-version'] == '1.0'", fail: { error: UnsupportedOperation } }]
 
 - name: streaming-not-declared

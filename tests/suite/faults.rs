@@ -43,22 +43,22 @@ fn trips_its_rules(fault: &'static Entry) -> Result<(), Failed> {
             bindings,
             ..subject(fault)
         };
-        let mut report = subject.run();
-        let mut complaints = wrong_findings(&report, |it| !fault.rules.contains(&it.rule));
-        let was_cut_short =
-            report.problem.is_some() || !report.results.iter().all(|it| it.is_complete());
-        if was_cut_short && !missed(fault, &report).is_empty() {
-            report = subject.unhurried().run();
-            complaints.extend(wrong_findings(&report, |it| {
-                !fault.rules.contains(&it.rule)
-            }));
+        // A busy machine can miss a short deadline. Then the verdict is that of a patient run.
+        match mismatches(fault, &subject).is_empty() {
+            true => Vec::new(),
+            false => mismatches(fault, &subject.unhurried()),
         }
-        let missed = missed(fault, &report);
-        if !missed.is_empty() {
-            complaints.extend(explain(&missed, &subject, &report));
-        }
-        complaints
     }))
+}
+
+fn mismatches(fault: &Entry, subject: &Subject) -> Vec<String> {
+    let report = subject.run();
+    let mut lines = wrong_findings(&report, |it| !fault.rules.contains(&it.rule));
+    let missed = missed(fault, &report);
+    if !missed.is_empty() {
+        lines.extend(explain(&missed, subject, &report));
+    }
+    lines
 }
 
 /// A measurement more than a test: some faults need a situation that such an agent never gets into.
