@@ -27,7 +27,7 @@ pub(super) struct Snapshot {
 pub(super) struct Heading {
     format_version: u32,
     pub scenario: String,
-    scenario_version: String,
+    pub scenario_version: String,
     pub binding: Binding,
     /// Which of the card's interfaces on this binding, from 1.
     interface: usize,

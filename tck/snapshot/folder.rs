@@ -117,7 +117,15 @@ impl Folder {
         let mut pairs = BTreeMap::new();
         for (name, (path, stored)) in &self.stored {
             if recording.speaks_for(&stored.heading) {
-                pairs.insert(name.clone(), (path.clone(), Change::Gone, None));
+                let heading = &stored.heading;
+                let change =
+                    match recording.scenarios[&heading.scenario] == heading.scenario_version {
+                        true => Change::Gone,
+                        false => Change::Outdated(
+                            "its scenario changed, and makes no call here now".to_owned(),
+                        ),
+                    };
+                pairs.insert(name.clone(), (path.clone(), change, None));
             }
         }
         for fresh in &recording.snapshots {

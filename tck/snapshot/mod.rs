@@ -17,9 +17,13 @@ mod folder;
 mod placeholders;
 mod render;
 mod shape;
+mod steady;
 mod version;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use futures_util::{StreamExt, stream};
 use serde_json_path::JsonPath;
@@ -62,8 +66,9 @@ pub enum RecordError {
 #[derive(Debug, Default)]
 pub struct Recording {
     snapshots: Vec<Snapshot>,
-    /// The scenarios whose files this run speaks for, on `bindings`. Empty bindings mean all.
-    scenarios: BTreeSet<String>,
+    /// The scenarios whose files this run speaks for, with their versions.
+    scenarios: BTreeMap<String, String>,
+    /// The bindings that it speaks for. Empty means all.
     bindings: Vec<Binding>,
     /// The files that this run could not have made, whatever the agent does.
     left_out: BTreeSet<String>,
@@ -131,7 +136,9 @@ impl Recorder {
         recording.bindings.clone_from(&session.settings().bindings);
         let scenarios = session.suite.scenarios().iter();
         let chosen = scenarios.filter(|it| run.selection.runs(it, &session.suite));
-        recording.scenarios = chosen.map(|it| it.id.clone()).collect();
+        recording.scenarios = chosen
+            .map(|it| (it.id.clone(), version::of(it, session)))
+            .collect();
         let play = async |case| {
             let played = Box::pin(drive::play(session, case, None, stop)).await;
             on_case();
@@ -222,7 +229,7 @@ impl Recording {
     /// Whether this run would have made such a file, had the agent taken part.
     fn speaks_for(&self, heading: &Heading) -> bool {
         self.troubles.is_empty()
-            && self.scenarios.contains(&heading.scenario)
+            && self.scenarios.contains_key(&heading.scenario)
             && (self.bindings.is_empty() || self.bindings.contains(&heading.binding))
             && !self.left_out.contains(&heading.path())
     }

@@ -1,22 +1,19 @@
 //! A scenario's exchanges as text.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use a2a_tck_schemas::Operation;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use super::{Recorder, placeholders::Placeholders, shape};
+use super::{Recorder, placeholders::Placeholders, shape, steady};
 use crate::{
     Binding,
     drive::Session,
     exchange::{Exchange, Frame, Payload, Response, Subject},
     json,
-    judge::webhook,
     report::{MASK, printable},
     run::Secrets,
-    suite::Until,
-    task::{self, Phase, field},
     transcript::Transcript,
     wire,
 };
@@ -63,7 +60,7 @@ impl<'a> Renderer<'a> {
 
     /// Empty if no call was made.
     pub fn text(mut self) -> String {
-        for exchange in steady_exchanges(self.transcript) {
+        for exchange in steady::exchanges(self.transcript) {
             self.request(exchange);
             if let Some(response) = &exchange.response {
                 self.response(exchange, response);
@@ -208,7 +205,7 @@ impl<'a> Renderer<'a> {
             self.redact(result);
         }
         if may_list(exchange) {
-            self.keep_own_tasks(&mut document, exchange);
+            steady::keep_own_tasks(&mut document, exchange, self.transcript);
         }
         if self.recorder.shape {
             shape::drop_content(&mut document);
@@ -228,7 +225,7 @@ impl<'a> Renderer<'a> {
     fn rpc_id(&mut self, mut id: Value, exchange: &Exchange) -> Value {
         match &exchange.request.rpc_id {
             Some(sent) if !id.is_null() && json::same(sent, &id) => "<request id>".into(),
-            Some(sent) if id == sent.to_string() => "<request id> as text".into(),
+            Some(sent) if id.as_str() == Some(&sent.to_string()) => "<request id> as text".into(),
             _ => {
                 self.placeholders.mask(&mut id, "id");
                 id
@@ -247,58 +244,8 @@ impl<'a> Renderer<'a> {
             }
         }
     }
-
-    /// Takes other people's tasks out of a page, and with them all that depends on their number.
-    fn keep_own_tasks(&self, page: &mut Value, exchange: &Exchange) {
-        let is_others = |listed: &Value| {
-            let is_task = listed.get("status").is_some() || listed.get("history").is_some();
-            is_task && !task::id(listed).is_some_and(|id| self.transcript.owns(id))
-        };
-        let mut is_mixed = field(&exchange.request.params, "contextId").is_none();
-        let page = match page.get("result") {
-            Some(_) => &mut page["result"],
-            None => page,
-        };
-        let lists = match &mut *page {
-            Value::Object(members) => members.values_mut().collect(),
-            bare => vec![bare],
-        };
-        for listed in lists.into_iter().filter_map(Value::as_array_mut) {
-            is_mixed |= listed.iter().any(is_others);
-            listed.retain(|it| !is_others(it));
-        }
-        let is_page = ["tasks", "totalSize", "pageSize"]
-            .iter()
-            .any(|it| page.get(it).is_some());
-        if let Some(members) = page.as_object_mut().filter(|_| is_mixed && is_page) {
-            members.entry("tasks").or_insert(json!([]));
-            for name in ["nextPageToken", "pageSize", "totalSize"] {
-                members.insert(name.to_owned(), "<depends on other tasks>".into());
-            }
-        }
-    }
 }
 
 fn may_list(exchange: &Exchange) -> bool {
     exchange.is(Operation::ListTasks) || exchange.subject == Subject::Raw
-}
-
-/// The exchanges whose number does not depend on timing: of the polls of a task the last, and of
-/// a webhook's deliveries the one that settles the task.
-fn steady_exchanges(transcript: &Transcript) -> Vec<&Exchange> {
-    let mut kept: Vec<&Exchange> = Vec::new();
-    let mut webhooks = HashSet::new();
-    for (_, exchange) in transcript.judged() {
-        let is_steady = exchange.subject != Subject::Webhook
-            || (webhook::tells_of(exchange, Until::Settled)
-                && webhooks.insert(&exchange.request.url));
-        kept.pop_if(|last| {
-            exchange.is(Operation::GetTask)
-                && last.is(Operation::GetTask)
-                && last.request.params == exchange.request.params
-                && last.result().is_some_and(|task| Phase::of(task).is_live())
-        });
-        kept.extend(is_steady.then_some(exchange));
-    }
-    kept
 }

@@ -11,7 +11,13 @@ use crate::{
 };
 
 pub(super) fn of(scenario: &Scenario, session: &Session) -> String {
-    let outline = json!(outlines(&scenario.steps, session)).to_string();
+    let conditions = format!("{:?} {:?}", scenario.requires, scenario.unless);
+    let outline = json!([
+        scenario.bindings,
+        conditions,
+        outlines(&scenario.steps, session)
+    ])
+    .to_string();
     let digest = digest(&SHA256, outline.as_bytes());
     let start = digest.as_ref().iter().take(4);
     start.map(|byte| format!("{byte:02x}")).collect()

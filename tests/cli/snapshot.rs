@@ -273,6 +273,10 @@ fn a_changed_scenario_is_not_a_changed_agent() {
         .exits(3)
         .says("OUTDATED")
         .omits("CHANGED");
+    project.write("own.yaml", format!("bindings: [rest]\n{GET_UNKNOWN}"));
+    snapshot(&project, &agent, "--scenarios own.yaml")
+        .exits(3)
+        .omits("GONE");
 }
 
 #[test]
