@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use axum::{Router, body::to_bytes, extract::State};
+use axum::{Router, extract::State};
 use http::StatusCode;
 use parking_lot::Mutex;
 use tokio::{net::TcpListener, sync::watch};
@@ -25,7 +25,6 @@ use crate::{
     wire,
 };
 
-const LARGEST_DELIVERY: usize = 16 << 20;
 /// How many bytes of deliveries one webhook keeps. Past it, only one that settles the task.
 const KEPT_PER_WEBHOOK: usize = 256 << 10;
 
@@ -126,7 +125,7 @@ async fn receive(State(inbox): State<Arc<Inbox>>, request: axum::extract::Reques
         return StatusCode::NOT_FOUND;
     };
     let started = inbox.network.now();
-    let Ok(body) = to_bytes(body, LARGEST_DELIVERY).await else {
+    let Some(body) = inbox.network.read_delivery(body).await else {
         return StatusCode::PAYLOAD_TOO_LARGE;
     };
     let params = json::parse(&body).unwrap_or_default();

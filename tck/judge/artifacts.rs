@@ -9,6 +9,7 @@ use super::{Docket, sighting::Sighting};
 use crate::{
     json::{self, items},
     task::{self, field},
+    wire::is_abridged,
 };
 
 fn artifacts_by_id(task: &Value) -> HashMap<&str, &Value> {
@@ -81,6 +82,12 @@ fn judge_content(
     path: &str,
     docket: &mut Docket,
 ) {
+    if is_abridged(delivered) != is_abridged(stored)
+        || (is_abridged(stored) && items(delivered).len() != items(stored).len())
+    {
+        // One side has in pieces what the other has cut short.
+        return;
+    }
     let (joined_delivered, joined_stored) = (joined(delivered), joined(stored));
     let Some((_, one, other)) = json::difference(&joined_delivered, &joined_stored) else {
         return;

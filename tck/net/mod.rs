@@ -1,11 +1,15 @@
 //! Carrying requests to an agent and recording what comes back, within time and size limits.
 
 mod credentials;
+mod intake;
 mod meter;
+mod progress;
+mod reading;
 mod transfer;
 
 use std::{sync::Arc, time::Duration};
 
+use a2a_tck_schemas::Transport;
 use http::Method;
 use parking_lot::Mutex;
 use reqwest::{Certificate, Client, Identity, redirect};
@@ -13,18 +17,18 @@ use tokio::{sync::Semaphore, time::Instant};
 use url::Url;
 
 pub(crate) use self::{
-    credentials::Presented,
-    meter::Meter,
-    transfer::{Progress, Transfer},
+    credentials::Presented, meter::Meter, progress::Progress, transfer::Transfer,
 };
 use crate::{
     Binding, Settings, SettingsError,
-    discover::host,
+    discover::{host, parse_address},
     exchange::{Exchange, Subject},
     wire,
 };
 
 const MOST_REDIRECTS: usize = 5;
+/// On gRPC the head holds a whole error, at times with a stack trace.
+const LARGEST_HEAD: u32 = 128 << 10;
 
 /// What all requests of a run share: the settings, the clock and the pace.
 #[derive(Debug)]
@@ -34,6 +38,7 @@ pub(crate) struct Network {
     next_request: Mutex<Instant>,
     /// Held by the one scenario that may keep large replies in memory.
     pub room_for_large: Arc<Semaphore>,
+    pool: Arc<meter::Pool>,
 }
 
 impl Network {
@@ -44,6 +49,7 @@ impl Network {
             began,
             next_request: Mutex::new(began),
             room_for_large: Arc::new(Semaphore::new(1)),
+            pool: meter::Pool::new(),
         }
     }
 
@@ -77,7 +83,7 @@ impl Network {
         let unusable = |what, error: reqwest::Error| {
             SettingsError(format!(
                 "cannot use {what}: {}",
-                transfer::root_cause(&error)
+                reading::root_cause(&error)
             ))
         };
         // An embedding program may have chosen a provider already.
@@ -89,6 +95,7 @@ impl Network {
             // A reply that waits for memory must not stall the others on its connection.
             .http2_initial_connection_window_size(1 << 30)
             .http2_initial_stream_window_size(1 << 20)
+            .http2_max_header_list_size(LARGEST_HEAD)
             // Servers commonly close idle connections after five seconds.
             .pool_idle_timeout(Duration::from_secs(1));
         if host::is_local(url) || host::is_unspecified(url) || (binding == Binding::Grpc && !is_tls)
@@ -132,9 +139,15 @@ impl Network {
 
     /// Whether credentials may go to a URL.
     pub fn trusts(&self, url: &Url) -> bool {
-        let is_chosen =
-            |address: &String| url.host_str().is_some_and(|host| address.contains(host));
-        self.settings.interface_urls.values().any(is_chosen)
+        let is_chosen = |(binding, address): (&Binding, &String)| {
+            let transport = Transport::ALL
+                .iter()
+                .find(|it| Binding::from(**it) == *binding);
+            let chosen =
+                transport.and_then(|it| parse_address(*it, address, &self.settings.target));
+            chosen.is_some_and(|it| it.host() == url.host() && it.scheme() == url.scheme())
+        };
+        self.settings.interface_urls.iter().any(is_chosen)
             || (host::is_allowed(url, &self.settings) && !host::is_downgrade(url, &self.settings))
     }
 

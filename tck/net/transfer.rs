@@ -1,43 +1,28 @@
 //! One request on the wire, from the first byte sent to the last received.
 
-use std::{error::Error, sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use a2a_tck_schemas::{Operation, media_type};
 use bytes::Bytes;
-use http_body_util::BodyExt;
 use reqwest::{Body, Client};
 use serde_json::Value;
 use tokio::{
     sync::watch,
-    time::{Instant, timeout_at},
+    time::{Instant, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    Meter, Network,
-    meter::{self, LARGEST_DOCUMENT},
-};
+use super::{Meter, Network, Progress, intake::COPIES, progress, reading::Reading};
 use crate::{
     Binding,
-    exchange::{End, Exchange, Frame, Payload, Response, Subject},
-    task::{Event, Phase},
-    wire::{self, grpc, sse},
+    exchange::{End, Exchange, Frame, Payload, Response},
+    task::Event,
+    wire::{self, Encoding, grpc, sse},
 };
 
-/// What a stream has shown so far.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Progress {
-    pub events: usize,
-    pub first: Option<Arc<Value>>,
-    /// The SSE id of the first event.
-    pub first_id: Option<String>,
-    /// The phase of the latest status. Once terminal it stays so, and a message counts as that.
-    pub phase: Option<Phase>,
-    /// An event after the first has carried a status.
-    pub has_moved: bool,
-    /// An event was an error or could not be read.
-    pub failed: bool,
-}
+/// A status or a chunk of text weighs less. Only its text is counted, since few stay parsed.
+const LIGHT_EVENT: usize = 4 << 10;
+const HEARTBEAT: Duration = Duration::from_millis(100);
 
 /// The means to carry out exchanges on one client.
 pub(crate) struct Transfer<'a> {
@@ -47,13 +32,6 @@ pub(crate) struct Transfer<'a> {
     pub progress: watch::Sender<Progress>,
     /// Canceling it hangs up.
     pub stop: CancellationToken,
-}
-
-/// An exchange under way, and how long it may take.
-struct Reading {
-    exchange: Exchange,
-    began: Instant,
-    limit: Duration,
 }
 
 impl<'a> Transfer<'a> {
@@ -69,7 +47,6 @@ impl<'a> Transfer<'a> {
 
     /// Sends the exchange's request, and fills in the rest.
     pub async fn perform(&self, mut exchange: Exchange) -> Exchange {
-        const KEPT_OF_A_FLOOD: usize = 50;
         let settings = &self.network.settings;
         let blocks = exchange.is(Operation::SendMessage) && !exchange.request.returns_immediately();
         let limit = if blocks {
@@ -79,7 +56,10 @@ impl<'a> Transfer<'a> {
         };
         exchange.started = self.network.now();
         let mut reading = Reading {
+            encoding: Encoding::of(exchange.binding, exchange.subject),
+            account: self.network.pool.open(&self.meter, exchange.subject),
             exchange,
+            peeked: None,
             began: Instant::now(),
             limit,
         };
@@ -87,19 +67,26 @@ impl<'a> Transfer<'a> {
             .stop
             .run_until_cancelled(self.converse(&mut reading))
             .await;
-        let mut exchange = reading.exchange;
+        let Reading {
+            mut exchange,
+            mut account,
+            ..
+        } = reading;
         exchange.end = end
             .unwrap_or(Err(End::Dropped))
             .err()
             .unwrap_or(End::Complete);
         exchange.ended = self.network.now();
+        if matches!(exchange.end, End::OverLimit(_) | End::TimedOut(_)) && account.is_large() {
+            self.network
+                .pool
+                .note_waste(exchange.subject, &exchange.end);
+        }
         if matches!(exchange.end, End::OverLimit(_)) {
-            exchange.frames = exchange
-                .frames
-                .iter()
-                .take(KEPT_OF_A_FLOOD)
-                .cloned()
-                .collect();
+            account.keep_only(keep_the_start(&mut exchange.frames));
+        }
+        if let Some(response) = &mut exchange.response {
+            response.body = account.close(std::mem::take(&mut response.body));
         }
         exchange
     }
@@ -124,59 +111,58 @@ impl<'a> Transfer<'a> {
         let media = exchange.media_type().unwrap_or_default();
         let streams = exchange.operation().is_some_and(Operation::streams);
         if exchange.binding == Binding::Grpc && head.status.is_success() {
-            self.read_grpc(reading, &mut body, streams).await
-        } else if streams
-            && head.status.is_success()
-            && ![media_type::JSON, media_type::A2A_JSON].contains(&&*media)
-        {
+            return self.read_grpc(reading, &mut body, streams).await;
+        }
+        let is_events = match &*media {
+            _ if !streams => false,
+            // JSON-RPC may send its error as an event under any status.
+            media_type::EVENT_STREAM => {
+                head.status.is_success() || exchange.binding == Binding::JsonRpc
+            }
+            media_type::JSON | media_type::A2A_JSON => false,
+            _ => head.status.is_success() && !reading.begins_with_an_object(&mut body).await?,
+        };
+        if is_events {
             self.read_events(reading, &mut body).await
         } else {
             self.read_document(reading, &mut body).await
         }
     }
 
-    /// The next bytes of the body. Trailers join the headers.
-    async fn next(&self, reading: &mut Reading, body: &mut Body) -> Result<Option<Bytes>, End> {
-        while let Some(frame) = reading
-            .in_time(async { body.frame().await.transpose() })
-            .await?
-        {
-            match frame.into_data().map_err(|frame| frame.into_trailers()) {
-                Ok(bytes) => {
-                    self.charge(reading, bytes.len()).await?;
-                    return Ok(Some(bytes));
-                }
-                Err(trailers) => reading
-                    .response()
-                    .headers
-                    .extend(trailers.unwrap_or_default()),
+    /// Asks for memory. The time that this takes is not the agent's, so the deadline moves, and
+    /// whoever follows the exchange is told that it is not silent.
+    async fn spend<T>(
+        &self,
+        began: &mut Instant,
+        asking: impl Future<Output = Result<T, End>>,
+    ) -> Result<T, End> {
+        let (before, mut asking) = (Instant::now(), pin!(asking));
+        loop {
+            if let Ok(granted) = timeout(HEARTBEAT, &mut asking).await {
+                *began += before.elapsed();
+                return granted;
             }
+            self.progress.send_modify(|_| ());
         }
-        Ok(None)
-    }
-
-    /// Time spent waiting for memory is not the agent's.
-    async fn charge(&self, reading: &mut Reading, bytes: usize) -> Result<(), End> {
-        let before = Instant::now();
-        self.meter.charge(bytes).await.map_err(End::OverLimit)?;
-        reading.began += before.elapsed();
-        Ok(())
     }
 
     async fn read_document(&self, reading: &mut Reading, body: &mut Body) -> Result<(), End> {
         let mut document = Vec::new();
-        while let Some(bytes) = self.next(reading, body).await? {
-            check_length(document.len() + bytes.len())?;
+        while let Some(bytes) = reading.next(body).await? {
             document.extend_from_slice(&bytes);
+            self.spend(&mut reading.began, reading.account.buffer(document.len()))
+                .await?;
         }
-        self.charge(
-            reading,
-            meter::weigh_json(&document).map_err(End::OverLimit)?,
-        )
-        .await?;
+        let is_packed = wire::compression(reading.response()).is_some();
+        let encoding = if is_packed {
+            Encoding::Opaque
+        } else {
+            Encoding::Json
+        };
+        let keeping = reading.account.keep_whole(&encoding, document.into());
+        reading.response().body = self.spend(&mut reading.began, keeping).await?;
         let binding = reading.exchange.binding;
         let response = reading.response();
-        response.body = document.into();
         reading.exchange.reply = match binding {
             Binding::Grpc => grpc::decode_status(response).map(Into::into),
             _ => Some(wire::decode_body(binding, response)),
@@ -185,26 +171,20 @@ impl<'a> Transfer<'a> {
     }
 
     async fn read_events(&self, reading: &mut Reading, body: &mut Body) -> Result<(), End> {
+        if let Some(flaw) = wire::compression(reading.response()) {
+            reading.exchange.bad_framing = Some(flaw);
+            return Ok(());
+        }
         let mut parser = sse::Parser::default();
-        while let Some(bytes) = self.next(reading, body).await? {
+        while let Some(bytes) = reading.next(body).await? {
             for sse::Event { data, name, id } in parser.feed(&bytes) {
                 if !is_keep_alive(&data, name.as_deref()) {
-                    meter::weigh_json(&data)
-                        .and_then(meter::within_limit)
-                        .map_err(End::OverLimit)?;
-                    self.record(
-                        reading,
-                        Frame {
-                            at: self.network.now(),
-                            data: data.into_boxed_slice().into(),
-                            name,
-                            id,
-                        },
-                    )
-                    .await?;
+                    self.record(reading, data.into_boxed_slice().into(), name, id)
+                        .await?;
                 }
             }
-            check_length(parser.pending())?;
+            self.spend(&mut reading.began, reading.account.buffer(parser.pending()))
+                .await?;
         }
         reading.exchange.bad_framing = parser.flaw();
         Ok(())
@@ -218,39 +198,34 @@ impl<'a> Transfer<'a> {
     ) -> Result<(), End> {
         let mut splitter = grpc::Splitter::default();
         let mut messages = Vec::new();
-        while let Some(bytes) = self.next(reading, body).await? {
+        while let Some(bytes) = reading.next(body).await? {
             for data in splitter.feed(&bytes) {
                 if streams {
-                    self.record(
-                        reading,
-                        Frame {
-                            at: self.network.now(),
-                            data,
-                            name: None,
-                            id: None,
-                        },
-                    )
-                    .await?;
+                    self.record(reading, data, None, None).await?;
                 } else if messages.len() < 2 {
-                    messages.push(data);
+                    let keeping = reading.account.keep_whole(&reading.encoding, data);
+                    messages.push(self.spend(&mut reading.began, keeping).await?);
                 }
             }
-            check_length(splitter.pending())?;
+            self.spend(
+                &mut reading.began,
+                reading.account.buffer(splitter.pending()),
+            )
+            .await?;
         }
-        let status = grpc::decode_status(reading.response());
-        let reply = match (status, &messages[..]) {
+        let unreadable = |what: &str| Some(Payload::Unreadable(what.to_owned()));
+        let reply = match (grpc::decode_status(reading.response()), &messages[..]) {
             (None, [message]) => {
-                self.charge(reading, 2 * message.len()).await?;
                 reading.response().body = message.clone();
                 Some(grpc::decode_message(reading.exchange.subject, message))
             }
             (None, []) if streams => None,
-            (None, []) => Some(Payload::Unreadable(
-                "the status OK with no message".to_owned(),
-            )),
-            (None, _) => Some(Payload::Unreadable(
-                "several messages for one call".to_owned(),
-            )),
+            (None, []) => unreadable(
+                &splitter
+                    .flaw()
+                    .unwrap_or("the status OK with no message".to_owned()),
+            ),
+            (None, _) => unreadable("several messages for one call"),
             (status, _) => status,
         };
         reading.exchange.reply = reply.map(Into::into);
@@ -258,70 +233,53 @@ impl<'a> Transfer<'a> {
         Ok(())
     }
 
-    async fn record(&self, reading: &mut Reading, frame: Frame) -> Result<(), End> {
-        self.charge(reading, 2 * size_of::<Frame>()).await?;
-        reading.limit = self.network.settings.task_deadline();
-        let Exchange {
-            binding, subject, ..
-        } = reading.exchange;
+    async fn record(
+        &self,
+        reading: &mut Reading,
+        data: Bytes,
+        name: Option<String>,
+        id: Option<String>,
+    ) -> Result<(), End> {
+        let Reading {
+            exchange,
+            encoding,
+            account,
+            began,
+            limit,
+            ..
+        } = reading;
+        let at = self.network.now();
+        let (data, weight) = self.spend(began, account.admit(encoding, data)).await?;
+        let frame = Frame { at, data, name, id };
+        let result = wire::decode_frame(exchange.binding, exchange.subject, &frame).into_result();
+        let light = result.as_ref().filter(|_| weight < LIGHT_EVENT);
+        let parsed = light.and_then(progress::added_text).unwrap_or(weight);
+        self.spend(began, account.keep(size(&frame) + COPIES * parsed))
+            .await?;
+        *limit = self.network.settings.task_deadline();
         self.progress
-            .send_modify(|progress| progress.advance(binding, subject, &frame));
-        reading.exchange.frames.push(frame);
+            .send_modify(|progress| progress.advance(&frame, result));
+        exchange.frames.push(frame);
         Ok(())
     }
 }
 
-impl Reading {
-    async fn in_time<T>(&self, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, End> {
-        let deadline = self.began + self.limit;
-        // A flood is always ready, so the timer alone would never be asked.
-        let outcome = timeout_at(deadline, step)
-            .await
-            .ok()
-            .filter(|_| Instant::now() < deadline);
-        outcome
-            .ok_or(End::TimedOut(self.limit))?
-            .map_err(|error| match error.is_connect() {
-                true => End::NoConnection(root_cause(&error)),
-                false => End::Cut(root_cause(&error)),
-            })
-    }
-
-    fn response(&mut self) -> &mut Response {
-        self.exchange
-            .response
-            .as_mut()
-            .expect("the head comes before the body")
-    }
+/// A frame's memory, with room for its list to grow.
+fn size(frame: &Frame) -> usize {
+    let labels = frame.name.iter().chain(&frame.id).map(String::len);
+    2 * size_of::<Frame>() + frame.data.len() + labels.sum::<usize>()
 }
 
-impl Progress {
-    fn advance(&mut self, binding: Binding, subject: Subject, frame: &Frame) {
-        self.events += 1;
-        let Some(result) = wire::decode_frame(binding, subject, frame).into_result() else {
-            self.failed = true;
-            return;
-        };
-        let event = Event::of(&result);
-        self.has_moved |= self.events > 1 && event.and_then(Event::phase).is_some();
-        if self.phase != Some(Phase::Terminal) {
-            self.phase = match event {
-                Some(Event::Message(_)) if self.events == 1 => Some(Phase::Terminal),
-                event => event.and_then(Event::phase).or(self.phase),
-            };
-        }
-        if self.events == 1 {
-            self.first = Some(Arc::new(result));
-            self.first_id = frame.id.clone();
-        }
-    }
-}
-
-fn check_length(length: usize) -> Result<(), End> {
-    if length > LARGEST_DOCUMENT {
-        return Err(End::OverLimit(meter::too_long()));
-    }
-    Ok(())
+/// Drops all of a flood but enough to show what it was, and gives the memory that is left.
+fn keep_the_start(frames: &mut Vec<Frame>) -> usize {
+    const KEPT: usize = 16 << 10;
+    let mut total = 0;
+    frames.retain(|frame| {
+        total += size(frame);
+        total <= KEPT
+    });
+    frames.shrink_to_fit();
+    KEPT
 }
 
 /// An empty event, or one of a type of the server's own that holds nothing of the protocol.
@@ -332,12 +290,4 @@ fn is_keep_alive(data: &[u8], name: Option<&str>) -> bool {
     let is_own_type = name.is_some_and(|name| !["", "message", "error"].contains(&name));
     data.trim_ascii().is_empty()
         || (is_own_type && data.len() < 1024 && !wire::read_json(data).is_ok_and(is_protocol))
-}
-
-/// The innermost cause, which names what happened and, unlike the outer ones, no URL.
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&it| it.source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
 }

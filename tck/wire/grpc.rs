@@ -21,6 +21,7 @@ use crate::{
 
 /// A compression flag and a 32-bit length stand before each message.
 pub(crate) const PREFIX: usize = 5;
+const MOST_DETAILS: usize = 100;
 
 pub(super) fn encode(
     base: &Url,
@@ -67,6 +68,10 @@ impl Splitter {
                 break;
             }
             messages.push(self.pending.split_to(end).freeze().slice(PREFIX..));
+        }
+        if self.pending.is_empty() {
+            // What is left of the buffer would keep all of it alive.
+            self.pending = BytesMut::new();
         }
         messages
     }
@@ -148,6 +153,7 @@ pub(crate) fn details(headers: &HeaderMap) -> Value {
     });
     let details = status.into_iter().flat_map(|status| status.details);
     details
+        .take(MOST_DETAILS)
         .map(|any| match ErrorInfo::decode(any.value.as_slice()) {
             Ok(info) if any.type_url == ERROR_INFO_TYPE => {
                 json!({ "@type": any.type_url, "reason": info.reason, "domain": info.domain })
@@ -155,4 +161,40 @@ pub(crate) fn details(headers: &HeaderMap) -> Value {
             _ => json!({ "@type": any.type_url }),
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::wire::Encoding;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn messages_come_out_whole_under_any_split_and_a_rest_is_a_flaw(
+            messages in vec(vec(any::<u8>(), 0..20), 0..6),
+            rest in vec(1..3_u8, 0..8),
+            step in 1..30_usize,
+        ) {
+            let bytes: Vec<u8> = messages.iter().flat_map(|it| frame(it)).chain(rest.clone()).collect();
+            let mut splitter = Splitter::default();
+            let split: Vec<_> = bytes.chunks(step).flat_map(|it| splitter.feed(it)).collect();
+            prop_assert_eq!(split, messages);
+            prop_assert_eq!(splitter.flaw().is_some(), !rest.is_empty());
+        }
+
+        #[test]
+        fn protobuf_weighs_at_least_half_as_much_as_its_json(
+            bytes in vec(prop::sample::select(&[0, 0, 1, 2, 4, 6, 8, 10, 11, 12, 18, 26, 34, 42, 50, 0x80][..]), 0..24),
+        ) {
+            let task = Operation::GetTask.response();
+            let weight = Encoding::Protobuf(task.clone()).weigh(&bytes).unwrap();
+            if let Ok(json) = to_json(task, &bytes.into()) {
+                prop_assert!(2 * weight >= Encoding::Json.weigh(json.to_string().as_bytes()).unwrap());
+            }
+        }
+    }
 }

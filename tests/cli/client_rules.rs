@@ -52,7 +52,7 @@ impl Request {
 
     async fn send(&self, fixture: &Fixture) {
         let (verb, path) = self.to.split_once(' ').unwrap();
-        let mut client = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+        let mut client = crate::hostile::server::client();
         let (mut url, mut verb) = (format!("{}{path}", fixture.url()), verb);
         let mut label = if path.starts_with("/rest") {
             "application/a2a+json"
@@ -114,8 +114,6 @@ async fn judge(case: &Case) -> Report {
     let fixture = builder.start().await.unwrap();
     let mut settings = Settings::new(fixture.url().parse().unwrap());
     settings.trace = true;
-    // The kit sets up TLS for the process when it first fetches something.
-    assert!(a2a_tck::card_answers(&settings).await);
     for request in &case.requests {
         request.send(&fixture).await;
     }
@@ -144,7 +142,7 @@ fn every_rule_for_clients_has_a_request_that_breaks_it() {
     let rules = suite
         .rules()
         .map(|it| it.id.clone())
-        .filter(|id| id.starts_with("client.") && id != "client.interface-order");
+        .filter(|id| id.starts_with("client."));
     let broken: BTreeSet<_> = cases().into_iter().flat_map(|it| it.breaks).collect();
     assert_eq!(broken, rules.collect());
 }

@@ -12,6 +12,7 @@ mod credentials;
 mod exit_codes;
 mod explore;
 mod harness;
+mod hostile;
 mod init;
 #[cfg(unix)]
 mod launch;

@@ -34,6 +34,12 @@
 - { name: the base URL in place of the interface's, breaks: [client.interface], requests: [{ to: POST /, call: GetTask, json: { id: x } }] }
 - { name: a route without the interface's path, breaks: [client.interface], requests: [to: GET /tasks/x] }
 - { name: a binding that the card lacks, quirks: [rest-only], breaks: [client.interface], requests: [*get] }
+- { name: the later of two twins, quirks: [twin-interfaces], breaks: [client.interface-order], requests: [&later { <<: *get, to: "POST /jsonrpc?twin=2" }] }
+- { name: the later twin as a fallback, quirks: [twin-interfaces], requests: [{ <<: *get, to: "POST /jsonrpc?twin=1" }, *later] }
+- { name: 1.0 to a 0.3 interface, quirks: [legacy-interface-first], breaks: [client.interface], requests: [{ <<: *get, to: POST /v03 }] }
+- name: 0.3 to a 0.3 interface
+  quirks: [legacy-interface-first]
+  requests: [{ to: POST /v03, call: tasks/get, json: { id: x }, headers: { a2a-version: null } }, *get]
 
 - name: the tenant on every binding
   quirks: [two-tenants]

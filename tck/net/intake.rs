@@ -1,0 +1,80 @@
+//! Taking in one document: it is weighed, abridged if it is heavy, and counted.
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+
+use super::{
+    Meter, Network,
+    meter::{Account, check_length},
+};
+use crate::{
+    exchange::{End, Subject},
+    wire::Encoding,
+};
+
+/// A parsed reply is also a step's variable, and a part of what the judge compares.
+pub(super) const COPIES: usize = 3;
+/// A lighter document has nothing worth abridging.
+const HEAVY: usize = 256 << 10;
+
+impl Account {
+    /// Room for a document that is still arriving, and for its buffer to grow.
+    pub(super) async fn buffer(&mut self, length: usize) -> Result<(), End> {
+        check_length(length)?;
+        self.borrow(2 * length).await
+    }
+
+    /// The document as it is to be kept, and the memory that it takes once parsed.
+    pub(super) async fn admit(
+        &mut self,
+        encoding: &Encoding,
+        document: Bytes,
+    ) -> Result<(Bytes, usize), End> {
+        let weight = encoding.weigh(&document).map_err(End::OverLimit)?;
+        if weight < HEAVY {
+            return Ok((document, weight));
+        }
+        self.borrow(document.len() + encoding.stages() * weight)
+            .await?;
+        match encoding.abridge(&document) {
+            Some(shorter) => encoding
+                .weigh(&shorter)
+                .map(|weight| (shorter, weight))
+                .map_err(End::OverLimit),
+            None => Ok((document, weight)),
+        }
+    }
+
+    /// Admits a document that stays parsed.
+    pub(super) async fn keep_whole(
+        &mut self,
+        encoding: &Encoding,
+        document: Bytes,
+    ) -> Result<Bytes, End> {
+        let (document, weight) = self.admit(encoding, document).await?;
+        self.keep(document.len() + COPIES * weight).await?;
+        Ok(document)
+    }
+}
+
+impl Network {
+    /// Reads the body of a webhook delivery, within the same limits as a reply.
+    pub async fn read_delivery(&self, body: axum::body::Body) -> Option<Bytes> {
+        let mut account = self.pool.open(&Meter::alone(), Subject::Webhook);
+        let read = async {
+            let (mut chunks, mut document) = (body.into_data_stream(), Vec::new());
+            while let Some(chunk) = chunks.next().await {
+                document.extend_from_slice(&chunk.ok()?);
+                account.buffer(document.len()).await.ok()?;
+            }
+            account
+                .keep_whole(&Encoding::Json, document.into())
+                .await
+                .ok()
+        };
+        let document = tokio::time::timeout(self.settings.timeout, read)
+            .await
+            .ok()??;
+        Some(account.close(document))
+    }
+}

@@ -1,0 +1,87 @@
+//! The body of one reply, read against a deadline.
+
+use std::{error::Error, time::Duration};
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use reqwest::Body;
+use tokio::time::{Instant, timeout_at};
+
+use super::meter::Account;
+use crate::{
+    exchange::{End, Exchange, Response},
+    wire::Encoding,
+};
+
+/// An exchange under way, and how long it may take.
+pub(super) struct Reading {
+    pub exchange: Exchange,
+    pub encoding: Encoding,
+    pub account: Account,
+    pub peeked: Option<Bytes>,
+    pub began: Instant,
+    pub limit: Duration,
+}
+
+impl Reading {
+    pub async fn in_time<T>(
+        &self,
+        step: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T, End> {
+        let deadline = self.began + self.limit;
+        // A flood is always ready, so the timer alone would never be asked.
+        let outcome = timeout_at(deadline, step)
+            .await
+            .ok()
+            .filter(|_| Instant::now() < deadline);
+        outcome
+            .ok_or(End::TimedOut(self.limit))?
+            .map_err(|error| match error.is_connect() {
+                true => End::NoConnection(root_cause(&error)),
+                false => End::Cut(root_cause(&error)),
+            })
+    }
+
+    /// The next bytes of the body. Trailers join the headers.
+    pub async fn next(&mut self, body: &mut Body) -> Result<Option<Bytes>, End> {
+        if self.peeked.is_some() {
+            return Ok(self.peeked.take());
+        }
+        while let Some(frame) = self
+            .in_time(async { body.frame().await.transpose() })
+            .await?
+        {
+            match frame.into_data().map_err(|frame| frame.into_trailers()) {
+                Ok(bytes) => return Ok(Some(bytes)),
+                Err(trailers) => self.response().headers.extend(trailers.unwrap_or_default()),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tells a JSON document from a stream of events where the label says neither.
+    pub async fn begins_with_an_object(&mut self, body: &mut Body) -> Result<bool, End> {
+        while let Some(bytes) = self.next(body).await? {
+            if let Some(&first) = bytes.trim_ascii_start().first() {
+                self.peeked = Some(bytes);
+                return Ok(first == b'{');
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn response(&mut self) -> &mut Response {
+        self.exchange
+            .response
+            .as_mut()
+            .expect("the head comes before the body")
+    }
+}
+
+/// The innermost cause, which names what happened and, unlike the outer ones, no URL.
+pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&it| it.source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
+}

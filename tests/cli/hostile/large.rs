@@ -1,0 +1,42 @@
+//! Replies that are large and legal.
+
+use a2a_tck_fixture::Fixture;
+
+use super::misdeed::MIB;
+use crate::support::{Agent, Project};
+
+/// A correct agent that answers every message with this many parts of this length, one an event.
+pub fn agent(length: usize, parts: usize) -> Agent {
+    let content = format!(
+        "{{{{ '{}' * {} }}}}",
+        "a".repeat(length.min(1024)),
+        length.div_ceil(1024)
+    );
+    let artifact = serde_json::json!({ "name": "answer", "content": content, "repeat": parts, "chunks": "parts" });
+    let script =
+        format!("rules: [steps: [state: working, artifact: {artifact}, state: completed]]");
+    Agent::start(Fixture::builder().script(script))
+}
+
+const READ_BACK: &str = "
+id: large/read-back
+title: What was streamed is what is stored
+steps:
+  - { call: SendStreamingMessage, params: { message: { parts: [{ text: hello }] } }, as: sent }
+  - call: GetTask
+    params: { id: '${sent.task.id}' }
+    expect: { rule: get.known, that: { path: '$.artifacts[0].parts[0].text', matches: '(?s)^a.*a$' } }
+";
+
+#[test]
+fn a_large_part_and_a_long_stream_pass_on_every_binding() {
+    let project = Project::new();
+    project.write("large.yaml", READ_BACK);
+    for agent in [agent(2 * MIB, 1), agent(2, 2000), agent(1024, 1500)] {
+        let options = "--scenarios large.yaml --only large --strict --timeout 5m";
+        project
+            .run(&format!("--target {} {options}", agent.url))
+            .exits(0)
+            .says("3 of 3 checks judged");
+    }
+}

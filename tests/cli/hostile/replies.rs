@@ -1,0 +1,168 @@
+//! Each misdeed ends in no pass, no panic, and a message that names its cause.
+
+use std::{process::Stdio, thread};
+
+use a2a_tck_fixture::Fixture;
+use a2a_tck_schemas::Operation;
+use serde_json::Value;
+
+use super::{
+    Place, misbehaving,
+    misdeed::Misdeed::{self, *},
+    server::Server,
+    webhooks,
+};
+use crate::support::{Project, Ran, items};
+
+/// With the words that name its cause on JSON, and those on gRPC.
+const MISDEEDS: [(Misdeed, &str, &str); 13] = [
+    (Hang, "timed out", "timed out"),
+    (Drip, "timed out", "timed out"),
+    (Stall, "timed out", "timed out"),
+    (Flood, "larger than 32 MiB", "larger than 32 MiB"),
+    (Reset, "was cut", "was cut"),
+    (RedirectLoop, "redirect", "redirect"),
+    (Nest, "levels deep", "levels deep"),
+    (Bomb, "gzip", "compressed"),
+    (BadUtf8, "invalid unicode", "UTF-8"),
+    (DuplicateKeys, "duplicate key", "bytes that are no"),
+    (HugeHeader, "too large", "was cut"),
+    (Files(300_000), "too large to fit", "too large to fit"),
+    (Details(300_000), "too large to fit", "was cut"),
+];
+
+fn patience(misdeed: Misdeed) -> &'static str {
+    match misdeed {
+        Hang | Drip | Stall | StreamForEver => "--timeout 1s --task-timeout 1s",
+        _ => "--timeout 5m",
+    }
+}
+
+/// Runs scenarios, and gives the report of a run that did not pass.
+fn report(server: &Server, options: &str) -> Value {
+    let ran = Project::new().run(&format!(
+        "--target {} --report json=- {options}",
+        server.url
+    ));
+    assert!(matches!(ran.code, Some(1 | 3)), "{options}: {}", ran.text());
+    ran.omits("panicked").json()
+}
+
+fn assert_named(misdeed: Misdeed, place: Place, scenario: &str, causes: [&str; 2]) {
+    let options = format!(
+        "--scenarios team.yaml --only {scenario} {}",
+        patience(misdeed)
+    );
+    let report = report(&misbehaving(misdeed, place), &options);
+    // On a busy machine even the card may be late.
+    if report["problem"].to_string().contains(causes[0]) {
+        return;
+    }
+    assert_eq!(
+        items(&report["results"]).len(),
+        3,
+        "{misdeed:?} {place:?}: {report:#}"
+    );
+    for result in items(&report["results"]) {
+        let cause = causes[usize::from(result["binding"] == "grpc")];
+        let said = format!("{} {}", result["reason"], result["findings"]);
+        assert!(
+            said.contains(cause),
+            "{misdeed:?} {place:?} on {}: {said}",
+            result["binding"]
+        );
+    }
+}
+
+fn assert_all_named(place: Place, scenario: &str) {
+    for (misdeed, on_json, on_grpc) in MISDEEDS {
+        assert_named(misdeed, place, scenario, [on_json, on_grpc]);
+    }
+}
+
+#[test]
+fn at_the_card() {
+    assert_all_named(Place::Card, "team/greeting");
+}
+
+#[test]
+fn at_every_operation() {
+    assert_all_named(Place::Everywhere, "team/greeting");
+}
+
+#[test]
+fn at_streams_alone() {
+    let place = Place::Only(Operation::SendStreamingMessage);
+    assert_all_named(place, "team/manners");
+    assert_named(StreamForEver, place, "team/manners", ["timed out"; 2]);
+    assert_named(
+        FloodEvents(150),
+        place,
+        "team/manners",
+        ["too large to fit"; 2],
+    );
+}
+
+#[test]
+fn paging_for_ever_is_given_up() {
+    let server = misbehaving(PageForEver, Place::Only(Operation::ListTasks));
+    assert!(
+        report(&server, "--only list --binding grpc")["causes"]
+            .to_string()
+            .contains("more than 50 pages")
+    );
+}
+
+#[test]
+fn a_target_that_never_answers_gets_one_call_on_each_binding() {
+    let server = misbehaving(Hang, Place::Everywhere);
+    let report = report(&server, "--timeout 2s --skip card");
+    assert!(
+        server
+            .calls
+            .lock()
+            .iter()
+            .filter(|it| it.operation.is_some())
+            .count()
+            <= 3
+    );
+    assert_eq!(items(&report["causes"]).len(), 1, "{:#}", report["causes"]);
+}
+
+#[test]
+fn an_agent_that_dies_is_reported_once_with_its_last_requests() {
+    let (project, (doomed, is_doomed)) = (Project::new(), std::sync::mpsc::channel());
+    let mut server = Server::start(Fixture::builder(), move |call, _| {
+        (call.operation == Some(Operation::CancelTask)).then(|| {
+            doomed.send(()).unwrap();
+            Hang.commit(call)
+        })
+    });
+    let mut command = project.command(&format!(
+        "--target {} --skip card --report json=-",
+        server.url
+    ));
+    let kit = thread::spawn(move || Ran::of(command.stdin(Stdio::null())));
+    is_doomed.recv().unwrap();
+    server.die();
+    let report = kit.join().unwrap().exits(3).json();
+    let [cause] = items(&report["causes"]) else {
+        panic!("{:#}", report["causes"])
+    };
+    let statement = cause["statement"].as_str().unwrap();
+    assert!(
+        statement.contains("stopped answering") && statement.contains("last requests"),
+        "{statement}"
+    );
+}
+
+#[test]
+fn a_flood_of_webhooks_does_not_stop_the_run() {
+    let server = webhooks::flooding(1);
+    let report = report(&server, "--only push --binding jsonrpc");
+    assert!(
+        report["causes"].to_string().contains("webhook"),
+        "{:#}",
+        report["causes"]
+    );
+}
