@@ -123,6 +123,7 @@
 - name: context-mismatch-taken
   description: A message's context is not compared with its task's.
   rules: [context.mismatch]
+  needs: [working-tasks-take-messages]
   edits: [{ on: request, if: "@.params.message.taskId", remove: $.params.message.contextId }]
 
 - name: answer-refused-as-busy

@@ -59,12 +59,15 @@
   description: A second cancel gets TaskNotFound.
   edits: [{ on: reply, operation: CancelTask, if: "@.visit > 1", fail: { error: TaskNotFound } }]
 
-- name: busy-tasks
-  description: A message to a working task that does not wait for its end is refused.
+- name: working-tasks-take-messages
+  description: A message to a working task that does not wait for its end is taken, and changes nothing.
   edits:
-    - on: reply
-      if: "@.params.message.taskId && @.params.configuration.returnImmediately == true && @.body.task"
-      fail: { error: UnsupportedOperation, message: the task is at work }
+    - on: error
+      operation: SendMessage
+      error: UnsupportedOperation
+      if: "@.params.configuration.returnImmediately == true && search(@.error.message, 'SUBMITTED|WORKING')"
+      set: { $.operation: GetTask, $.params.id: "{{ params.message.taskId }}" }
+      retry: true
 
 - name: mismatch-as-not-found
   description: A message in another context than its task's gets TaskNotFound.
@@ -119,6 +122,7 @@
 - name: stream-of-one-task
   description: A streaming send waits like a blocking one, and its one event is the settled task.
   rules: [stream.real-time]
+  needs: [echo-only]
   edits:
     - { on: request, operation: SendStreamingMessage, fail: { status: 418 } }
     - on: error

@@ -7,9 +7,23 @@ use a2a_tck::{
 use a2a_tck_fixture::{Entry, quirks};
 use libtest_mimic::{Failed, Trial};
 
-use crate::subject::{PROTOCOLS, Subject, bindings_for, errors, is_asked, verdict, wrong_findings};
+use crate::subject::{
+    PROTOCOLS, Subject, bindings_for, errors, is_asked, shows_on, verdict, wrong_findings,
+};
 
 const QUIRKS_IN_A_MIX: usize = 6;
+
+/// Agents that are easy to misjudge, because one quirk hides what another does.
+const HARD_MIXES: [(&str, &[&str]); 2] = [
+    (
+        "purged-behind-its-stream",
+        &["slow-events", "always-fails", "purged-tasks"],
+    ),
+    (
+        "settled-behind-a-lagging-store",
+        &["lagging-store", "instant-tasks"],
+    ),
+];
 
 pub fn trials() -> Vec<Trial> {
     let alone = quirks().iter().map(|quirk| {
@@ -23,23 +37,27 @@ pub fn trials() -> Vec<Trial> {
     };
     let mixed =
         seeds.map(|seed| Trial::test(format!("quirk-mix::{seed}"), move || mix_is_accepted(seed)));
-    alone.chain(mixed).collect()
+    let hard = HARD_MIXES.map(|(name, names)| {
+        let mix: Vec<_> = quirks()
+            .iter()
+            .filter(|it| names.contains(&it.name.as_str()))
+            .collect();
+        assert_eq!(mix.len(), names.len(), "{name} names an unknown quirk");
+        Trial::test(format!("quirk-mix::{name}"), move || {
+            is_accepted(&mix, vec![Binding::Rest])
+        })
+    });
+    alone.chain(mixed).chain(hard).collect()
 }
 
 fn mix_is_accepted(seed: u64) -> Result<(), Failed> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mix = random.choose_multiple(quirks(), QUIRKS_IN_A_MIX);
-    // The card has to offer the binding.
-    let is_single = |it: &&Entry| {
-        PROTOCOLS
-            .iter()
-            .any(|binding| it.name == format!("{binding}-only"))
-    };
-    let bindings = match mix.iter().any(is_single) {
-        true => Vec::new(),
-        false => Vec::from_iter(random.choice(PROTOCOLS)),
-    };
-    is_accepted(&mix, bindings)
+    let binding = PROTOCOLS[random.usize(..PROTOCOLS.len())];
+    let fitting = quirks().iter().filter(|it| shows_on(it).contains(&binding));
+    is_accepted(
+        &random.choose_multiple(fitting, QUIRKS_IN_A_MIX),
+        vec![binding],
+    )
 }
 
 fn is_accepted(mix: &[&'static Entry], bindings: Vec<Binding>) -> Result<(), Failed> {

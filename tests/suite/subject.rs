@@ -125,13 +125,20 @@ pub fn is_asked(word: &str) -> bool {
     std::env::var("A2A_TCK_MATRIX").is_ok_and(|words| words.split(',').any(|it| it == word))
 }
 
+/// The protocol bindings on which an entry shows.
+pub fn shows_on(entry: &Entry) -> Vec<Binding> {
+    let named = entry.bindings.iter().filter_map(|it| it.transport());
+    let named: Vec<_> = named.map(Binding::from).collect();
+    if named.is_empty() {
+        PROTOCOLS.into()
+    } else {
+        named
+    }
+}
+
 /// The bindings to try an entry on: one of those that it shows on, chosen by its name.
 pub fn bindings_for(entry: &Entry) -> Vec<Binding> {
-    let named = entry.bindings.iter().filter_map(|it| it.transport());
-    let mut bindings: Vec<_> = named.map(Binding::from).collect();
-    if bindings.is_empty() {
-        bindings.extend(PROTOCOLS);
-    }
+    let bindings = shows_on(entry);
     if is_asked("every-binding") {
         return bindings;
     }

@@ -38,6 +38,8 @@ struct Exchange<'a> {
     link: &'a Arc<Link>,
     edits: Edits,
     arrival: Arrival,
+    /// The scene before any edit.
+    untouched: Scene,
     scene: Scene,
 }
 
@@ -65,6 +67,7 @@ pub(crate) async fn respond(
         link,
         edits,
         arrival,
+        untouched: scene.clone(),
         scene,
     }
     .run(route)
@@ -81,11 +84,10 @@ pub(super) fn edited(binding: Binding, operation: Operation, json: &Value) -> Op
 
 impl Exchange<'_> {
     async fn run(mut self, mut route: Route) -> Response<Body> {
-        let before = self.scene.clone();
         let effects = self.edits.play(Stage::Request, &mut self.scene);
         effects.now.interrupt(self.link).await;
         if effects.fired {
-            route = self.reroute(&before);
+            route = self.reroute();
         }
         let response = match (route, effects.now.fail) {
             (Route::Call(wire, call), fail) => {
@@ -107,8 +109,10 @@ impl Exchange<'_> {
         self.send(&Wire::Rest, response, None).await
     }
 
-    fn reroute(&mut self, before: &Scene) -> Route {
-        let route = self.scene.route(before, &mut self.arrival, self.setup);
+    fn reroute(&mut self) -> Route {
+        let route = self
+            .scene
+            .route(&self.untouched, &mut self.arrival, self.setup);
         self.scene["binding"] = json!(route.binding());
         route
     }
@@ -146,7 +150,7 @@ impl Exchange<'_> {
     }
 
     async fn on_error(&mut self, failure: Failure, wire: &mut Wire, call: &mut Call) -> Answered {
-        let (before, streams) = (self.scene.clone(), operation_of(call).streams());
+        let streams = operation_of(call).streams();
         self.scene["error"] = json!(failure);
         let effects = self.edits.play(Stage::Error, &mut self.scene);
         effects.now.interrupt(self.link).await;
@@ -155,7 +159,7 @@ impl Exchange<'_> {
             return Ok(answer);
         }
         if effects.retry
-            && let Route::Call(new_wire, new_call) = self.reroute(&before)
+            && let Route::Call(new_wire, new_call) = self.reroute()
         {
             *wire = new_wire;
             let answer = service::answer(self.agent, self.setup, &new_call).await;
