@@ -232,4 +232,5 @@
 - name: extended-card-incomplete
   description: Only the extended card lacks its version.
   rules: [schema.required]
+  bindings: [jsonrpc, rest]
   edits: [{ on: reply, operation: GetExtendedAgentCard, remove: $.body.version }]

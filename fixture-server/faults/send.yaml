@@ -62,6 +62,7 @@
 - name: finished-task-invalid-params
   description: A message to a finished task gets InvalidParams.
   rules: [send.terminal]
+  bindings: [jsonrpc, grpc]
   edits: [{ on: error, operation: SendMessage, error: UnsupportedOperation, fail: { error: InvalidParams } }]
 
 - name: canceled-task-takes-messages
