@@ -34,11 +34,11 @@
 
 - name: lagging-replica
   description: The first read of a task does not find it.
-  edits: [{ on: reply, operation: GetTask, if: "@.visit == 1", fail: { error: TaskNotFound } }]
+  edits: [{ on: reply, operation: GetTask, if: "@.visit == 1 && !@.params.asked", fail: { error: TaskNotFound } }]
 
 - name: passing-errors
   description: The first read of a task gives an internal error.
-  edits: [{ on: reply, operation: GetTask, if: "@.visit == 1", fail: { error: Internal } }]
+  edits: [{ on: reply, operation: GetTask, if: "@.visit == 1 && !@.params.asked", fail: { error: Internal } }]
 
 - name: cancel-replies-early
   description: The reply to a cancel shows the task still at work.
@@ -124,10 +124,12 @@
   rules: [stream.real-time]
   needs: [echo-only]
   edits:
-    - { on: request, operation: SendStreamingMessage, fail: { status: 418 } }
+    # With its message set aside, the request passes admission and then fails, to be served as a send.
+    - { on: request, operation: SendStreamingMessage, rename: { $.params.message: aside } }
     - on: error
-      if: "@.error.status == 418"
+      if: "@.params.aside && @.error.field == 'message'"
       set: { $.operation: SendMessage }
+      rename: { $.params.aside: message }
       remove: $.params.configuration.returnImmediately
       retry: true
 
