@@ -217,7 +217,10 @@
   description: Only the routes of push configs are not those of the specification.
   rules: [push.listed, rest.error-info]
   bindings: [rest]
-  edits: [{ on: request, if: "search(@.http.path, 'pushNotificationConfigs')", fail: { status: 404, message: no such route } }]
+  edits:
+    - on: request
+      if: "search(@.http.path, 'pushNotificationConfigs')"
+      fail: { status: 404, message: no such route }
 
 - name: rest-other-extended-card-route
   description: Only the extended card is at another path.

@@ -3,7 +3,10 @@
   description: A message with no id is taken.
   rules: [input.required]
   edits:
-    - { on: error, if: "@.error.field == 'message.messageId'", set: { $.params.message.messageId: made-up }, retry: true }
+    - on: error
+      if: "@.error.field == 'message.messageId'"
+      set: { $.params.message.messageId: made-up }
+      retry: true
 
 - name: role-optional-on-sends
   description: A message with no role is taken.
@@ -67,7 +70,11 @@
 - name: page-size-clamped
   description: A pageSize out of range is taken as 1.
   rules: [input.values]
-  edits: [{ on: error, if: "@.error.field == 'pageSize' && !match(@.params.pageSize, '[a-z]+')", set: { $.params.pageSize: 1 }, retry: true }]
+  edits:
+    - on: error
+      if: "@.error.field == 'pageSize' && !match(@.params.pageSize, '[a-z]+')"
+      set: { $.params.pageSize: 1 }
+      retry: true
 
 - name: negative-history-ignored
   description: GetTask ignores a negative historyLength.
@@ -82,7 +89,13 @@
   description: A status filter that names no state is ignored.
   rules: [input.values]
   bindings: [jsonrpc, rest]
-  edits: [{ on: error, operation: ListTasks, error: InvalidParams, if: "@.params.status", remove: $.params.status, retry: true }]
+  edits:
+    - on: error
+      operation: ListTasks
+      error: InvalidParams
+      if: "@.params.status"
+      remove: $.params.status
+      retry: true
 
 - name: bad-params-as-invalid-request
   description: Invalid parameters get InvalidRequest.

@@ -33,7 +33,8 @@
 - name: list-ignores-status
   description: The status filter is ignored.
   rules: [list.filter-status]
-  edits: [{ on: request, operation: ListTasks, if: "match(@.params.status, '.*(ED|WORKING)')", remove: $.params.status }]
+  edits:
+    - { on: request, operation: ListTasks, if: "match(@.params.status, '.*(ED|WORKING)')", remove: $.params.status }
 
 - name: list-ignores-status-in-context
   description: The status filter is ignored only together with a context.
@@ -82,13 +83,20 @@
 - name: list-loops
   description: A valid page token leads to the first page again.
   rules: [list.paging]
-  edits: [{ on: request, operation: ListTasks, if: "match(@.params.pageToken, '[A-Za-z0-9_-]+')", remove: $.params.pageToken }]
+  edits:
+    - on: request
+      operation: ListTasks
+      if: "match(@.params.pageToken, '[A-Za-z0-9_-]+')"
+      remove: $.params.pageToken
 
 - name: list-total-shrinks
   description: On later pages, totalSize counts only that page.
   rules: [list.total]
   edits:
-    - { on: reply, operation: ListTasks, if: "@.params.pageToken", set: { $.body.totalSize: "{{ body.tasks | length }}" } }
+    - on: reply
+      operation: ListTasks
+      if: "@.params.pageToken"
+      set: { $.body.totalSize: "{{ body.tasks | length }}" }
 
 - name: list-reports-size-zero
   description: The reply's pageSize is always 0.
@@ -99,7 +107,10 @@
   description: Artifacts are listed though includeArtifacts is off.
   rules: [list.artifacts-omitted]
   edits:
-    - { on: request, operation: ListTasks, if: "!match(@.params.includeArtifacts, 'p.*')", set: { $.params.includeArtifacts: true } }
+    - on: request
+      operation: ListTasks
+      if: "!match(@.params.includeArtifacts, 'p.*')"
+      set: { $.params.includeArtifacts: true }
 
 - name: list-second-page-has-artifacts
   description: Only later pages have artifacts that were not asked for.

@@ -3,7 +3,10 @@
   description: A streaming message that comes again gets a new task.
   rules: [production.idempotent]
   needs: [production]
-  edits: [{ on: request, operation: SendStreamingMessage, replace: { $.params.message.messageId: "{{ value }}-{{ visit }}" } }]
+  edits:
+    - on: request
+      operation: SendStreamingMessage
+      replace: { $.params.message.messageId: "{{ value }}-{{ visit }}" }
 
 - name: message-id-reused
   description: A messageId may come again with other content.

@@ -19,13 +19,19 @@
   description: A config with no id is refused.
   rules: [push.create]
   edits:
-    - { on: request, operation: CreateTaskPushNotificationConfig, if: "!@.params.id && @.headers['a2a-version'] == '1.0'", fail: { error: InvalidParams } }
+    - on: request
+      operation: CreateTaskPushNotificationConfig
+      if: "!@.params.id && @.headers['a2a-version'] == '1.0'"
+      fail: { error: InvalidParams }
 
 - name: config-overwritten
   description: A config with no id gets its task's id, and so replaces the one before.
   rules: [push.listed]
   edits:
-    - { on: request, operation: CreateTaskPushNotificationConfig, if: "!@.params.id", set: { $.params.id: "{{ params.taskId }}" } }
+    - on: request
+      operation: CreateTaskPushNotificationConfig
+      if: "!@.params.id"
+      set: { $.params.id: "{{ params.taskId }}" }
 
 - name: config-without-id
   description: A new config comes back with no id.

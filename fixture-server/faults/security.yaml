@@ -4,7 +4,10 @@
   rules: [auth.required]
   needs: [auth-required]
   edits:
-    - { on: request, operation: ListTasks, if: "!@.headers.authorization", set: &as-main { $.headers.authorization: Bearer itk-valid-token } }
+    - on: request
+      operation: ListTasks
+      if: "!@.headers.authorization"
+      set: &as-main { $.headers.authorization: Bearer itk-valid-token }
 
 - name: subscribe-open-to-anyone
   description: SubscribeToTask needs no credentials.
@@ -23,7 +26,8 @@
   rules: [auth.status]
   needs: [auth-required]
   bindings: [rest, grpc]
-  edits: [{ on: error, if: "@.error.status == 401", set: { $.error.status: 400, $.error.grpcStatus: INVALID_ARGUMENT } }]
+  edits:
+    - { on: error, if: "@.error.status == 401", set: { $.error.status: 400, $.error.grpcStatus: INVALID_ARGUMENT } }
 
 - name: no-challenge
   description: A refusal has no WWW-Authenticate header.

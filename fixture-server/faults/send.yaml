@@ -93,7 +93,11 @@
 - name: answer-starts-another-task
   description: An answer to a task that waits for input starts a new task.
   rules: [send.same-task]
-  edits: [{ on: reply, if: "@.params.message.taskId", set: { $.body.task.id: "{{ value }}-2" }, remove: $.body.task.status.message.taskId }]
+  edits:
+    - on: reply
+      if: "@.params.message.taskId"
+      set: { $.body.task.id: "{{ value }}-2" }
+      remove: $.body.task.status.message.taskId
 
 - name: answer-gets-new-context
   description: An answer that names only its task is given a new context.

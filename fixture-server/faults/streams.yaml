@@ -2,7 +2,11 @@
 - name: streaming-refused
   description: The card offers streaming, and a streaming send gets UnsupportedOperation.
   rules: [stream.offered, send.unknown-task, send.media-type]
-  edits: [{ on: request, operation: SendStreamingMessage, if: "@.headers['a2a-version'] == '1.0'", fail: { error: UnsupportedOperation } }]
+  edits:
+    - on: request
+      operation: SendStreamingMessage
+      if: "@.headers['a2a-version'] == '1.0'"
+      fail: { error: UnsupportedOperation }
 
 - name: streaming-not-declared
   description: Streams work, and the card does not offer them.
@@ -32,7 +36,10 @@
   description: The stream of a task that fails closes with no event.
   rules: [stream.first-event]
   edits:
-    - { on: event, operation: SendStreamingMessage, if: "search(@.params.message.parts[0].text, 'failure')", drop: true }
+    - on: event
+      operation: SendStreamingMessage
+      if: "search(@.params.message.parts[0].text, 'failure')"
+      drop: true
 
 - name: stream-of-messages
   description: An answer is streamed as several messages with one id.
@@ -79,7 +86,8 @@
 - name: second-subscriber-never-closed
   description: Only a task's second subscription stays open after its last event.
   rules: [stream.closes]
-  edits: [{ on: event, operation: SubscribeToTask, if: "@.final == true && @.visit == 2", afterwards: true, stall: true }]
+  edits:
+    - { on: event, operation: SubscribeToTask, if: "@.final == true && @.visit == 2", afterwards: true, stall: true }
 
 - name: stream-closes-while-working
   description: A stream closes in place of its terminal status.
@@ -95,7 +103,10 @@
   description: A subscriber does not hear of a cancel.
   rules: [stream.delivers]
   edits:
-    - { on: event, operation: SubscribeToTask, if: "@.body.statusUpdate.status.state == 'TASK_STATE_CANCELED'", stall: true }
+    - on: event
+      operation: SubscribeToTask
+      if: "@.body.statusUpdate.status.state == 'TASK_STATE_CANCELED'"
+      stall: true
 
 - name: stream-buffered
   description: A send's events all come when the task has finished.
@@ -145,13 +156,18 @@
   description: Subscribers get other text in an artifact than the sender does.
   rules: [stream.same-events, task.artifact-content]
   edits:
-    - { on: event, operation: SubscribeToTask, replace: { "$.body.artifactUpdate.artifact.parts[*].text": "{{ value }}." } }
+    - on: event
+      operation: SubscribeToTask
+      replace: { "$.body.artifactUpdate.artifact.parts[*].text": "{{ value }}." }
 
 - name: disconnect-cancels-task
   description: A task is canceled when its sender hangs up.
   rules: [stream.independent]
   edits:
-    - { on: event, operation: SendStreamingMessage, if: "@.body.statusUpdate.status.state == 'TASK_STATE_WORKING'", cancelOnHangup: true }
+    - on: event
+      operation: SendStreamingMessage
+      if: "@.body.statusUpdate.status.state == 'TASK_STATE_WORKING'"
+      cancelOnHangup: true
 
 - name: subscriber-leaving-cancels-task
   description: A task is canceled when a subscriber hangs up.
@@ -162,8 +178,13 @@
   description: A task fails when its sender hangs up.
   rules: [stream.disconnect-harmless]
   edits:
-    - { on: event, operation: SendStreamingMessage, if: "@.body.statusUpdate.status.state == 'TASK_STATE_WORKING'", cancelOnHangup: true }
-    - { on: [reply, event, webhook], if: "!@.params.status", replace: { "$.body..status[?@ == 'TASK_STATE_CANCELED']": TASK_STATE_FAILED } }
+    - on: event
+      operation: SendStreamingMessage
+      if: "@.body.statusUpdate.status.state == 'TASK_STATE_WORKING'"
+      cancelOnHangup: true
+    - on: [reply, event, webhook]
+      if: "!@.params.status"
+      replace: { "$.body..status[?@ == 'TASK_STATE_CANCELED']": TASK_STATE_FAILED }
 
 - name: subscription-starts-with-update
   description: A subscription starts with a status update in place of the task.
@@ -180,7 +201,10 @@
   description: A task takes only one subscriber.
   rules: [subscribe.live]
   edits:
-    - { on: event, operation: SubscribeToTask, if: "@.visit == 2", fail: { error: Internal, message: the queue is taken } }
+    - on: event
+      operation: SubscribeToTask
+      if: "@.visit == 2"
+      fail: { error: Internal, message: the queue is taken }
 
 - name: paused-task-not-subscribable
   description: A task that waits for input cannot be subscribed to.
@@ -200,7 +224,8 @@
 - name: subscribe-finished-gives-snapshot
   description: Subscribing to a finished task gives the task.
   rules: [subscribe.terminal]
-  edits: [{ on: error, operation: SubscribeToTask, error: UnsupportedOperation, set: { $.operation: GetTask }, retry: true }]
+  edits:
+    - { on: error, operation: SubscribeToTask, error: UnsupportedOperation, set: { $.operation: GetTask }, retry: true }
 
 - name: subscribe-finished-not-found
   description: Subscribing to a finished task gets TaskNotFound, though GetTask has it.
@@ -211,4 +236,6 @@
   description: An error takes the place of the terminal status of a task that completes.
   rules: [stream.ends-cleanly]
   edits:
-    - { on: event, if: "@.body.statusUpdate.status.state == 'TASK_STATE_COMPLETED' && @.index > 2", fail: { error: Internal } }
+    - on: event
+      if: "@.body.statusUpdate.status.state == 'TASK_STATE_COMPLETED' && @.index > 2"
+      fail: { error: Internal }

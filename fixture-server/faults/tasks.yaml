@@ -77,27 +77,43 @@
   description: GetTask does not know a task until it has finished.
   rules: [get.known]
   edits:
-    - { on: reply, operation: GetTask, if: "@.body.status.state == 'TASK_STATE_WORKING'", fail: { error: TaskNotFound } }
+    - on: reply
+      operation: GetTask
+      if: "@.body.status.state == 'TASK_STATE_WORKING'"
+      fail: { error: TaskNotFound }
 
 - name: unknown-task-crashes
   description: GetTask gives an internal error for an unknown id.
   rules: [get.unknown, version.patch]
-  edits: [{ on: error, operation: GetTask, error: TaskNotFound, if: "@.caller != 'outsider'", fail: { error: Internal } }]
+  edits:
+    - { on: error, operation: GetTask, error: TaskNotFound, if: "@.caller != 'outsider'", fail: { error: Internal } }
 
 - name: history-length-ignored-on-get
   description: GetTask ignores historyLength.
   rules: [history.bound]
-  edits: [{ on: request, operation: GetTask, if: "@.params.historyLength >= 0 || match(@.params.historyLength, '[0-9]+')", remove: $.params.historyLength }]
+  edits:
+    - on: request
+      operation: GetTask
+      if: "@.params.historyLength >= 0 || match(@.params.historyLength, '[0-9]+')"
+      remove: $.params.historyLength
 
 - name: history-length-ignored-on-list
   description: ListTasks ignores historyLength.
   rules: [history.bound]
-  edits: [{ on: request, operation: ListTasks, if: "@.params.historyLength >= 0 || match(@.params.historyLength, '[0-9]+')", remove: $.params.historyLength }]
+  edits:
+    - on: request
+      operation: ListTasks
+      if: "@.params.historyLength >= 0 || match(@.params.historyLength, '[0-9]+')"
+      remove: $.params.historyLength
 
 - name: history-length-ignored-on-send
   description: A send ignores historyLength.
   rules: [history.bound]
-  edits: [{ on: request, operation: SendMessage, if: "@.params.configuration.historyLength >= 0", remove: $.params.configuration.historyLength }]
+  edits:
+    - on: request
+      operation: SendMessage
+      if: "@.params.configuration.historyLength >= 0"
+      remove: $.params.configuration.historyLength
 
 - name: history-length-ignored-on-stream
   description: A streaming send ignores historyLength.
@@ -107,13 +123,19 @@
 - name: history-zero-is-all
   description: historyLength 0 is read as unset.
   rules: [history.bound]
-  edits: [{ on: request, if: "@.params.historyLength == 0 || @.params.historyLength == '0'", remove: $.params.historyLength }]
+  edits:
+    - on: request
+      if: "@.params.historyLength == 0 || @.params.historyLength == '0'"
+      remove: $.params.historyLength
 
 - name: history-one-too-many
   description: GetTask gives one message more than a historyLength of 2 asks for.
   rules: [history.bound]
   edits:
-    - { on: request, operation: GetTask, if: "@.params.historyLength == 2 || @.params.historyLength == '2'", set: { $.params.historyLength: 3 } }
+    - on: request
+      operation: GetTask
+      if: "@.params.historyLength == 2 || @.params.historyLength == '2'"
+      set: { $.params.historyLength: 3 }
 
 - name: history-empty-at-zero
   description: At historyLength 0 the history is an empty list.
@@ -135,7 +157,12 @@
 - name: cancel-unknown-not-cancelable
   description: Canceling an unknown task gets TaskNotCancelable.
   rules: [cancel.unknown]
-  edits: [{ on: error, operation: CancelTask, error: TaskNotFound, if: "@.caller != 'outsider' && @.params.id", fail: { error: TaskNotCancelable } }]
+  edits:
+    - on: error
+      operation: CancelTask
+      error: TaskNotFound
+      if: "@.caller != 'outsider' && @.params.id"
+      fail: { error: TaskNotCancelable }
 
 - name: cancel-finished-task-succeeds
   description: Canceling a finished task answers with the task, and no error.
@@ -151,14 +178,20 @@
   description: Of the finished tasks, only a rejected one can be canceled.
   rules: [cancel.terminal]
   edits:
-    - { on: error, error: TaskNotCancelable, if: "search(@.error.message, 'REJECTED')", set: { $.operation: GetTask }, retry: true }
+    - on: error
+      error: TaskNotCancelable
+      if: "search(@.error.message, 'REJECTED')"
+      set: { $.operation: GetTask }
+      retry: true
 
 - name: cancel-not-implemented
   description: Canceling an unfinished task gives an internal error.
   rules: [cancel.live]
   edits:
     - { on: request, operation: CancelTask, set: { $.operation: GetTask, $.params.asked: cancel } }
-    - { on: reply, if: "@.params.asked && search(@.body.status.state, 'SUBMITTED|WORKING|REQUIRED')", fail: { error: Internal } }
+    - on: reply
+      if: "@.params.asked && search(@.body.status.state, 'SUBMITTED|WORKING|REQUIRED')"
+      fail: { error: Internal }
     - { on: reply, if: "@.params.asked", fail: { error: TaskNotCancelable } }
 
 - name: cancel-has-no-effect
@@ -186,4 +219,8 @@
 - name: get-returns-another-task
   description: The second read of a task answers with another id.
   rules: [task.requested-id]
-  edits: [{ on: reply, operation: GetTask, if: "@.visit == 2 && !@.body.status.message", set: { $.body.id: "{{ value }}-2" } }]
+  edits:
+    - on: reply
+      operation: GetTask
+      if: "@.visit == 2 && !@.body.status.message"
+      set: { $.body.id: "{{ value }}-2" }

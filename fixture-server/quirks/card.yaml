@@ -94,4 +94,5 @@
   bindings: [card]
   edits:
     - { on: request, replace: { "$.headers['if-none-match']": "{{ value | replace('W/', '') }}" } }
-    - { on: response, replace: { $.outHeaders.etag: "W/{{ value }}", "$.outHeaders['cache-control']": "{{ value | upper }}" } }
+    - on: response
+      replace: { $.outHeaders.etag: "W/{{ value }}", "$.outHeaders['cache-control']": "{{ value | upper }}" }

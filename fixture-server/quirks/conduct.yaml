@@ -72,7 +72,9 @@
 - name: mismatch-as-not-found
   description: A message in another context than its task's gets TaskNotFound.
   edits:
-    - { on: error, if: "@.error.field == 'message.contextId' && @.params.message.taskId", fail: { error: TaskNotFound } }
+    - on: error
+      if: "@.error.field == 'message.contextId' && @.params.message.taskId"
+      fail: { error: TaskNotFound }
 
 - name: repeated-status
   description: Each working status is sent twice.
@@ -145,7 +147,9 @@
 - name: follow-up-opens-paused
   description: The stream of an answer opens with the task as it was before, still waiting for input.
   edits:
-    - { on: event, if: "@.params.message.taskId && @.index == 1 && @.final == false", set: { $.body.task.status: { state: TASK_STATE_INPUT_REQUIRED } } }
+    - on: event
+      if: "@.params.message.taskId && @.index == 1 && @.final == false"
+      set: { $.body.task.status: { state: TASK_STATE_INPUT_REQUIRED } }
 
 - name: empty-last-page
   description: Every page with a task on it has a token, so that a list ends in an empty page.

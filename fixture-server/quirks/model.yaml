@@ -15,7 +15,8 @@
 - name: timestamps-in-nanoseconds
   description: Timestamps have nine digits after the point.
   edits:
-    - { on: *outgoing, replace: { $.body..status.timestamp: "{{ value[:19] }}.{{ (value[20:-1] ~ '000000000')[:9] }}Z" } }
+    - on: *outgoing
+      replace: { $.body..status.timestamp: "{{ value[:19] }}.{{ (value[20:-1] ~ '000000000')[:9] }}Z" }
 
 - name: no-history
   description: A task has no history.
@@ -139,7 +140,9 @@
 - name: history-on-request
   description: A task has a history only when historyLength asks for one.
   edits:
-    - { on: [reply, event], if: "!@.params.historyLength && !@.params.configuration.historyLength", remove: $.body..history }
+    - on: [reply, event]
+      if: "!@.params.historyLength && !@.params.configuration.historyLength"
+      remove: $.body..history
 
 - name: history-without-extras
   description: A stored message loses its metadata, extensions and file names, on every binding.
