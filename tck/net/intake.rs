@@ -15,7 +15,7 @@ use crate::{
 /// A parsed reply is also a step's variable, and a part of what the judge compares.
 pub(super) const COPIES: usize = 3;
 /// A lighter document has nothing worth abridging.
-const HEAVY: usize = 256 << 10;
+const HEAVY: usize = 128 << 10;
 
 impl Account {
     /// Room for a document that is still arriving, and for its buffer to grow.
@@ -30,19 +30,20 @@ impl Account {
         encoding: &Encoding,
         document: Bytes,
     ) -> Result<(Bytes, usize), End> {
-        let weight = encoding.weigh(&document).map_err(End::OverLimit)?;
+        let weighed = |document: Bytes| {
+            let weight = encoding.weigh(&document).map_err(End::OverLimit)?;
+            Ok((document, weight))
+        };
+        let (document, weight) = weighed(document)?;
         if weight < HEAVY {
             return Ok((document, weight));
         }
+        let (document, weight) = weighed(encoding.compact(document))?;
         self.borrow(document.len() + encoding.stages() * weight)
             .await?;
-        match encoding.abridge(&document) {
-            Some(shorter) => encoding
-                .weigh(&shorter)
-                .map(|weight| (shorter, weight))
-                .map_err(End::OverLimit),
-            None => Ok((document, weight)),
-        }
+        encoding
+            .abridge(&document)
+            .map_or(Ok((document, weight)), weighed)
     }
 
     /// Admits a document that stays parsed.
@@ -62,6 +63,7 @@ impl Network {
     pub async fn read_delivery(&self, body: axum::body::Body) -> Option<Bytes> {
         let mut account = self.pool.open(&Meter::alone(), Subject::Webhook);
         let read = async {
+            let _reader = self.delivery_readers.acquire().await;
             let (mut chunks, mut document) = (body.into_data_stream(), Vec::new());
             while let Some(chunk) = chunks.next().await {
                 document.extend_from_slice(&chunk.ok()?);

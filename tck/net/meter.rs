@@ -7,10 +7,14 @@ use std::{
         Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
+    time::Duration,
 };
 
 use bytes::Bytes;
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use tokio::{
+    sync::{Mutex, OwnedSemaphorePermit, Semaphore},
+    time::{Instant, sleep},
+};
 
 use crate::exchange::{End, Subject};
 
@@ -21,6 +25,12 @@ const LARGEST_DOCUMENT: usize = 32 * MIB;
 const RUN_LIMIT: usize = 120 * MIB;
 /// Past this, a scenario waits until no other holds as much.
 const LARGE: usize = 2 * MIB;
+/// So does one that works on this much, since buffers on the way multiply it.
+const LARGE_AT_ONCE: usize = LARGE / 4;
+/// Past this, the pool is crowded.
+const CROWDED: usize = RUN_LIMIT / 4;
+/// How long a reply waits for others to give memory back. They may be waiting for this one.
+const PATIENCE: Duration = Duration::from_secs(5);
 /// What smaller scenarios may take beyond the limit, so that a large one does not fail them.
 const RESERVE: usize = 24 * MIB;
 /// After this many large replies of one kind have stalled or flooded, those that still wait for
@@ -90,12 +100,13 @@ impl Pool {
         }
     }
 
-    pub fn note_waste(&self, subject: Subject, end: &End) {
-        self.wasted_turns
-            .lock()
-            .entry(subject)
-            .or_default()
-            .push(end.clone());
+    /// The fuller the pool, the sooner scenarios take turns.
+    fn large(&self) -> usize {
+        if self.held.load(Relaxed) > CROWDED {
+            LARGE / 8
+        } else {
+            LARGE
+        }
     }
 
     fn foregone_end(&self, subject: Subject) -> Option<End> {
@@ -129,20 +140,26 @@ impl Account {
             self.resize(wanted);
             return Ok(());
         };
-        let mut limit = RUN_LIMIT + RESERVE;
-        if self.meter.used.load(Relaxed) + more > LARGE {
+        let (pool, mut limit) = (&self.share.pool, RUN_LIMIT + RESERVE);
+        if bytes > LARGE_AT_ONCE || self.meter.used.load(Relaxed) + more > pool.large() {
             self.meter.take_turn().await;
-            self.share
-                .pool
-                .foregone_end(self.subject)
-                .map_or(Ok(()), Err)?;
             limit = RUN_LIMIT;
+            if wanted > LARGE {
+                pool.foregone_end(self.subject).map_or(Ok(()), Err)?;
+            }
         }
-        if self.share.pool.held.load(Relaxed) + more > limit {
-            return Err(End::OverLimit(format!(
-                "it is too large to fit in the {} MiB that a run has for replies",
-                RUN_LIMIT / MIB
-            )));
+        let began = Instant::now();
+        while let held = pool.held.load(Relaxed)
+            && held + more > limit
+        {
+            let others = held.saturating_sub(self.meter.used.load(Relaxed));
+            if wanted > limit || others < CROWDED || began.elapsed() > PATIENCE {
+                let limit = RUN_LIMIT / MIB;
+                return Err(End::OverLimit(format!(
+                    "it is too large to fit in the {limit} MiB that a run has for replies"
+                )));
+            }
+            sleep(PATIENCE / 500).await;
         }
         self.resize(wanted);
         Ok(())
@@ -152,6 +169,7 @@ impl Account {
     pub async fn keep(&mut self, bytes: usize) -> Result<(), End> {
         self.borrow(bytes).await?;
         self.kept += bytes;
+        self.resize(self.kept);
         Ok(())
     }
 
@@ -160,8 +178,12 @@ impl Account {
         self.kept = self.kept.min(bytes);
     }
 
-    pub fn is_large(&self) -> bool {
-        self.share.bytes > LARGE
+    /// Notes a bad end, if others may have been waiting for this exchange's turn.
+    pub fn note_waste(&self, end: &End) {
+        if self.share.bytes > LARGE {
+            let mut wasted = self.share.pool.wasted_turns.lock();
+            wasted.entry(self.subject).or_default().push(end.clone());
+        }
     }
 
     /// Ties what it keeps to a body, so that it counts for as long as the exchange lives.
@@ -182,7 +204,10 @@ impl Account {
             .used
             .fetch_add(change, Relaxed)
             .wrapping_add(change);
-        if let (..=LARGE, Ok(mut turn)) = (used, self.meter.turn.try_lock()) {
+        if used <= self.share.pool.large()
+            && bytes.saturating_sub(self.kept) <= LARGE_AT_ONCE
+            && let Ok(mut turn) = self.meter.turn.try_lock()
+        {
             *turn = None;
         }
     }
@@ -226,15 +251,15 @@ mod tests {
         let (pool, room) = (Pool::new(), Arc::new(Semaphore::new(1)));
         let open = || pool.open(&Meter::sharing(room.clone()), Subject::Raw);
         let (mut first, mut second) = (open(), open());
-        first.borrow(RUN_LIMIT).await.unwrap();
-        assert_eq!(second.borrow(LARGE).now_or_never(), Some(Ok(())));
-        assert_eq!(second.borrow(LARGE + 1).now_or_never(), None);
+        first.borrow(2 * LARGE).await.unwrap();
+        assert_eq!(second.borrow(LARGE_AT_ONCE).now_or_never(), Some(Ok(())));
+        assert_eq!(second.borrow(LARGE_AT_ONCE + 1).now_or_never(), None);
         first.keep(1).await.unwrap();
-        second.keep(RUN_LIMIT - 1).await.unwrap();
+        second.keep(2 * LARGE).await.unwrap();
 
         let body = second.close(Bytes::new());
-        assert!(first.borrow(LARGE).await.is_err());
+        assert!(first.borrow(RUN_LIMIT - LARGE).await.is_err());
         drop(body);
-        assert!(first.borrow(LARGE).await.is_ok());
+        assert!(first.borrow(RUN_LIMIT - LARGE).await.is_ok());
     }
 }

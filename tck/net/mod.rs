@@ -27,6 +27,7 @@ use crate::{
 };
 
 const MOST_REDIRECTS: usize = 5;
+const DELIVERIES_AT_ONCE: usize = 8;
 /// On gRPC the head holds a whole error, at times with a stack trace.
 const LARGEST_HEAD: u32 = 128 << 10;
 
@@ -39,6 +40,7 @@ pub(crate) struct Network {
     /// Held by the one scenario that may keep large replies in memory.
     pub room_for_large: Arc<Semaphore>,
     pool: Arc<meter::Pool>,
+    delivery_readers: Semaphore,
 }
 
 impl Network {
@@ -50,6 +52,7 @@ impl Network {
             next_request: Mutex::new(began),
             room_for_large: Arc::new(Semaphore::new(1)),
             pool: meter::Pool::new(),
+            delivery_readers: Semaphore::new(DELIVERIES_AT_ONCE),
         }
     }
 
@@ -94,7 +97,7 @@ impl Network {
             .redirect(redirect::Policy::none())
             // A reply that waits for memory must not stall the others on its connection.
             .http2_initial_connection_window_size(1 << 30)
-            .http2_initial_stream_window_size(1 << 20)
+            .http2_initial_stream_window_size(256 << 10)
             .http2_max_header_list_size(LARGEST_HEAD)
             // Servers commonly close idle connections after five seconds.
             .pool_idle_timeout(Duration::from_secs(1));

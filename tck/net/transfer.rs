@@ -3,6 +3,7 @@
 use std::{pin::pin, sync::Arc, time::Duration};
 
 use a2a_tck_schemas::{Operation, media_type};
+use axum::body::HttpBody;
 use bytes::Bytes;
 use reqwest::{Body, Client};
 use serde_json::Value;
@@ -21,7 +22,7 @@ use crate::{
 };
 
 /// A status or a chunk of text weighs less. Only its text is counted, since few stay parsed.
-const LIGHT_EVENT: usize = 4 << 10;
+const LIGHT_EVENT: usize = 8 << 10;
 const HEARTBEAT: Duration = Duration::from_millis(100);
 
 /// The means to carry out exchanges on one client.
@@ -77,10 +78,8 @@ impl<'a> Transfer<'a> {
             .err()
             .unwrap_or(End::Complete);
         exchange.ended = self.network.now();
-        if matches!(exchange.end, End::OverLimit(_) | End::TimedOut(_)) && account.is_large() {
-            self.network
-                .pool
-                .note_waste(exchange.subject, &exchange.end);
+        if matches!(exchange.end, End::OverLimit(_) | End::TimedOut(_)) {
+            account.note_waste(&exchange.end);
         }
         if matches!(exchange.end, End::OverLimit(_)) {
             account.keep_only(keep_the_start(&mut exchange.frames));
@@ -147,11 +146,17 @@ impl<'a> Transfer<'a> {
     }
 
     async fn read_document(&self, reading: &mut Reading, body: &mut Body) -> Result<(), End> {
-        let mut document = Vec::new();
+        let announced = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
+        self.spend(&mut reading.began, reading.account.buffer(announced))
+            .await?;
+        let mut document = Vec::with_capacity(announced);
         while let Some(bytes) = reading.next(body).await? {
             document.extend_from_slice(&bytes);
-            self.spend(&mut reading.began, reading.account.buffer(document.len()))
-                .await?;
+            self.spend(
+                &mut reading.began,
+                reading.account.buffer(announced.max(document.len())),
+            )
+            .await?;
         }
         let is_packed = wire::compression(reading.response()).is_some();
         let encoding = if is_packed {

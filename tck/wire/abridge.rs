@@ -3,16 +3,22 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use prost::encoding::{WireType, bytes::encode};
+use prost_reflect::MessageDescriptor;
 use serde_json::Value;
 
+use super::protobuf::Field;
+
 /// A string in a part is kept whole up to this length.
-const LONGEST: usize = 1 << 20;
+const LONGEST: usize = 128 << 10;
 /// Of a longer one, this much is kept at each end. A multiple of four, as base64 needs.
 const KEPT: usize = 16 << 10;
 /// It stands between the ends, before a digest of the whole. It is valid base64 too.
 const MARK: &str = "+abridged+by+a2a+tck";
 /// After this many parts of a message or an artifact, adjacent texts are joined.
 const MOST_PARTS: usize = 200;
+/// The field number of a part's text.
+const TEXT: u32 = 1;
 
 /// Shortens the parts in a value, and says whether any was shortened.
 pub(super) fn abridge(value: &mut Value) -> bool {
@@ -61,6 +67,44 @@ fn others(part: &Value) -> impl Iterator<Item = (&String, &Value)> {
         .into_iter()
         .flatten()
         .filter(|(key, _)| *key != "text")
+}
+
+/// What [`join_texts`] does, on protobuf, whose parts take twice the memory to decode.
+pub(super) fn join_encoded_texts(message: &MessageDescriptor, mut bytes: &[u8]) -> Vec<u8> {
+    let (mut joined, mut parts) = (Vec::new(), 0);
+    while let Some(field) = Field::take(&mut bytes) {
+        let Some(inner) = field.message(message) else {
+            joined.extend_from_slice(field.whole);
+            continue;
+        };
+        parts += usize::from(inner.name() == "Part");
+        let content = match encoded_text(field.content)
+            .filter(|_| inner.name() == "Part" && parts > MOST_PARTS)
+        {
+            Some((text, others)) => {
+                let (mut text, mut part, mut ahead) = (text.to_vec(), Vec::new(), bytes);
+                while let Some(next) = Field::take(&mut ahead).filter(|it| it.tag == field.tag)
+                    && let Some((more, _)) = encoded_text(next.content).filter(|it| it.1 == others)
+                {
+                    text.extend_from_slice(more);
+                    bytes = ahead;
+                }
+                encode(TEXT, &text, &mut part);
+                [&part, others].concat()
+            }
+            None => join_encoded_texts(&inner, field.content),
+        };
+        encode(field.tag, &content, &mut joined);
+    }
+    joined.extend_from_slice(bytes);
+    joined
+}
+
+/// The text with which an encoded part begins, and its other fields.
+fn encoded_text(mut part: &[u8]) -> Option<(&[u8], &[u8])> {
+    let first = Field::take(&mut part)?;
+    let is_text = (first.tag, first.wire_type) == (TEXT, WireType::LengthDelimited);
+    (is_text && str::from_utf8(first.content).is_ok()).then_some((first.content, part))
 }
 
 fn shorten(value: &mut Value) -> bool {
@@ -133,6 +177,24 @@ mod tests {
             );
         }
         assert_ne!(around("AAAA", ""), around("AABA", ""));
+    }
+
+    #[test]
+    fn protobuf_is_joined_as_its_json_is() {
+        let model = a2a_tck_schemas::descriptor::message("Task").unwrap();
+        let part = |index: usize| match index % 7 {
+            0 => json!({ "raw": "" }),
+            1 | 2 => json!({ "text": "é", "mediaType": "text/plain" }),
+            _ => json!({ "text": index.to_string() }),
+        };
+        let parts: Vec<_> = (0..2 * MOST_PARTS).map(part).collect();
+        let mut task = json!({ "id": "t", "artifacts": [{ "parts": parts, "extensions": ["a"] }] });
+        let bytes = prost::Message::encode_to_vec(
+            &prost_reflect::DynamicMessage::deserialize(model.clone(), &task).unwrap(),
+        );
+        let joined = join_encoded_texts(&model, &bytes);
+        assert!(abridge(&mut task));
+        assert_eq!(crate::wire::grpc::to_json(model, &joined.into()), Ok(task));
     }
 
     #[test]

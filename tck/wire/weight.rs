@@ -1,8 +1,10 @@
 //! How much memory a document would take once parsed. A tiny value can take a hundred times its
 //! bytes on the wire, so a document's length alone protects nothing.
 
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
-use prost_reflect::{Kind, MessageDescriptor};
+use prost::encoding::WireType;
+use prost_reflect::MessageDescriptor;
+
+use super::protobuf::Field;
 
 /// A B-tree node has room for eleven members, however few it holds.
 const OBJECT: usize = 640;
@@ -43,26 +45,17 @@ pub(super) fn of_protobuf(message: &MessageDescriptor, bytes: &[u8]) -> Result<u
     Ok(bytes.len() * 4 / 3 + of_fields(message, bytes, 1)?)
 }
 
-/// Whatever ends the count early also stops the decoder, which says why.
 fn of_fields(message: &MessageDescriptor, mut bytes: &[u8], depth: usize) -> Result<usize, String> {
     if depth > DEEPEST {
         return Err(too_deep());
     }
     let mut weight = OBJECT;
-    while let Ok((tag, wire_type)) = decode_key(&mut bytes) {
-        let mut content = bytes;
-        if skip_field(wire_type, tag, &mut bytes, DecodeContext::default()).is_err() {
-            break;
-        }
-        weight += match (message.get_field(tag).map(|it| it.kind()), wire_type) {
-            (Some(Kind::Message(inner)), WireType::LengthDelimited) => {
-                let length = decode_varint(&mut content).unwrap_or_default() as usize;
-                of_fields(&inner, &content[..length], depth + 1)?
-            }
+    while let Some(field) = Field::take(&mut bytes) {
+        weight += match field.message(message) {
+            Some(inner) => of_fields(&inner, field.content, depth + 1)?,
             // An unknown group is kept field by field, and a field can be as short as two bytes.
-            (_, WireType::StartGroup) => VALUE * (content.len() - bytes.len()),
-            (None, _) => 3 * VALUE,
-            _ => VALUE,
+            None if field.wire_type == WireType::StartGroup => VALUE * field.whole.len(),
+            None => 2 * VALUE,
         };
     }
     Ok(weight)

@@ -70,7 +70,7 @@ fn no_run_takes_much_memory() {
         Files(500),
         Files(5000),
         Files(30_000),
-        Text(MIB / 2),
+        Text(MIB / 10),
         Text(10 * MIB),
         Text(30 * MIB),
         Details(30_000),
@@ -102,7 +102,7 @@ fn no_run_takes_much_memory() {
         let name = format!("{misdeed:?} {place:?}");
         heavy.extend(measure(
             name,
-            "--timeout 1s",
+            misdeed.patience(),
             || misbehaving(misdeed, place),
             |it| &it.url,
         ));
@@ -115,7 +115,13 @@ fn no_run_takes_much_memory() {
             |it| &it.url,
         ));
     }
-    for (length, pieces) in [(MIB, 1), (10 * MIB, 1), (1, 10_000), (1, 100_000)] {
+    for (length, pieces) in [
+        (MIB / 10, 1),
+        (MIB, 1),
+        (10 * MIB, 1),
+        (1, 10_000),
+        (1, 100_000),
+    ] {
         let (name, options) = match pieces {
             1 => (format!("Legal part of {length} bytes"), ""),
             _ => (

@@ -53,6 +53,16 @@ pub enum Misdeed {
 }
 
 impl Misdeed {
+    /// Only a misdeed that ends in a timeout gets a short one.
+    pub fn patience(self) -> &'static str {
+        match self {
+            Self::Hang | Self::Drip | Self::Stall | Self::StreamForEver => {
+                "--timeout 1s --task-timeout 1s"
+            }
+            _ => "--timeout 5m",
+        }
+    }
+
     pub fn commit(self, call: &Call) -> Response {
         let once = |bytes| call.reply(stream::iter([bytes]));
         let after = |start: Bytes, rest, pause| {

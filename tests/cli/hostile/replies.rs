@@ -31,13 +31,6 @@ const MISDEEDS: [(Misdeed, &str, &str); 13] = [
     (Details(300_000), "too large to fit", "was cut"),
 ];
 
-fn patience(misdeed: Misdeed) -> &'static str {
-    match misdeed {
-        Hang | Drip | Stall | StreamForEver => "--timeout 1s --task-timeout 1s",
-        _ => "--timeout 5m",
-    }
-}
-
 /// Runs scenarios, and gives the report of a run that did not pass.
 fn report(server: &Server, options: &str) -> Value {
     let ran = Project::new().run(&format!(
@@ -51,7 +44,7 @@ fn report(server: &Server, options: &str) -> Value {
 fn assert_named(misdeed: Misdeed, place: Place, scenario: &str, causes: [&str; 2]) {
     let options = format!(
         "--scenarios team.yaml --only {scenario} {}",
-        patience(misdeed)
+        misdeed.patience()
     );
     let report = report(&misbehaving(misdeed, place), &options);
     // On a busy machine even the card may be late.
