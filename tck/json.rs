@@ -112,6 +112,13 @@ pub(crate) fn same(a: &Value, b: &Value) -> bool {
     difference(a, b).is_none()
 }
 
+/// Base64 in one alphabet and without padding, since ProtoJSON allows either way.
+pub(crate) fn plain_base64(text: &str) -> String {
+    text.trim_end_matches('=')
+        .replace('-', "+")
+        .replace('_', "/")
+}
+
 /// Merges objects member by member. Any other value replaces what was there.
 pub(crate) fn merge(base: &mut Value, patch: Value) {
     match (base, patch) {

@@ -80,7 +80,7 @@ steps:
 id: cancel/open-stream
 title: A cancel reaches the task's open streams, and closes them
 requires: [streaming]
-covers: [stream.delivers, stream.closes, stream.stays-open, stream.same-events]
+covers: [stream.real-time, stream.delivers, stream.closes, stream.stays-open, stream.same-events]
 steps:
   - open: SendStreamingMessage
     behaviour: cancelable

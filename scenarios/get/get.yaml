@@ -23,7 +23,7 @@ steps:
 ---
 id: get/working-task
 title: A task can be read from its start, and followed to its end by polling
-covers: [task.ids-fixed]
+covers: [task.ids-fixed, get.timely]
 steps:
   - given: working
   - call: GetTask

@@ -68,7 +68,7 @@ steps:
 id: input/stream-with-no-parts
 title: A streaming send is validated like any other
 requires: [streaming]
-covers: [input.internal-error, rest.stream-error]
+covers: [input.error-code, input.internal-error, rest.stream-error]
 steps:
   - call: SendStreamingMessage
     params: { message: { parts: [] } }

@@ -90,6 +90,7 @@ steps:
 id: input/config-with-no-url
 title: A push config with no URL is refused
 requires: [push]
+covers: [input.error-code]
 steps:
   - given: cancelable
   - call: CreateTaskPushNotificationConfig

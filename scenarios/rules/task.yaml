@@ -42,6 +42,12 @@ rules:
     statement: GetTask returns a task that the agent still has.
     fix: Save the task before its id is first sent, and give historyLength a default.
     invariant: true
+  - id: get.timely
+    level: should
+    section: "3.1.3"
+    statement: A task can be read as soon as its id has been sent.
+    fix: Save the task when it is made, not when its work ends.
+    invariant: true
   - id: get.unknown
     level: must
     section: "3.1.3"

@@ -12,7 +12,7 @@ steps:
 ---
 id: send/file-parts
 title: Files as bytes and as a URL are taken or refused
-covers: [part.metadata]
+covers: [schema.type, part.metadata]
 steps:
   - call: SendMessage
     params:
@@ -23,7 +23,9 @@ steps:
           - { raw: "b2s/Pz8+Pj4=", filename: note.txt, mediaType: text/plain, metadata: { tckMark: 1 } }
           # A data URL gives the agent nothing to fetch.
           - { url: "data:text/plain;base64,b2s=", filename: link.txt, mediaType: text/plain }
+    as: sent
     expect: { rule: send.part-kinds, error: ClientError, or-result: true }
+  - { call: GetTask, params: { id: "${sent.task.id}" } }
 ---
 id: send/data-parts
 title: Data of any JSON type is taken or refused

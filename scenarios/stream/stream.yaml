@@ -99,7 +99,6 @@ steps:
   - open: SendStreamingMessage
     behaviour: working
     as: stream
-  - { call: GetTask, params: { id: "${stream.task.id}" }, while: stream, expect: { rule: get.known } }
   - close: stream
   - { call: GetTask, params: { id: "${stream.task.id}" }, as: left, skip-on: AnyError }
   - await: left

@@ -9,9 +9,9 @@ use tokio::time::sleep;
 
 use super::{
     Halt,
-    conversation::{Conversation, LAG_PAUSES, PURGED, is_not_found},
     given::check_situation,
     player::Player,
+    polling::{LAG_PAUSES, PURGED, is_not_found, may_be_passing},
     view,
     watch::Goal,
 };
@@ -19,7 +19,7 @@ use crate::{
     Caller,
     exchange::{End, ErrorClass, Exchange},
     json::items,
-    judge::{self, Breaches, Docket, expectation},
+    judge::{Breaches, Docket, expectation},
     report::{MASK, Trouble},
     suite::{Action, Pace, Step, is_read, template, template::Variables},
     task::{self, Phase, field},
@@ -287,11 +287,7 @@ impl Player<'_> {
                 ));
             }
             let Some(pause) = pauses.next() else {
-                let is_streaming = self
-                    .streams
-                    .get(name)
-                    .is_some_and(|(flight, _)| flight.is_at_work());
-                return Ok(is_held || is_streaming || !read.is_some_and(|it| is_not_found(&it)));
+                return Ok(is_held || !read.is_some_and(|it| is_not_found(&it)));
             };
             self.head_start = None;
             sleep(pause).await;
@@ -344,44 +340,4 @@ fn check_progress(step: &Step, exchange: &Exchange) -> Result<(), Halt> {
         )));
     }
     Ok(())
-}
-
-/// The protocol allows an internal error now and then, so only one that stays counts.
-pub(super) fn may_be_passing(exchange: &Exchange) -> bool {
-    let can_repeat = |it: Operation| {
-        is_read(it) || (it.sends_message() && exchange.request.task_id(it).is_none())
-    };
-    !exchange.request.invalid
-        && exchange.operation().is_some_and(can_repeat)
-        && exchange
-            .refusal()
-            .is_some_and(|it| it.class == ErrorClass::Internal)
-}
-
-impl Conversation<'_> {
-    /// Applies the invariants, reading again where a lagging store could explain a breach.
-    pub async fn judge(&mut self) -> Breaches {
-        let mut breaches = judge::judge(&self.transcript);
-        for pause in LAG_PAUSES {
-            let mut doubtful: Vec<usize> = breaches
-                .as_slice()
-                .iter()
-                .filter(|it| it.may_be_lag)
-                .map(|it| it.exchange)
-                .collect();
-            doubtful.retain(|index| self.transcript.get(*index).operation().is_some_and(is_read));
-            doubtful.sort_unstable();
-            doubtful.dedup();
-            if doubtful.is_empty() {
-                break;
-            }
-            sleep(pause).await;
-            for index in doubtful {
-                // If the read cannot be made again, the first one stands.
-                let _ = self.repeat(index).await;
-            }
-            breaches = judge::judge(&self.transcript);
-        }
-        breaches
-    }
 }

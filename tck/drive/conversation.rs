@@ -1,29 +1,20 @@
 //! A sequence of exchanges with an agent, kept as a transcript.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use a2a_tck_schemas::{ErrorKind, Operation};
+use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep};
 
-use super::{
-    Halt, Session, conclusion::may_be_passing, flight::Flight, link::Link, unknown_id, watch::Goal,
-};
+use super::{Halt, Session, flight::Flight, link::Link, unknown_id, watch::Goal};
 use crate::{
     Caller,
     exchange::{End, Exchange},
-    json::items,
     judge::Breaches,
     net::Meter,
     report::Trouble,
-    suite::Until,
-    task::{self, Event, Phase},
+    task::{Event, Phase},
     transcript::{Role, Transcript, made_task},
 };
-
-/// The pauses before a read is made again in case the agent's store lags.
-pub(super) const LAG_PAUSES: [Duration; 2] =
-    [Duration::from_millis(100), Duration::from_millis(400)];
 
 pub(super) struct Conversation<'s> {
     pub session: &'s Session,
@@ -215,92 +206,4 @@ impl<'s> Conversation<'s> {
         self.transcript.supersede(index);
         Ok(new)
     }
-
-    /// Whether the agent has dropped a task, as it may once the task has finished.
-    pub async fn is_purged(&mut self, task_id: &str) -> bool {
-        let read = self
-            .aside(Operation::GetTask, json!({ "id": task_id }), Caller::Main)
-            .await;
-        if !read.is_some_and(|it| is_not_found(&it)) {
-            return false;
-        }
-        let list = self
-            .aside(
-                Operation::ListTasks,
-                json!({ "pageSize": 100, "historyLength": 0 }),
-                Caller::Main,
-            )
-            .await;
-        let listed = list
-            .as_ref()
-            .and_then(|it| it.result())
-            .map(|page| items(&page["tasks"]))
-            .unwrap_or_default();
-        !listed.iter().any(|it| task::id(it) == Some(task_id))
-    }
-
-    /// Polls a task until it has got far enough, and gives the index of the last read.
-    pub async fn settle(&mut self, task_id: &str, until: Until) -> Result<usize, Halt> {
-        const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
-        let settings = self.session.settings();
-        let began = Instant::now();
-        loop {
-            let index = self.read_known(task_id).await?;
-            let phase = self
-                .transcript
-                .get(index)
-                .result()
-                .map_or(Phase::Unknown, Phase::of);
-            match (until, phase) {
-                (Until::Finished, _) if began.elapsed() > settings.grace() => return Ok(index),
-                (_, Phase::Active) if began.elapsed() > settings.task_deadline() => {
-                    let message = format!(
-                        "a task was still at work after {}",
-                        humantime::format_duration(settings.task_deadline())
-                    );
-                    return Err(Trouble::new(message, "if the agent is only slow, raise --task-timeout; else look for a worker that died").into());
-                }
-                (_, Phase::Active) | (Until::Finished, Phase::Interrupted) => {
-                    sleep((began.elapsed() / 4).max(SHORTEST_PAUSE)).await
-                }
-                _ => return Ok(index),
-            }
-        }
-    }
-
-    /// Reads a task that the agent has to know.
-    async fn read_known(&mut self, task_id: &str) -> Result<usize, Halt> {
-        let mut index = self
-            .call(Operation::GetTask, json!({ "id": task_id }))
-            .await?;
-        for pause in LAG_PAUSES {
-            let read = self.transcript.get(index);
-            if is_not_found(read) || may_be_passing(read) {
-                sleep(pause).await;
-                index = self.repeat(index).await?;
-            }
-        }
-        let Some(error) = self.transcript.get(index).refusal() else {
-            return Ok(index);
-        };
-        if error.is_barrier() {
-            return Err(Trouble::barrier(&error).into());
-        }
-        if self.is_purged(task_id).await {
-            return Err(Halt::not_exercised(PURGED));
-        }
-        self.breaches
-            .on(index)
-            .add("get.known", "the task", error.to_string());
-        Err(Halt::not_exercised("the task could not be read"))
-    }
-}
-
-pub(super) const PURGED: &str = "the agent no longer keeps the finished task";
-
-pub(super) fn is_not_found(exchange: &Exchange) -> bool {
-    let names = [crate::suite::ErrorName::Kind(ErrorKind::TaskNotFound)];
-    exchange
-        .refusal()
-        .is_some_and(|error| crate::judge::expectation::is_among(&names, exchange.binding, &error))
 }

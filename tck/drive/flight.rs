@@ -16,7 +16,6 @@ use crate::{
     exchange::{End, ErrorClass, Exchange, Request, Subject},
     net::{Meter, Progress, Transfer},
     suite::is_read,
-    task::Phase,
 };
 
 /// How often a request is tried while nothing gets through.
@@ -67,11 +66,6 @@ impl Flight {
             Subject::Call(operation) => Some(operation),
             _ => None,
         }
-    }
-
-    /// Whether its stream is open, and shows a task that is still at work.
-    pub fn is_at_work(&self) -> bool {
-        !self.task.is_finished() && self.progress.borrow().phase == Some(Phase::Active)
     }
 
     /// Waits for the exchange to end by itself.

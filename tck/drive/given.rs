@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
-    Halt, conclusion::may_be_passing, conversation::Conversation, link::Link, opening::Opening,
-    player::Player, prompt::Prompt, request, unknown_id, watch::Goal,
+    Halt, conversation::Conversation, link::Link, opening::Opening, player::Player,
+    polling::may_be_passing, prompt::Prompt, request, unknown_id, watch::Goal,
 };
 use crate::{
     Caller,
@@ -15,7 +15,7 @@ use crate::{
     judge::expectation,
     report::Trouble,
     suite::{Behaviour, Call, GIVEN_NAME, Pace, Step, template},
-    task::{self, Event, Phase},
+    task::{self, Event},
 };
 
 impl Player<'_> {
@@ -141,7 +141,7 @@ impl Player<'_> {
                 self.shared_tasks.insert(id.to_owned());
             }
             if prompt.holds_task(behaviour, &opening)
-                || Phase::of(&reply["task"]) == Phase::Interrupted
+                || task::state(&reply["task"]) == "TASK_STATE_INPUT_REQUIRED"
             {
                 self.held_tasks.insert(id.to_owned());
             }

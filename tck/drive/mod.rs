@@ -9,6 +9,7 @@ mod greeting;
 mod link;
 mod opening;
 mod player;
+mod polling;
 mod prompt;
 mod receiver;
 mod request;

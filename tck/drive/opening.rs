@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 
 use super::{
     Halt,
-    conclusion::may_be_passing,
     conversation::{Conversation, Prepared},
     link::Link,
+    polling::may_be_passing,
     prompt::Prompt,
     watch::Goal,
 };

@@ -71,7 +71,13 @@ impl<'s> Player<'s> {
         let url = self.variables.get(name)["url"].as_str().unwrap_or_default();
         if let Some((index, ..)) = webhook::registration(&self.talk.transcript, url) {
             let arrived: Vec<_> = arrived.iter().map(|it| &**it).collect();
-            webhook::judge_arrival(&arrived, until, is_named, &mut self.talk.breaches.on(index));
+            let is_certain = is_named && webhook::was_in_time(&self.talk.transcript, index);
+            webhook::judge_arrival(
+                &arrived,
+                until,
+                is_certain,
+                &mut self.talk.breaches.on(index),
+            );
         }
         self.collect_deliveries();
         if arrived.is_empty() {

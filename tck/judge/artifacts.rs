@@ -129,7 +129,11 @@ fn content(part: &Value) -> Value {
     let member = ["text", "raw", "url", "data"]
         .into_iter()
         .find(|name| !part[name].is_null());
-    member.map_or(Value::Null, |name| json!({ name: part[name] }))
+    match (member, part["raw"].as_str()) {
+        (Some("raw"), Some(bytes)) => json!({ "raw": json::plain_base64(bytes) }),
+        (Some(name), _) => json!({ name: part[name] }),
+        (None, _) => Value::Null,
+    }
 }
 
 /// The content of parts, with adjacent text joined, since a store may merge chunks.

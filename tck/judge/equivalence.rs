@@ -69,12 +69,7 @@ fn tidy(value: &mut Value) {
             });
             for (key, member) in members {
                 match (key.as_str(), member) {
-                    ("raw", Value::String(text)) => {
-                        *text = text
-                            .trim_end_matches('=')
-                            .replace('-', "+")
-                            .replace('_', "/")
-                    }
+                    ("raw", Value::String(text)) => *text = json::plain_base64(text),
                     ("metadata" | "data", _) => {}
                     (_, member) => tidy(member),
                 }

@@ -76,8 +76,13 @@ pub(crate) fn judge_error(
     let is_understood =
         !error::is_problem(exchange) && kinds.any(|name| is_named(*name, binding, error));
     // A bare 404 may as well be about the task.
-    let is_ambiguous =
-        |name: &ErrorName| *name == ErrorName::Kind(ErrorKind::MethodNotFound) && error.code == 404;
+    let is_ambiguous = |name: &ErrorName| {
+        *name == ErrorName::Kind(ErrorKind::MethodNotFound)
+            && error.code == 404
+            && exchange
+                .operation()
+                .is_some_and(|it| exchange.request.task_id(it).is_some())
+    };
     for expectation in expectations {
         if expectation
             .except

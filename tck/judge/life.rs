@@ -114,7 +114,10 @@ fn judge_premature_end(sighting: &Sighting, life: &[Sighting], docket: &mut Dock
     };
     let completed =
         later().any(|it| it.is_read() && task::state(&it.task) == "TASK_STATE_COMPLETED");
-    if !completed || sighting.is_finished() || later().any(|it| it.operation.sends_message()) {
+    if !completed
+        || sighting.is_finished()
+        || later().any(|it| !it.is_read() && it.operation != Operation::SubscribeToTask)
+    {
         return;
     }
     let exchange = sighting.exchange;

@@ -1,5 +1,7 @@
 //! Deliveries to the kit's receiver (4.3.3). They are never ordered against anything.
 
+use std::time::Duration;
+
 use a2a_tck_schemas::{Operation, media_type};
 use http::{Method, header::AUTHORIZATION};
 use serde_json::Value;
@@ -119,15 +121,28 @@ pub(crate) fn tells_of(delivery: &Exchange, until: Until) -> bool {
     }
 }
 
-/// Judges what a webhook got by the time that its task had settled and the wait was over.
+/// Whether a config was surely there before its task settled, even if the store lags.
+pub(crate) fn was_in_time(transcript: &Transcript, registration: usize) -> bool {
+    const LAG: Duration = Duration::from_millis(500);
+    let registered = transcript.get(registration);
+    let shows_it_live = |read: &Exchange| {
+        read.started > registered.ended + LAG
+            && read.result().is_some_and(|it| Phase::of(it).is_live())
+    };
+    !registered.is(Operation::CreateTaskPushNotificationConfig)
+        || transcript.judged().any(|(_, it)| shows_it_live(it))
+}
+
+/// Judges what a webhook got by the time that its task had settled and the wait was over. A
+/// missing call breaks a MUST only if it `is_certain` that the agent could and had to make it.
 pub(crate) fn judge_arrival(
     deliveries: &[&Exchange],
     until: Until,
-    is_receiver_named: bool,
+    is_certain: bool,
     docket: &mut Docket,
 ) {
     if deliveries.iter().all(|it| it.request.body.is_empty()) {
-        let rule = if is_receiver_named {
+        let rule = if is_certain {
             "push.delivered"
         } else {
             "push.delivered-to-loopback"
