@@ -227,3 +227,14 @@
   rules: [extended-card.offered]
   bindings: [rest]
   edits: [{ on: request, operation: GetExtendedAgentCard, fail: { status: 404, message: no such route } }]
+
+- name: reply-stalls-midway
+  description: A task that is read stops after its first bytes, and the connection stays open.
+  bindings: [jsonrpc, rest]
+  edits:
+    - on: response
+      operation: GetTask
+      if: "@.error == null"
+      text: "{{ (body | tojson)[:40] }}"
+      afterwards: true
+      stall: true

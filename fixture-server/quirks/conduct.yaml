@@ -21,6 +21,8 @@
 
 - name: lagging-store
   description: The first read of a finished task still shows it at work, with no artifacts.
+  # A config that is made on the strength of such a read is never called.
+  rules: [push.delivered-to-loopback]
   edits:
     - on: reply
       operation: GetTask
@@ -66,7 +68,10 @@
       operation: SendMessage
       error: UnsupportedOperation
       if: "@.params.configuration.returnImmediately == true && search(@.error.message, 'SUBMITTED|WORKING')"
-      set: { $.operation: GetTask, $.params.id: "{{ params.message.taskId }}" }
+      set:
+        $.operation: GetTask
+        $.params.id: "{{ params.message.taskId }}"
+        $.params.historyLength: "{{ params.configuration.historyLength }}"
       retry: true
 
 - name: mismatch-as-not-found

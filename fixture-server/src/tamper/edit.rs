@@ -80,7 +80,8 @@ pub(crate) struct Edit {
     pub(super) close: bool,
     /// Answers with an error in place of this request, reply, error or event.
     pub(super) fail: Option<Fail>,
-    /// Lets this event go out before `delay`, `stall`, `cut`, `close` or `fail` takes effect.
+    /// Lets this event go out before `delay`, `stall`, `cut`, `close` or `fail` takes effect, or
+    /// the body of this response before `stall` or `cut` does.
     pub(super) afterwards: bool,
     /// Answers with this reply, or stream of one event, in place of this request or error.
     pub(super) succeed: Option<Json>,

@@ -1,8 +1,11 @@
 //! What the edits of one stage ask for, beyond their changes to the scene.
 
-use std::{future::pending, time::Duration};
+use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
 
 use a2a_tck_schemas::ErrorKind;
+use axum::body::Body;
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
 use serde_json::Value;
 
 use super::{
@@ -105,6 +108,23 @@ impl Effects {
 }
 
 impl Disturbance {
+    pub(super) fn is_endless(&self) -> bool {
+        self.cut || self.stall
+    }
+
+    /// A body that has these bytes, and then this disturbance in place of its end.
+    pub(super) fn after(self, bytes: Bytes, link: Arc<Link>) -> Body {
+        let rest = async move {
+            self.interrupt(&link).await;
+            Bytes::new()
+        };
+        Body::from_stream(
+            stream::iter([bytes])
+                .chain(stream::once(rest))
+                .map(Ok::<_, Infallible>),
+        )
+    }
+
     /// Waits out the delay. After a stall or a cut it never returns.
     pub(super) async fn interrupt(&self, link: &Link) {
         // What was sent before a cut has to leave the connection's buffer first.
@@ -120,7 +140,7 @@ impl Disturbance {
         if self.cut {
             link.cut();
         }
-        if self.cut || self.stall {
+        if self.is_endless() {
             pending::<()>().await;
         }
     }

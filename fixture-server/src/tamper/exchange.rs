@@ -272,6 +272,13 @@ impl Exchange<'_> {
             if let Some(body) = effects.text.map(Bytes::from).or(changed) {
                 (*response.body_mut(), stream) = (body, None);
             }
+            if stream.is_none() && effects.afterwards.is_endless() {
+                stream = Some(
+                    effects
+                        .afterwards
+                        .after(response.body().clone(), self.link.clone()),
+                );
+            }
         }
         match stream {
             Some(stream) => response.map(|_| stream),
