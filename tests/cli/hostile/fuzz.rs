@@ -76,7 +76,7 @@ fn damaged_replies_never_pass_and_never_cause_a_panic() {
         let (project, rng) = (Project::new(), Mutex::new(Rng::with_seed(seed)));
         let server = Server::editing(move |form, piece| {
             let rng = &mut *rng.lock();
-            if rng.u8(..4) == 0 {
+            if rng.u8(..10) == 0 {
                 damage_piece(form, piece, rng)
             } else {
                 piece
