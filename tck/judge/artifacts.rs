@@ -32,6 +32,8 @@ pub(super) fn judge_artifacts(earlier: &Sighting, stored: &Sighting, docket: &mu
         .filter_map(|it| field(it, "artifactId"))
     {
         match now.get(id) {
+            // An earlier read may have lagged, so a later one only has to keep what it showed.
+            Some(_) if earlier.is_read() => {}
             Some(artifact) => judge_content(
                 earlier,
                 &before[id]["parts"],
@@ -55,7 +57,7 @@ pub(super) fn judge_artifacts(earlier: &Sighting, stored: &Sighting, docket: &mu
         }
     }
     // A task may still be writing its output when a cancel overtakes it.
-    let is_whole = task::state(&earlier.task) != "TASK_STATE_CANCELED";
+    let is_whole = !earlier.is_read() && task::state(&earlier.task) != "TASK_STATE_CANCELED";
     if let Some(id) = now
         .keys()
         .filter(|id| is_whole && !before.contains_key(*id))
@@ -63,7 +65,6 @@ pub(super) fn judge_artifacts(earlier: &Sighting, stored: &Sighting, docket: &mu
     {
         let rule = match source {
             Operation::SendMessage => "send.blocking-artifacts",
-            Operation::ListTasks => "list.artifacts-included",
             _ => "task.artifact-content",
         };
         docket.add_at(
