@@ -161,13 +161,15 @@ impl Record {
         }
     }
 
-    /// Adds a chunk to the artifact with its name, or makes a new artifact of it.
+    /// Adds a chunk to the artifact with its name, or makes a new artifact of it. A chunk with no
+    /// name can only append to the latest artifact that has none.
     pub(crate) fn add_chunk(&mut self, mut chunk: Artifact, append: bool, last_chunk: bool) {
         if self.task.state().is_terminal() {
             return;
         }
         let mut artifacts = self.task.artifacts.iter().rev();
-        let namesake = artifacts.find(|it| !it.name.is_empty() && it.name == chunk.name);
+        let namesake =
+            artifacts.find(|it| it.name == chunk.name && (append || !it.name.is_empty()));
         let known = namesake.map(|it| it.artifact_id.clone());
         chunk.artifact_id = known.unwrap_or_else(|| self.new_id());
         self.weight += bulk::of_parts(&chunk.parts) + bulk::of_metadata(chunk.metadata.as_ref());
