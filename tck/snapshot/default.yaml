@@ -20,6 +20,8 @@ steps:
 id: wire/read
 steps:
   - given: task
+  # Such a task may go on at any moment.
+  - assume: { path: $.task.status.state, excludes: TASK_STATE_AUTH_REQUIRED }
   - { call: GetTask, params: { id: "${task.id}" } }
   - { call: GetTask, params: { id: "${task.id}", historyLength: 0 } }
   - { call: ListTasks, params: { contextId: "${task.contextId}" } }
