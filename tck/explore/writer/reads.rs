@@ -6,6 +6,8 @@ use serde_json::json;
 use super::{Known, Listing, Step, Task, Writer};
 use crate::explore::script::without_unset;
 
+const SHORT_PAGE: i32 = 2;
+
 impl Writer {
     pub(super) fn read(&self, index: usize, history_length: Option<i32>) -> Step {
         let params =
@@ -36,11 +38,17 @@ impl Writer {
             !listing.any_context && index.is_some_and(|it| self.context_of(it).all(is_still));
         let own = task.filter(|_| is_own);
         let since = task.filter(|_| listing.since_task);
+        // Other sequences' tasks hold large parts, so a full page of them has to come bare.
+        let is_light = is_own || (listing.history_length == Some(0) && !listing.with_artifacts);
+        let page_size = match listing.page_size {
+            Some(size) if is_light || size <= SHORT_PAGE => Some(size),
+            _ => (!is_light).then_some(SHORT_PAGE),
+        };
         let params = json!({
             "contextId": own.map(|it| it.field("contextId")),
             "status": listing.status,
             "statusTimestampAfter": since.map(|it| it.field("status.timestamp")),
-            "pageSize": listing.page_size,
+            "pageSize": page_size,
             "historyLength": listing.history_length,
             "includeArtifacts": listing.with_artifacts,
         });
