@@ -185,13 +185,13 @@
 
 - name: sse-as-json-lines
   description: A stream is one JSON document to a line, with no `data:`.
-  rules: [sse.framing]
+  rules: [sse.framing, stream.real-time]
   bindings: [jsonrpc, rest]
   edits: [{ on: frame, sse: { prefix: "", end: "\n" } }]
 
 - name: sse-events-run-together
   description: Each event ends in one line end.
-  rules: [sse.framing]
+  rules: [sse.framing, stream.real-time]
   bindings: [jsonrpc, rest]
   edits: [{ on: frame, sse: { end: "\n" } }]
 
@@ -215,7 +215,7 @@
 
 - name: rest-other-config-routes
   description: Only the routes of push configs are not those of the specification.
-  rules: [push.listed, rest.error-info]
+  rules: [push.listed, rest.error-info, input.error-code]
   bindings: [rest]
   edits:
     - on: request

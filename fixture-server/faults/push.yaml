@@ -1,7 +1,7 @@
 # Push notification configs and their delivery.
 - name: push-declared-only
   description: The card offers push notifications, and their operations are refused.
-  rules: [push.offered]
+  rules: [push.offered, input.error-code]
   needs: [no-push]
   edits: [{ on: card, set: { $.body.capabilities.pushNotifications: true } }]
 

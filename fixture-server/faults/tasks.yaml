@@ -226,10 +226,10 @@
       set: { $.body.id: "{{ value }}-2" }
 
 - name: task-stored-when-done
-  description: Neither GetTask nor ListTasks knows a task until its second of work is over.
+  description: Neither GetTask nor ListTasks knows a task until its work is over.
   rules: [get.timely]
   setup:
-    rules: [steps: [state: working, wait: 1s, artifact: { name: echo, echo: true }, state: completed]]
+    rules: [steps: [state: working, wait: 1800ms, artifact: { name: echo, echo: true }, state: completed]]
   edits:
     - { on: reply, operation: GetTask, if: "search(@.body.status.state, 'SUBMITTED|WORKING')", fail: { error: TaskNotFound } }
     - { on: reply, operation: ListTasks, remove: "$.body.tasks[?search(@.status.state, 'SUBMITTED|WORKING')]" }
