@@ -141,9 +141,41 @@ pub(super) enum Racer {
     Continue,
 }
 
+/// What a sequence dwells on. An even mix would rarely make the several calls of one kind that a
+/// deep fault needs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Focus {
+    Everything,
+    Turns,
+    Streams,
+    Push,
+}
+
+impl Focus {
+    pub const ALL: [Self; 4] = [Self::Everything, Self::Turns, Self::Streams, Self::Push];
+
+    fn weigh(self, weight: u32, favoured_by: &[Self]) -> u32 {
+        if favoured_by.contains(&self) {
+            weight * 6
+        } else {
+            weight
+        }
+    }
+}
+
 /// Sequences that start with a message. `starts` is not empty.
-pub(super) fn sequences(starts: &[Start]) -> impl Strategy<Value = Vec<Move>> + use<> {
-    let starts = starts.iter().map(|it| (it.weight, Just(*it)));
+pub(super) fn sequences(
+    starts: &[Start],
+    focus: Focus,
+) -> impl Strategy<Value = Vec<Move>> + use<> {
+    let starts = starts.iter().map(|it| {
+        let favoured_by: &[Focus] = match it.leaves {
+            Some(Known::Paused) => &[Focus::Turns, Focus::Push],
+            Some(Known::Working | Known::Held) => &[Focus::Streams],
+            _ => &[],
+        };
+        (focus.weigh(it.weight, favoured_by), Just(*it))
+    });
     let send = (
         Union::new_weighted(starts.collect()),
         weighted(0.1),
@@ -155,7 +187,7 @@ pub(super) fn sequences(starts: &[Start]) -> impl Strategy<Value = Vec<Move>> + 
             message,
         })
         .boxed();
-    let rest = vec(placed(act(send.clone())), 0..MOST_MOVES);
+    let rest = vec(placed(act(send.clone(), focus)), 0..MOST_MOVES);
     (placed(send), rest).prop_map(|(first, rest)| [vec![first], rest].concat())
 }
 
@@ -167,7 +199,7 @@ fn placed(act: impl Strategy<Value = Act>) -> impl Strategy<Value = Move> {
     })
 }
 
-fn act(send: BoxedStrategy<Act>) -> impl Strategy<Value = Act> {
+fn act(send: BoxedStrategy<Act>, focus: Focus) -> impl Strategy<Value = Act> {
     let get = values::history_length().prop_map(|history_length| Act::Get { history_length });
     let follow_up = (any::<bool>(), message()).prop_map(|(is_last_turn, message)| Act::Continue {
         is_last_turn,
@@ -181,15 +213,15 @@ fn act(send: BoxedStrategy<Act>) -> impl Strategy<Value = Act> {
     ];
     let racer = select(&[Racer::Get, Racer::List, Racer::Cancel, Racer::Continue][..]);
     prop_oneof![
-        6 => get,
-        4 => Just(Act::Cancel),
-        4 => Just(Act::Subscribe),
-        2 => Just(Act::Disconnect),
-        4 => Just(Act::Wait),
-        5 => listing().prop_map(Act::List),
-        5 => follow_up,
+        focus.weigh(4, &[Focus::Turns]) => get,
+        focus.weigh(3, &[Focus::Turns, Focus::Streams]) => Just(Act::Cancel),
+        focus.weigh(4, &[Focus::Streams]) => Just(Act::Subscribe),
+        focus.weigh(1, &[Focus::Streams]) => Just(Act::Disconnect),
+        focus.weigh(3, &[Focus::Streams]) => Just(Act::Wait),
+        focus.weigh(4, &[Focus::Turns]) => listing().prop_map(Act::List),
+        focus.weigh(5, &[Focus::Turns]) => follow_up,
         5 => send,
-        7 => push.prop_map(Act::Push),
+        focus.weigh(9, &[Focus::Push]) => push.prop_map(Act::Push),
         1 => Just(Act::GetUnknown),
         3 => vec(racer, 1..4).prop_map(Act::Race),
     ]

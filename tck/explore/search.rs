@@ -11,7 +11,7 @@ use ring::digest::{SHA256, digest};
 
 use super::{
     Event, Explorer,
-    moves::{self, Move},
+    moves::{self, Focus, Move},
     shrink::{Shrinker, Trial},
     stage::{Stage, Survey},
 };
@@ -30,7 +30,7 @@ pub(super) struct Search<'s> {
     stage: &'s Stage<'s>,
     policy: &'s Policy,
     interfaces: &'s [usize],
-    sequences: BoxedStrategy<Vec<Move>>,
+    sequences: [BoxedStrategy<Vec<Move>>; Focus::ALL.len()],
 }
 
 #[derive(Default)]
@@ -63,7 +63,7 @@ impl<'s> Search<'s> {
             stage,
             policy,
             interfaces: &survey.interfaces,
-            sequences: moves::sequences(&survey.starts).boxed(),
+            sequences: Focus::ALL.map(|it| moves::sequences(&survey.starts, it).boxed()),
         }
     }
 
@@ -72,7 +72,9 @@ impl<'s> Search<'s> {
         let seed = digest(&SHA256, format!("{} {case}", self.explorer.seed).as_bytes());
         let rng = TestRng::from_seed(RngAlgorithm::ChaCha, seed.as_ref());
         let mut runner = TestRunner::new_with_rng(Config::default(), rng);
-        let tree = self.sequences.new_tree(&mut runner);
+        // Interfaces take turns, and each gets every focus.
+        let round = case / self.interfaces.len();
+        let tree = self.sequences[round % self.sequences.len()].new_tree(&mut runner);
         tree.expect("no strategy rejects a value")
     }
 

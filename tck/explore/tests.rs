@@ -8,7 +8,7 @@ use proptest::{
 use serde_json::{Value, json};
 
 use super::{
-    moves::{STARTS, sequences},
+    moves::{Focus, STARTS, sequences},
     script::Script,
     writer::{Abilities, write},
 };
@@ -21,7 +21,10 @@ fn scripts(is_able: bool) -> impl Iterator<Item = Script> {
         other_binding: is_able,
         more_turns: is_able,
     };
-    let (strategy, mut runner) = (sequences(&STARTS), TestRunner::deterministic());
+    let (strategy, mut runner) = (
+        sequences(&STARTS, Focus::Everything),
+        TestRunner::deterministic(),
+    );
     (0..200).map(move |_| Script {
         binding: Binding::Rest,
         steps: write(
