@@ -205,6 +205,7 @@ impl Player<'_> {
             match view::of(&next, &self.talk.transcript) {
                 Some(page) => pages.push(page),
                 None => {
+                    self.check_premises(step, &next).await?;
                     compare(
                         step,
                         &next,
