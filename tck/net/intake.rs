@@ -38,7 +38,11 @@ impl Account {
         if weight < HEAVY {
             return Ok((document, weight));
         }
-        let (document, weight) = weighed(encoding.compact(document))?;
+        // Compacting copies the document, which pays only where its parts outweigh their content.
+        let (document, weight) = match weight > 4 * document.len() {
+            true => weighed(encoding.compact(document))?,
+            false => (document, weight),
+        };
         self.borrow(document.len() + encoding.stages() * weight)
             .await?;
         encoding

@@ -5,7 +5,7 @@ use std::{
     collections::HashMap,
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -70,6 +70,8 @@ impl Meter {
 #[derive(Debug)]
 pub(super) struct Pool {
     held: AtomicUsize,
+    /// A wait for memory was in vain, so what fills the pool is there to stay.
+    is_stuck: AtomicBool,
     /// Work that stands alone takes turns for one reply at a time.
     room_for_alone: Arc<Semaphore>,
     wasted_turns: parking_lot::Mutex<HashMap<Subject, Vec<End>>>,
@@ -79,6 +81,7 @@ impl Pool {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
             held: AtomicUsize::new(0),
+            is_stuck: AtomicBool::new(false),
             room_for_alone: Arc::new(Semaphore::new(1)),
             wasted_turns: Default::default(),
         })
@@ -153,7 +156,8 @@ impl Account {
             && held + more > limit
         {
             let others = held.saturating_sub(self.meter.used.load(Relaxed));
-            if wanted > limit || others < CROWDED || began.elapsed() > PATIENCE {
+            pool.is_stuck.fetch_or(began.elapsed() > PATIENCE, Relaxed);
+            if wanted > limit || others < CROWDED || pool.is_stuck.load(Relaxed) {
                 let limit = RUN_LIMIT / MIB;
                 return Err(End::OverLimit(format!(
                     "it is too large to fit in the {limit} MiB that a run has for replies"

@@ -58,6 +58,13 @@ impl Parser {
         };
         let value = value.strip_prefix(b" ").unwrap_or(value);
         match field {
+            // A line may be very long, so the first is moved and not copied.
+            b"data" if self.event.data.is_empty() => {
+                let start = whole.len() - value.len();
+                self.event.data = whole;
+                self.event.data.drain(..start);
+                self.event.data.push(b'\n');
+            }
             b"data" => {
                 self.event.data.extend_from_slice(value);
                 self.event.data.push(b'\n');
