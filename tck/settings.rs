@@ -115,7 +115,9 @@ impl Settings {
 
     /// How long to keep waiting for something that other evidence shows to be due.
     pub(crate) fn grace(&self) -> Duration {
-        self.timeout.min(Duration::from_secs(10))
+        self.timeout
+            .min(Duration::from_secs(10))
+            .max(self.timeout / 3)
     }
 }
 
