@@ -17,7 +17,7 @@ impl Trouble {
     pub(crate) fn barrier(error: &WireError) -> Self {
         let fix = match error.class {
             ErrorClass::Denied => {
-                "pass credentials that the agent accepts with --bearer, --api-key or --header"
+                "give credentials that the agent accepts, in A2A_TCK_BEARER or A2A_TCK_API_KEY, or with --bearer, --api-key or --header"
             }
             _ if (300..400).contains(&error.code) => {
                 "operations follow no redirect: put the final URL in the card"

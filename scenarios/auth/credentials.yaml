@@ -1,5 +1,5 @@
 id: auth/missing-credentials
-title: No operation is served without credentials
+title: No message or list is served without credentials
 requires: [security]
 unless: [client-certificate]
 steps:
@@ -9,13 +9,18 @@ steps:
     expect: &refused { rule: auth.required, error: AnyError }
   - { call: SendMessage, caller: anonymous, expect: *refused }
   - { call: SendStreamingMessage, caller: anonymous, expect: *refused }
+---
+id: auth/missing-credentials-on-task
+title: A task cannot be read or canceled without credentials
+requires: [security]
+unless: [client-certificate]
+steps:
   - given: task
-  - { call: GetTask, params: &task { id: "${task.id}" }, caller: anonymous, expect: *refused }
-  - { call: ListTaskPushNotificationConfigs, params: { taskId: "${task.id}" }, caller: anonymous, expect: *refused }
-  - call: DeleteTaskPushNotificationConfig
-    params: { taskId: "${task.id}", id: "${fresh}" }
+  - call: GetTask
+    params: &task { id: "${task.id}" }
     caller: anonymous
-    expect: *refused
+    expect: &refused { rule: auth.required, error: AnyError }
+  - { call: ListTaskPushNotificationConfigs, params: { taskId: "${task.id}" }, caller: anonymous, expect: *refused }
   # To say that the task cannot be canceled, the agent has to have let the caller in.
   - call: CancelTask
     params: *task
@@ -23,7 +28,7 @@ steps:
     expect: { rule: auth.required, error: AnyError, except: TaskNotCancelable }
 ---
 id: auth/missing-credentials-on-live-task
-title: A working task cannot be followed, configured or canceled without credentials
+title: A working task cannot be followed or canceled without credentials
 requires: [security]
 unless: [client-certificate]
 steps:
@@ -32,20 +37,28 @@ steps:
     params: &task { id: "${task.id}" }
     caller: anonymous
     expect: &refused { rule: auth.required, error: AnyError }
+  - { call: CancelTask, params: *task, caller: anonymous, expect: *refused }
+---
+id: auth/missing-credentials-on-push
+title: A push config cannot be made, read or deleted without credentials
+requires: [security, push]
+unless: [client-certificate]
+steps:
   - webhook: hook
+  - given: cancelable
   - call: CreateTaskPushNotificationConfig
     params: &new { taskId: "${task.id}", url: "${hook.url}" }
     caller: anonymous
-    expect: *refused
-  - { call: CreateTaskPushNotificationConfig, params: *new, as: config }
-  - { call: CancelTask, params: *task, caller: anonymous, expect: *refused }
+    expect: &refused { rule: auth.required, error: AnyError }
+  - { call: CreateTaskPushNotificationConfig, params: *new, skip-on: AnyError, as: config }
   - call: GetTaskPushNotificationConfig
-    params: { taskId: "${task.id}", id: "${config.id}" }
+    params: &config { taskId: "${task.id}", id: "${config.id}" }
     caller: anonymous
     expect: *refused
+  - { call: DeleteTaskPushNotificationConfig, params: *config, caller: anonymous, expect: *refused }
 ---
 id: auth/wrong-credentials
-title: No operation is served with credentials that nobody issued
+title: No message or list is served with credentials that nobody issued
 requires: [security]
 unless: [client-certificate]
 steps:
@@ -55,13 +68,18 @@ steps:
     expect: &refused { rule: auth.verified, error: AnyError }
   - { call: SendMessage, caller: wrong, expect: *refused }
   - { call: SendStreamingMessage, caller: wrong, expect: *refused }
+---
+id: auth/wrong-credentials-on-task
+title: A task cannot be read or canceled with credentials that nobody issued
+requires: [security]
+unless: [client-certificate]
+steps:
   - given: task
-  - { call: GetTask, params: &task { id: "${task.id}" }, caller: wrong, expect: *refused }
-  - { call: ListTaskPushNotificationConfigs, params: { taskId: "${task.id}" }, caller: wrong, expect: *refused }
-  - call: DeleteTaskPushNotificationConfig
-    params: { taskId: "${task.id}", id: "${fresh}" }
+  - call: GetTask
+    params: &task { id: "${task.id}" }
     caller: wrong
-    expect: *refused
+    expect: &refused { rule: auth.verified, error: AnyError }
+  - { call: ListTaskPushNotificationConfigs, params: { taskId: "${task.id}" }, caller: wrong, expect: *refused }
   # To say that the task cannot be canceled, the agent has to have let the caller in.
   - call: CancelTask
     params: *task
@@ -69,7 +87,7 @@ steps:
     expect: { rule: auth.verified, error: AnyError, except: TaskNotCancelable }
 ---
 id: auth/wrong-credentials-on-live-task
-title: A working task cannot be followed, configured or canceled with credentials that nobody issued
+title: A working task cannot be followed or canceled with credentials that nobody issued
 requires: [security]
 unless: [client-certificate]
 steps:
@@ -78,17 +96,25 @@ steps:
     params: &task { id: "${task.id}" }
     caller: wrong
     expect: &refused { rule: auth.verified, error: AnyError }
+  - { call: CancelTask, params: *task, caller: wrong, expect: *refused }
+---
+id: auth/wrong-credentials-on-push
+title: A push config cannot be made, read or deleted with credentials that nobody issued
+requires: [security, push]
+unless: [client-certificate]
+steps:
   - webhook: hook
+  - given: cancelable
   - call: CreateTaskPushNotificationConfig
     params: &new { taskId: "${task.id}", url: "${hook.url}" }
     caller: wrong
-    expect: *refused
-  - { call: CreateTaskPushNotificationConfig, params: *new, as: config }
-  - { call: CancelTask, params: *task, caller: wrong, expect: *refused }
+    expect: &refused { rule: auth.verified, error: AnyError }
+  - { call: CreateTaskPushNotificationConfig, params: *new, skip-on: AnyError, as: config }
   - call: GetTaskPushNotificationConfig
-    params: { taskId: "${task.id}", id: "${config.id}" }
+    params: &config { taskId: "${task.id}", id: "${config.id}" }
     caller: wrong
     expect: *refused
+  - { call: DeleteTaskPushNotificationConfig, params: *config, caller: wrong, expect: *refused }
 ---
 id: auth/status
 title: Missing credentials get the status for that

@@ -41,7 +41,7 @@ pub fn render(args: &Args) -> Result<String, Failure> {
         rules.chain(suite.scenarios().iter().map(|each| each.id.as_str())),
     );
     Err(format!(
-        "`{name}` is no rule or scenario\n  fix: {fix} `a2a-tck list rules` names them all"
+        "`{name}` is no rule or scenario\n  fix: {fix} `a2a-tck list rules` names them all, and `a2a-tck list behaviours` describes behaviours"
     )
     .into())
 }

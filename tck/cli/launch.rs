@@ -44,7 +44,7 @@ impl Launch {
         };
         if card_answers(settings).await {
             return Err("an agent already answers at the target, and would be tested in place of the one from --start\n  \
-                fix: stop it, or leave out --start".into());
+                fix: stop it, or leave out the `start` option".into());
         }
         let mut command = process::shell(line);
         command.current_dir(options.start_folder.as_deref().unwrap_or(Path::new(".")));

@@ -130,7 +130,13 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     if args.log || io::stderr().is_terminal() {
         builder = builder.log(io::stderr());
     }
-    tokio::runtime::Runtime::new()?.block_on(async {
+    // One core is left to the client under test, which answers sooner than if both share all.
+    let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().max(2) - 1);
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(workers)
+        .enable_all()
+        .build()?;
+    runtime.block_on(async {
         let stop = Stop::on_signals()?;
         let mut fixture = builder.start().await?;
         // A token that the user chose may be a secret, and they already have it.

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Caller,
-    exchange::{End, ErrorClass, Exchange},
+    exchange::{End, ErrorClass, Exchange, WireError},
     json::items,
     judge::{Breaches, Docket, expectation},
     report::{MASK, Trouble},
@@ -27,6 +27,10 @@ use crate::{
 
 /// A list that one scenario made never needs more.
 const MOST_PAGES: usize = 50;
+
+fn refusal(exchange: &Exchange, error: &WireError) -> String {
+    format!("the agent refused {} with {error}", exchange.name())
+}
 
 /// Compares a reply with a step's expectations.
 pub(super) fn compare(
@@ -52,10 +56,7 @@ pub(super) fn compare(
         let is_ruled_out =
             error.kind.is_some() && step.expectations.iter().any(|it| is_among(&it.except));
         if is_among(&step.skip_on) && !is_ruled_out {
-            return Err(Halt::not_exercised(format!(
-                "the agent refused {} with {error}",
-                exchange.name()
-            )));
+            return Err(Halt::not_exercised(refusal(exchange, &error)));
         }
         // On the card, a status such as 304 is what a scenario asks about.
         let is_expected = step.expectations.iter().any(|it| is_among(&it.error))
@@ -100,7 +101,10 @@ impl Player<'_> {
             self.variables
                 .set(template::REQUEST, exchange.request.params.clone());
             if let Some(name) = &step.name {
-                let error = exchange.refusal().map(|it| json!({ "error": { "name": it.kind, "code": it.code, "message": it.message } }));
+                let error = exchange.refusal().map(|it| {
+                    let description = refusal(&exchange, &it);
+                    json!({ "error": { "name": it.kind, "code": it.code, "message": it.message, "description": description } })
+                });
                 self.variables
                     .set(name, result.clone().or(error).unwrap_or_default());
             }

@@ -80,9 +80,7 @@ impl From<Trouble> for Halt {
 }
 
 impl From<Missing> for Halt {
-    fn from(Missing(expression): Missing) -> Self {
-        Self::not_exercised(format!(
-            "the agent's replies gave no value for `{expression}`"
-        ))
+    fn from(Missing(reason): Missing) -> Self {
+        Self::not_exercised(reason)
     }
 }

@@ -109,6 +109,13 @@ fn describe(interface: &Interface, session: &Session) -> Value {
     json!({ "version": interface.version, "tenant": interface.tenant, "otherTenant": others.find_map(|it| it.tenant.as_ref()) })
 }
 
+/// The most general mapping that would give a behaviour, unless the user has one already.
+fn mapping_to_suggest(name: &str, session: &Session) -> Option<String> {
+    let behaviour = session.suite.behaviour(name);
+    let is_unmapped = super::mapping_for(behaviour, session.settings()).is_none();
+    is_unmapped.then(|| behaviour.like.as_ref().unwrap_or(&behaviour.name).clone())
+}
+
 impl<'s> Player<'s> {
     async fn perform(&mut self, is_first: bool) -> Result<(), Halt> {
         let link = self.talk.link.clone();
@@ -240,6 +247,11 @@ impl<'s> Player<'s> {
             ..
         } = self.talk;
         breaches.extend(expected);
+        if let Some(Halt::Skip { needs_mapping, .. }) = &mut halt {
+            *needs_mapping = needs_mapping
+                .as_deref()
+                .and_then(|name| mapping_to_suggest(name, session));
+        }
         session
             .cancel_open_tasks(|id| transcript.owns(id) && !self.shared_tasks.contains(id))
             .await;

@@ -76,7 +76,7 @@ impl<'s> Player<'s> {
         }
         let id = task::id(known)
             .or(task::id(&known["task"]))
-            .ok_or_else(|| template::Missing(format!("{name}.id")))?
+            .ok_or_else(|| template::Missing("there is no task to wait for".to_owned()))?
             .to_owned();
         let is_wrapped = known.get("task").is_some();
         let index = self.talk.settle(&id, until).await?;

@@ -27,9 +27,18 @@ pub const BUILT_IN: [&str; 7] = [FRESH, UNKNOWN, PROMPT, REQUEST, CARD, INTERFAC
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\$\{|\$\{([^}]*)\}").expect("the pattern is valid"));
 
-/// The expression that had no value.
+/// Why an expression had no value.
 #[derive(Debug)]
 pub struct Missing(pub String);
+
+impl Missing {
+    pub fn value(expression: &str) -> Self {
+        let field = expression
+            .split_once('.')
+            .map_or(expression, |(_name, field)| field);
+        Self(format!("the agent gave no `{field}`"))
+    }
+}
 
 /// The values that templates read.
 #[derive(Debug, Default)]
@@ -123,7 +132,7 @@ impl Variables {
         let filled = substitute(path, |expression| {
             Ok(self.evaluate(expression)?.to_string())
         })?;
-        JsonPath::parse(&filled).map_err(|_| Missing(path.to_owned()))
+        JsonPath::parse(&filled).map_err(|_| Missing::value(path))
     }
 
     fn evaluate(&self, expression: &str) -> Result<Value, Missing> {
@@ -136,7 +145,11 @@ impl Variables {
             .and_then(|path| path.query(self.get(name)).first());
         // ProtoJSON may write an absent value as null or as an empty string.
         let set = found.filter(|value| !value.is_null() && *value != "");
-        set.cloned().ok_or_else(|| Missing(expression.to_owned()))
+        set.cloned()
+            .ok_or_else(|| match self.get(name)["error"]["description"].as_str() {
+                Some(refusal) => Missing(refusal.to_owned()),
+                None => Missing::value(expression),
+            })
     }
 }
 
@@ -170,7 +183,7 @@ mod tests {
             let Missing(missing) = variables()
                 .fill_text(&format!("${{{expression}}}"))
                 .unwrap_err();
-            assert_eq!(missing, expression);
+            assert!(missing.contains(&expression["task.".len()..]), "{missing}");
         }
     }
 
