@@ -57,7 +57,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let began = Instant::now();
     let program = args.command[0].to_string_lossy();
     let mut process = spawn(&args.command, &fixture)
-        .map_err(|error| format!("cannot run `{program}`: {error}"))?;
+        .map_err(|error| format!("cannot run `{program}`: {error}\n  fix: give the program and each argument as separate words, since no shell is used"))?;
     let failure = stop
         .asked
         .run_until_cancelled(failure(&mut process, args.timeout))
