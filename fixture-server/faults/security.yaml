@@ -7,7 +7,9 @@
     - on: request
       operation: ListTasks
       if: "!@.headers.authorization"
-      set: &as-main { $.headers.authorization: Bearer itk-valid-token }
+      set: &as-main
+        $.headers.authorization: Bearer itk-valid-token
+        "$.headers['x-api-key']": tck-main-key
 
 - name: subscribe-open-to-anyone
   description: SubscribeToTask needs no credentials.

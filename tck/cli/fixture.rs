@@ -81,14 +81,19 @@ impl FixtureOptions {
     }
 }
 
-/// An API key has nowhere to go unless the card has a scheme for it, which a script may not.
+/// The API key goes only to a card that asks for it, since a second credential would hide a fault
+/// in the handling of the first.
 fn caller(fixture: &Fixture, token: &str, api_key: &str) -> Credentials {
     let card = fixture.card();
-    let mut schemes = card["securitySchemes"].as_object().into_iter().flatten();
-    let takes_key = schemes.any(|(_, scheme)| scheme.get("apiKeySecurityScheme").is_some());
+    let mut required = card["securityRequirements"][0]["schemes"]
+        .as_object()
+        .into_iter()
+        .flatten();
+    let wants_key =
+        required.any(|(name, _)| card["securitySchemes"][name]["apiKeySecurityScheme"].is_object());
     Credentials {
         bearer: Some(token.to_owned()),
-        api_key: takes_key.then(|| api_key.to_owned()),
+        api_key: wants_key.then(|| api_key.to_owned()),
         ..Credentials::default()
     }
 }

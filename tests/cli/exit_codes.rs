@@ -22,6 +22,22 @@ fn a_must_finding_fails_and_a_should_finding_only_under_strict() {
 }
 
 #[test]
+fn the_built_in_agent_shows_faults_in_its_card_and_between_its_callers() {
+    let project = Project::new();
+    project
+        .run("--fixture --fault card-flat-scheme --only card")
+        .exits(1)
+        .says("FAIL schema.oneof");
+    project
+        .run("--fixture --fault outsider-reads-tasks --only isolation")
+        .exits(1)
+        .says("FAIL isolation.access");
+    project
+        .run("--fixture --quirk api-key --only isolation")
+        .exits(0);
+}
+
+#[test]
 fn bad_usage_is_2() {
     let project = Project::new();
     project.run("").exits(2).says("--target");
