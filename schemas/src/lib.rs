@@ -5,6 +5,7 @@ pub mod descriptor;
 mod error;
 pub mod json_schema;
 pub mod model;
+mod one_or_many;
 mod operation;
 pub mod protojson;
 mod transport;

@@ -5,6 +5,8 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 pub use serde_saphyr::{Location, Spanned};
 
+pub use crate::one_or_many::OneOrMany;
+
 /// How many items all the aliases of a file may stand for.
 const ALIAS_ITEMS: usize = 100_000;
 

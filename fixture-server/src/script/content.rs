@@ -110,10 +110,8 @@ pub(super) struct Part(PartFields);
 /// Text, a part, or a list of either.
 pub(super) type Content = OneOrMany<Part>;
 
-impl Content {
-    pub(super) fn render(&self, variables: Variables) -> Rendered<Vec<model::Part>> {
-        self.iter().map(|part| part.render(variables)).collect()
-    }
+pub(super) fn render(content: &Content, variables: Variables) -> Rendered<Vec<model::Part>> {
+    content.iter().map(|part| part.render(variables)).collect()
 }
 
 impl Part {

@@ -23,12 +23,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub(crate) use a2a_tck_schemas::yaml::OneOrMany;
+
 pub(crate) use self::{
     content::text_part,
     matcher::{choose, near_misses},
     rule::Rule,
     run::{Action, Greeting, Run},
-    scalar::{Delay, OneOrMany},
+    scalar::Delay,
     trouble::Trouble,
     turn::Turn,
 };

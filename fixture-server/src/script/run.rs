@@ -9,7 +9,7 @@ use a2a_tck_schemas::{
 
 use super::{
     Rule, Turn,
-    content::{Metadata, text_part},
+    content::{Metadata, render, text_part},
     pattern::Captures,
     rule::{Artifact, Chunks, failure},
 };
@@ -62,7 +62,7 @@ impl Rule {
         if let Some(kind) = self.error {
             return Err(failure(kind, self.message.as_ref(), variables));
         }
-        let reply = self.reply.as_ref().map(|it| it.render(variables));
+        let reply = self.reply.as_ref().map(|it| render(it, variables));
         Ok(Greeting {
             reply: reply.transpose().map_err(|it| broken(&it))?,
             metadata: Metadata::render(self.metadata.as_ref(), variables)
@@ -115,7 +115,7 @@ impl Run {
         let variables = LazyCell::new(|| turn.variables(&self.captures));
         let variables = &|| variables.clone();
         Ok(if let Some(state) = step.state {
-            let say = step.say.as_ref().map(|it| it.render(variables));
+            let say = step.say.as_ref().map(|it| render(it, variables));
             Some(Action::Status {
                 state: state.into(),
                 say: say.transpose()?.unwrap_or_default(),
@@ -189,7 +189,7 @@ impl Artifact {
             Vec::new()
         };
         if let Some(content) = &self.content {
-            parts.extend(content.render(variables)?);
+            parts.extend(render(content, variables)?);
         }
         if self.chunks == Some(Chunks::Words) {
             parts = parts.into_iter().flat_map(words).collect();

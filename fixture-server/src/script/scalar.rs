@@ -1,17 +1,11 @@
 //! Small values of the script format. Each checks itself as it is read, so that a mistake is
 //! reported at its line.
 
-use std::{fmt, marker::PhantomData, ops::Deref, time::Duration};
+use std::time::Duration;
 
 use a2a_tck_schemas::{ErrorKind, Operation};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{
-    Deserialize, Deserializer,
-    de::{
-        self, IntoDeserializer, MapAccess, SeqAccess, Visitor,
-        value::{MapAccessDeserializer, SeqAccessDeserializer},
-    },
-};
+use serde::Deserialize;
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -76,69 +70,6 @@ impl TryFrom<String> for UrlPath {
             Some(rest) if rest.split('/').all(is_segment) => Ok(Self(path)),
             _ => Err("a path starts with `/` and holds letters, digits and `-_.~` between slashes"),
         }
-    }
-}
-
-/// One item, or a list of them.
-#[derive(Debug, Clone, JsonSchema)]
-#[schemars(with = "Either<T>", inline, bound = "T: JsonSchema")]
-pub(crate) struct OneOrMany<T>(pub Vec<T>);
-
-impl<T> Default for OneOrMany<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Deref for OneOrMany<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        &self.0
-    }
-}
-
-struct Either<T>(PhantomData<T>);
-
-impl<T: JsonSchema> JsonSchema for Either<T> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        T::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let one = generator.subschema_for::<T>();
-        json_schema!({ "anyOf": [one, { "type": "array", "items": one }] })
-    }
-}
-
-// `#[serde(untagged)]` would do, but it loses the line and the cause of a mistake.
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Either(PhantomData)).map(Self)
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
-    type Value = Vec<T>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("one item or a list; put quotes around text that looks like a number")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
-        Ok(vec![T::deserialize(text.into_deserializer())?])
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Vec<T>, A::Error> {
-        Ok(vec![T::deserialize(MapAccessDeserializer::new(map))?])
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
-        Vec::deserialize(SeqAccessDeserializer::new(items))
     }
 }
 
