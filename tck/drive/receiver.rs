@@ -3,7 +3,10 @@
 use std::{
     collections::HashMap,
     net::{Ipv4Addr, SocketAddr},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use axum::{Router, extract::State};
@@ -39,6 +42,8 @@ pub(super) struct Receiver {
 
 struct Inbox {
     network: Arc<Network>,
+    /// How many deliveries still wait for memory, or were given up while they waited.
+    unread: AtomicUsize,
     /// By the last segment of the URL, which nobody can guess.
     webhooks: Mutex<HashMap<String, (Exchange, watch::Sender<Deliveries>)>>,
 }
@@ -74,6 +79,7 @@ impl Receiver {
         let base = settings.webhook_url.clone().unwrap_or_else(own);
         let inbox = Arc::new(Inbox {
             network,
+            unread: AtomicUsize::new(0),
             webhooks: Mutex::default(),
         });
         let stop = CancellationToken::new();
@@ -91,6 +97,11 @@ impl Receiver {
             inbox,
             _stop: stop.drop_guard(),
         })
+    }
+
+    /// Whether a missing call may be one that the kit itself has not read.
+    pub fn is_behind(&self) -> bool {
+        self.inbox.unread.load(Ordering::Relaxed) > 0
     }
 
     /// A new URL, and what gets delivered to it.
@@ -125,9 +136,11 @@ async fn receive(State(inbox): State<Arc<Inbox>>, request: axum::extract::Reques
         return StatusCode::NOT_FOUND;
     };
     let started = inbox.network.now();
+    inbox.unread.fetch_add(1, Ordering::Relaxed);
     let Some(body) = inbox.network.read_delivery(body).await else {
         return StatusCode::PAYLOAD_TOO_LARGE;
     };
+    inbox.unread.fetch_sub(1, Ordering::Relaxed);
     let params = json::parse(&body).unwrap_or_default();
     let request = Request {
         method: head.method,

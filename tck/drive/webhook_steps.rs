@@ -68,6 +68,20 @@ impl<'s> Player<'s> {
             let _ = timeout(settings.grace(), last_word).await;
         }
         let arrived = deliveries.borrow().clone();
+        let receiver = self
+            .talk
+            .session
+            .receiver
+            .get()
+            .and_then(|it| it.as_ref().ok());
+        if !arrived.iter().any(|it| webhook::tells_of(it, until))
+            && receiver.is_some_and(Receiver::is_behind)
+        {
+            self.collect_deliveries();
+            return Err(Halt::not_exercised(
+                "the kit could not read the agent's large webhook calls in time",
+            ));
+        }
         let url = self.variables.get(name)["url"].as_str().unwrap_or_default();
         if let Some((index, ..)) = webhook::registration(&self.talk.transcript, url) {
             let arrived: Vec<_> = arrived.iter().map(|it| &**it).collect();
