@@ -131,12 +131,12 @@
   rules: [stream.real-time]
   needs: [echo-only]
   edits:
-    # With its message set aside, the request passes admission and then fails, to be served as a send.
-    - { on: request, operation: SendStreamingMessage, rename: { $.params.message: aside } }
+    # With its parts set aside, the request passes admission and then fails, to be served as a send.
+    - { on: request, operation: SendStreamingMessage, rename: { $.params.message.parts: aside } }
     - on: error
-      if: "@.params.aside && @.error.field == 'message'"
+      if: "@.params.message.aside && @.error.field == 'message.parts'"
       set: { $.operation: SendMessage }
-      rename: { $.params.aside: message }
+      rename: { $.params.message.aside: parts }
       remove: $.params.configuration.returnImmediately
       retry: true
 
