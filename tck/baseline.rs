@@ -103,24 +103,24 @@ impl Baseline {
     }
 
     /// Writes the file in one step, so that a crash leaves the old one whole.
-    pub fn write(&self, path: &Path) -> Result<(), FileError> {
+    pub(crate) fn write(&self, path: &Path) -> Result<(), FileError> {
         let text = serde_json::to_string_pretty(self).expect("a baseline is plain data");
         files::write_atomically(path, &(text + "\n"))
     }
 
     /// The JSON Schema of the file.
-    pub fn file_schema() -> serde_json::Value {
+    pub(crate) fn file_schema() -> serde_json::Value {
         schemars::schema_for!(Self).to_value()
     }
 
     /// How many findings it lists.
-    pub fn known_findings(&self) -> usize {
+    pub(crate) fn known_findings(&self) -> usize {
         self.entries.len()
     }
 
     /// This baseline after a run: new findings in, stale ones out. Reasons stay, and so does all
     /// that the run did not judge. A run that was interrupted or tested nothing gives none.
-    pub fn updated(&self, report: &Report, policy: &Policy) -> Option<Self> {
+    pub(crate) fn updated(&self, report: &Report, policy: &Policy) -> Option<Self> {
         if !report.is_whole() {
             return None;
         }

@@ -158,7 +158,7 @@ pub(crate) enum End {
 
 impl Exchange {
     /// A request that nothing has come back for yet.
-    pub fn new(binding: Binding, subject: Subject, request: Request) -> Self {
+    pub(crate) fn new(binding: Binding, subject: Subject, request: Request) -> Self {
         Self {
             binding,
             subject,
@@ -174,7 +174,7 @@ impl Exchange {
     }
 
     /// Whether the reply came as a stream of events, even of none.
-    pub fn is_stream(&self) -> bool {
+    pub(crate) fn is_stream(&self) -> bool {
         // JSON-RPC may send its error as an event under any status.
         let opened = self.status().is_some_and(|it| {
             it.is_success() || (self.binding == Binding::JsonRpc && !self.frames.is_empty())
@@ -184,19 +184,19 @@ impl Exchange {
             && (self.binding == Binding::Grpc || self.reply.is_none())
     }
 
-    pub fn operation(&self) -> Option<Operation> {
+    pub(crate) fn operation(&self) -> Option<Operation> {
         match self.subject {
             Subject::Call(operation) => Some(operation),
             _ => None,
         }
     }
 
-    pub fn is(&self, operation: Operation) -> bool {
+    pub(crate) fn is(&self, operation: Operation) -> bool {
         self.subject == Subject::Call(operation)
     }
 
     /// The operation's name, or what else the call was.
-    pub fn name(&self) -> &'static str {
+    pub(crate) fn name(&self) -> &'static str {
         match self.subject {
             Subject::Call(operation) => operation.name(),
             Subject::Raw if self.binding != Binding::Card => "raw request",
@@ -205,20 +205,20 @@ impl Exchange {
         }
     }
 
-    pub fn status(&self) -> Option<StatusCode> {
+    pub(crate) fn status(&self) -> Option<StatusCode> {
         self.response.as_ref().map(|response| response.status)
     }
 
-    pub fn header(&self, name: &str) -> Option<&str> {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.response.as_ref()?.headers.get(name)?.to_str().ok()
     }
 
     /// The reply's media type, in lower case and without parameters.
-    pub fn media_type(&self) -> Option<String> {
+    pub(crate) fn media_type(&self) -> Option<String> {
         media_type(&self.response.as_ref()?.headers)
     }
 
-    pub fn is_labelled_as_stream(&self) -> bool {
+    pub(crate) fn is_labelled_as_stream(&self) -> bool {
         self.binding == Binding::Grpc
             || self
                 .media_type()
@@ -226,19 +226,19 @@ impl Exchange {
     }
 
     /// The result of a call that is no stream.
-    pub fn result(&self) -> Option<&Value> {
+    pub(crate) fn result(&self) -> Option<&Value> {
         self.reply.as_ref()?.result()
     }
 
     /// The error that came in place of a result, or of a stream's first event.
-    pub fn refusal(&self) -> Option<WireError> {
+    pub(crate) fn refusal(&self) -> Option<WireError> {
         match self.events().next() {
             Some(first) => first.error().cloned(),
             None => self.reply.as_ref()?.error().cloned(),
         }
     }
 
-    pub fn last_event(&self) -> Option<Decoded> {
+    pub(crate) fn last_event(&self) -> Option<Decoded> {
         Some(wire::decode_frame(
             self.binding,
             self.subject,
@@ -247,7 +247,7 @@ impl Exchange {
     }
 
     /// Each frame, decoded.
-    pub fn events(&self) -> impl Iterator<Item = Decoded> + '_ {
+    pub(crate) fn events(&self) -> impl Iterator<Item = Decoded> + '_ {
         let decode = |frame| wire::decode_frame(self.binding, self.subject, frame);
         self.frames.iter().map(decode)
     }
@@ -255,7 +255,7 @@ impl Exchange {
 
 impl Request {
     /// The task that the request is about.
-    pub fn task_id(&self, operation: Operation) -> Option<&str> {
+    pub(crate) fn task_id(&self, operation: Operation) -> Option<&str> {
         match operation {
             _ if operation.sends_message() => field(&self.params["message"], "taskId"),
             _ if operation.configures_push() => field(&self.params, "taskId"),
@@ -263,31 +263,31 @@ impl Request {
         }
     }
 
-    pub fn message_id(&self) -> Option<&str> {
+    pub(crate) fn message_id(&self) -> Option<&str> {
         field(&self.params["message"], "messageId")
     }
 
-    pub fn returns_immediately(&self) -> bool {
+    pub(crate) fn returns_immediately(&self) -> bool {
         self.params["configuration"]["returnImmediately"] == true
     }
 }
 
 impl Decoded {
-    pub fn result(&self) -> Option<&Value> {
+    pub(crate) fn result(&self) -> Option<&Value> {
         match &self.payload {
             Payload::Result(value) => Some(value),
             _ => None,
         }
     }
 
-    pub fn into_result(self) -> Option<Value> {
+    pub(crate) fn into_result(self) -> Option<Value> {
         match self.payload {
             Payload::Result(value) => Some(value),
             _ => None,
         }
     }
 
-    pub fn error(&self) -> Option<&WireError> {
+    pub(crate) fn error(&self) -> Option<&WireError> {
         match &self.payload {
             Payload::Error(error) => Some(error),
             _ => None,
@@ -306,12 +306,12 @@ impl From<Payload> for Decoded {
 
 impl WireError {
     /// Whether this is one of the nine A2A errors.
-    pub fn is_a2a(&self) -> bool {
+    pub(crate) fn is_a2a(&self) -> bool {
         self.kind.is_some_and(|kind| kind.reason().is_some())
     }
 
     /// Whether the request never reached the agent's own logic.
-    pub fn is_barrier(&self) -> bool {
+    pub(crate) fn is_barrier(&self) -> bool {
         matches!(self.class, ErrorClass::Denied | ErrorClass::Road)
     }
 }

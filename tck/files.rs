@@ -23,7 +23,7 @@ impl FileError {
     }
 
     /// A parser's complaint, with a suggestion if it is about a misspelt name.
-    pub fn parse(path: &Path, line: Option<usize>, complaint: &str) -> Self {
+    pub(crate) fn parse(path: &Path, line: Option<usize>, complaint: &str) -> Self {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         let names = complaint.split(" at line ").next().unwrap_or_default();
         let fix = misspelling(names)
@@ -38,7 +38,7 @@ impl FileError {
 }
 
 /// Reads a UTF-8 file, without its byte-order mark.
-pub fn read_text(path: &Path) -> Result<String, FileError> {
+pub(crate) fn read_text(path: &Path) -> Result<String, FileError> {
     let mut text = String::new();
     let read =
         fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text));
@@ -60,7 +60,7 @@ pub fn read_text(path: &Path) -> Result<String, FileError> {
 }
 
 /// Refuses a file of a newer format than this kit knows.
-pub fn check_version(path: &Path, found: Option<u32>, known: u32) -> Result<(), FileError> {
+pub(crate) fn check_version(path: &Path, found: Option<u32>, known: u32) -> Result<(), FileError> {
     match found {
         Some(found) if found > known => Err(FileError::new(
             path,
@@ -73,7 +73,7 @@ pub fn check_version(path: &Path, found: Option<u32>, known: u32) -> Result<(), 
 }
 
 /// Fails now if [`write_atomically`] would fail later, so that no run is paid for in vain.
-pub fn check_writable(path: &Path) -> Result<(), FileError> {
+pub(crate) fn check_writable(path: &Path) -> Result<(), FileError> {
     let attempt = match fs::metadata(path) {
         Ok(existing) if existing.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         Ok(existing) if !existing.is_file() => Ok(()),
@@ -84,7 +84,7 @@ pub fn check_writable(path: &Path) -> Result<(), FileError> {
 
 /// Replaces a file in one step, making its folder if need be. A link is followed, and the old
 /// file's permissions stay. A pipe or a device is simply written to.
-pub fn write_atomically(path: &Path, text: &str) -> Result<(), FileError> {
+pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<(), FileError> {
     replace(path, text).map_err(|error| cannot_write(path, error))
 }
 

@@ -3,7 +3,7 @@
 //! Give the test target `harness = false` in `Cargo.toml`, and this `main`:
 //!
 //! ```no_run
-//! use a2a_tck::{Settings, harness::Harness};
+//! use a2a_tck::{Settings, Harness};
 //!
 //! fn main() -> std::process::ExitCode {
 //!     Harness::new(|| async {

@@ -1,19 +1,25 @@
 //! A conformance kit for the Agent2Agent (A2A) protocol 1.0.1.
 //!
-//! A [`Suite`] of scenarios is planned for an agent with [`Run::prepare`], and
-//! [`Run::execute`] plays it and gives a [`report::Report`].
+//! Most people run the `a2a-tck` command. This library puts the same checks into Rust tests:
+//!
+//! - [`Harness`] makes a test of each check, for `cargo test` and `cargo nextest`.
+//! - [`snapshot::Recorder`] gives an agent's wire output as stable text, for `insta`.
+//! - [`Run`] plays a [`Suite`] and gives a [`report::Report`] to make your own assertions on.
+//!
+//! Each starts from [`Settings`], which say how to reach the agent.
 
-#![warn(missing_docs)]
+#![warn(missing_docs, unnameable_types, unreachable_pub)]
 
 mod baseline;
 mod binding;
+mod cli;
 mod client;
 mod discover;
 mod drive;
 mod exchange;
-pub mod explore;
-pub mod files;
-pub mod harness;
+mod explore;
+mod files;
+mod harness;
 mod json;
 mod judge;
 mod model;
@@ -31,13 +37,12 @@ mod wire;
 
 pub use baseline::Baseline;
 pub use binding::Binding;
-pub use client::ClientRun;
-pub use discover::card_answers;
+pub use cli::command_line;
 pub use exchange::Caller;
+pub use files::FileError;
+pub use harness::Harness;
 pub use judge::CardKeys;
 pub use plan::MessageEstimate;
 pub use run::Run;
-pub use settings::{
-    CardSource, Credentials, Mapping, REMOTE_MESSAGE_LIMIT, Settings, SettingsError,
-};
-pub use suite::{Behaviour, Level, Profile, Rule, Scenario, Suite, SuiteError, Unobservable};
+pub use settings::{CardSource, Credentials, Mapping, Settings, SettingsError};
+pub use suite::{Level, Profile, Rule, Scenario, Suite, SuiteError};

@@ -39,7 +39,7 @@ pub struct Settings {
     /// How many scenarios run at once. Unset, it depends on whether the target is local.
     pub jobs: Option<usize>,
     /// The most messages to send. Unset, a local target has no limit and a remote one
-    /// [`REMOTE_MESSAGE_LIMIT`].
+    /// enough for a full run.
     pub max_messages: Option<usize>,
     /// The least time between two requests.
     pub request_gap: Option<Duration>,
@@ -75,7 +75,7 @@ pub struct Settings {
 pub struct SettingsError(pub(crate) String);
 
 /// The default limit on messages to an agent that is not on this machine. A full run fits.
-pub const REMOTE_MESSAGE_LIMIT: usize = 400;
+pub(crate) const REMOTE_MESSAGE_LIMIT: usize = 400;
 
 impl Settings {
     /// The defaults for a target.

@@ -20,11 +20,11 @@ pub(crate) enum Phase {
 
 impl Phase {
     /// The phase of a task or of a status update.
-    pub fn of(holder: &Value) -> Self {
+    pub(crate) fn of(holder: &Value) -> Self {
         Self::named(state(holder))
     }
 
-    pub fn named(state: &str) -> Self {
+    pub(crate) fn named(state: &str) -> Self {
         match state.strip_prefix("TASK_STATE_") {
             Some("SUBMITTED" | "WORKING") => Self::Active,
             Some("INPUT_REQUIRED" | "AUTH_REQUIRED") => Self::Interrupted,
@@ -33,7 +33,7 @@ impl Phase {
         }
     }
 
-    pub fn is_live(self) -> bool {
+    pub(crate) fn is_live(self) -> bool {
         matches!(self, Self::Active | Self::Interrupted)
     }
 }
@@ -73,7 +73,7 @@ pub(crate) enum Event<'v> {
 }
 
 impl<'v> Event<'v> {
-    pub fn of(response: &'v Value) -> Option<Self> {
+    pub(crate) fn of(response: &'v Value) -> Option<Self> {
         let member = |name| response.get(name).filter(|it| it.is_object());
         (member("task").map(Self::Task))
             .or_else(|| member("statusUpdate").map(Self::Status))
@@ -82,7 +82,7 @@ impl<'v> Event<'v> {
     }
 
     /// The member's name.
-    pub fn kind(self) -> &'static str {
+    pub(crate) fn kind(self) -> &'static str {
         match self {
             Self::Task(_) => "task",
             Self::Message(_) => "message",
@@ -91,13 +91,13 @@ impl<'v> Event<'v> {
         }
     }
 
-    pub fn body(self) -> &'v Value {
+    pub(crate) fn body(self) -> &'v Value {
         let (Self::Task(body) | Self::Message(body) | Self::Status(body) | Self::Artifact(body)) =
             self;
         body
     }
 
-    pub fn task_id(self) -> Option<&'v str> {
+    pub(crate) fn task_id(self) -> Option<&'v str> {
         match self {
             Self::Task(task) => id(task),
             other => field(other.body(), "taskId"),
@@ -105,12 +105,12 @@ impl<'v> Event<'v> {
     }
 
     /// The phase that it puts the task in, if it carries a status.
-    pub fn phase(self) -> Option<Phase> {
+    pub(crate) fn phase(self) -> Option<Phase> {
         matches!(self, Self::Task(_) | Self::Status(_)).then(|| Phase::of(self.body()))
     }
 
     /// Its kind and state, such as `statusUpdate TASK_STATE_WORKING`.
-    pub fn summary(self) -> String {
+    pub(crate) fn summary(self) -> String {
         format!("{} {}", self.kind(), state(self.body()))
             .trim_end()
             .to_owned()
@@ -125,7 +125,7 @@ pub(crate) struct Replica {
 }
 
 impl Replica {
-    pub fn apply(&mut self, event: Event) {
+    pub(crate) fn apply(&mut self, event: Event) {
         match event {
             Event::Task(task) if self.task.is_null() => {
                 self.task = task.clone();
@@ -150,7 +150,7 @@ impl Replica {
         }
     }
 
-    pub fn has_artifact(&self, id: &str) -> bool {
+    pub(crate) fn has_artifact(&self, id: &str) -> bool {
         self.places.contains_key(id)
     }
 

@@ -25,7 +25,7 @@ pub(crate) struct Transcript {
 
 impl Transcript {
     /// Adds an exchange, unless it is here already, and gives its index.
-    pub fn add(&mut self, exchange: Arc<Exchange>, role: Role) -> usize {
+    pub(crate) fn add(&mut self, exchange: Arc<Exchange>, role: Role) -> usize {
         if let Some(index) = self
             .entries
             .iter()
@@ -39,7 +39,7 @@ impl Transcript {
     }
 
     /// Adds another transcript's exchanges, and gives their indexes here.
-    pub fn extend(&mut self, other: &Self) -> Vec<usize> {
+    pub(crate) fn extend(&mut self, other: &Self) -> Vec<usize> {
         other
             .entries
             .iter()
@@ -47,20 +47,20 @@ impl Transcript {
             .collect()
     }
 
-    pub fn supersede(&mut self, index: usize) {
+    pub(crate) fn supersede(&mut self, index: usize) {
         self.entries[index].1 = Role::Superseded;
     }
 
-    pub fn get(&self, index: usize) -> &Arc<Exchange> {
+    pub(crate) fn get(&self, index: usize) -> &Arc<Exchange> {
         &self.entries[index].0
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.entries.len()
     }
 
     /// Every exchange with its index and role.
-    pub fn entries(&self) -> impl Iterator<Item = (usize, &Exchange, Role)> + Clone {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (usize, &Exchange, Role)> + Clone {
         self.entries
             .iter()
             .enumerate()
@@ -68,23 +68,23 @@ impl Transcript {
     }
 
     /// The exchanges whose content is judged, with their indexes.
-    pub fn judged(&self) -> impl Iterator<Item = (usize, &Exchange)> + Clone {
+    pub(crate) fn judged(&self) -> impl Iterator<Item = (usize, &Exchange)> + Clone {
         self.entries()
             .filter(|(.., role)| *role == Role::Judged)
             .map(|(index, exchange, _)| (index, exchange))
     }
 
     /// Counts a task as the scenario's own before its exchange has ended.
-    pub fn claim(&mut self, task_id: &str) {
+    pub(crate) fn claim(&mut self, task_id: &str) {
         self.own_tasks.insert(task_id.to_owned());
     }
 
     /// Whether a message of this scenario made the task.
-    pub fn owns(&self, task_id: &str) -> bool {
+    pub(crate) fn owns(&self, task_id: &str) -> bool {
         self.own_tasks.contains(task_id)
     }
 
-    pub fn own_tasks(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn own_tasks(&self) -> impl Iterator<Item = &str> {
         self.own_tasks.iter().map(String::as_str)
     }
 }

@@ -2,10 +2,9 @@
 
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
-use a2a_tck::{Suite, report::Report};
 use clap::{ArgMatches, CommandFactory};
 
-use crate::{
+use super::{
     Cli, Failure,
     conclusion::Conclusion,
     config::Config,
@@ -18,9 +17,10 @@ use crate::{
     rerun::{self, Rerun},
     signals::Stop,
 };
+use crate::{Suite, report::Report};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Read options from this file [default: a2a-tck.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -61,7 +61,7 @@ impl Args {
     }
 }
 
-pub async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
+pub(super) async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let stop = Stop::on_signals()?;
     args.read_config()?;
     let suite = Arc::new(args.selection.suite()?);

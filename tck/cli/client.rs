@@ -7,11 +7,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use a2a_tck::{Binding, ClientRun, Settings, report::Trouble};
 use a2a_tck_fixture::Fixture;
 use tokio::time::{sleep, timeout};
 
-use crate::{
+use super::{
     Failure,
     conclusion::Conclusion,
     options::{ReportOptions, value::Parse},
@@ -19,9 +18,10 @@ use crate::{
     serve::Mock,
     signals::Stop,
 };
+use crate::{Binding, Settings, client::ClientRun, report::Trouble};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The client, which finds the fixture in $A2A_URL. Its output goes to standard error
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -43,7 +43,7 @@ pub struct Args {
     reporting: ReportOptions,
 }
 
-pub async fn run(args: Args) -> Result<ExitCode, Failure> {
+pub(super) async fn run(args: Args) -> Result<ExitCode, Failure> {
     let stop = Stop::on_signals()?;
     let fixture = args.mock.builder()?.start().await?;
     let mut settings = Settings::new(fixture.url().parse()?);

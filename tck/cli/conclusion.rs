@@ -2,22 +2,21 @@
 
 use std::{collections::BTreeSet, env, fs::OpenOptions, io::Write, path, process::ExitCode};
 
-use a2a_tck::{
+use super::{Failure, options::ReportOptions, output};
+use crate::{
     Baseline, Settings, Suite, files,
     report::{Format, Layout, Policy, Report, Review, counted},
 };
 
-use crate::{Failure, options::ReportOptions, output};
-
 /// What to do with a report once there is one.
-pub struct Conclusion {
+pub(super) struct Conclusion {
     pub policy: Policy,
     options: ReportOptions,
 }
 
 impl Conclusion {
     /// Finds every mistake in the options now, before a message is paid for.
-    pub fn new(
+    pub(super) fn new(
         options: ReportOptions,
         suite: &Suite,
         settings: &Settings,
@@ -30,7 +29,7 @@ impl Conclusion {
     }
 
     /// Writes everything that was asked for, even if some of it fails.
-    pub fn publish(mut self, mut report: Report) -> Result<ExitCode, Failure> {
+    pub(super) fn publish(mut self, mut report: Report) -> Result<ExitCode, Failure> {
         let mut failures = Vec::from_iter(self.update_baseline(&mut report).err());
         let review = Review::new(&report, &self.policy);
         let is_piped = self.options.report.iter().any(|file| file.path.is_none());

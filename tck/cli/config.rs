@@ -6,7 +6,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use a2a_tck::files::{self, FileError};
 use a2a_tck_schemas::yaml::suggestion;
 use schemars::JsonSchema;
 use serde::{
@@ -16,10 +15,11 @@ use serde::{
 use serde_json::Value;
 use toml::Spanned;
 
-use crate::options::{AgentOptions, CredentialOptions, Layered, ReportOptions, SelectionOptions};
+use super::options::{AgentOptions, CredentialOptions, Layered, ReportOptions, SelectionOptions};
+use crate::files::{self, FileError};
 
-pub const FILE_NAME: &str = "a2a-tck.toml";
-pub const FORMAT_VERSION: u32 = 1;
+pub(super) const FILE_NAME: &str = "a2a-tck.toml";
+pub(super) const FORMAT_VERSION: u32 = 1;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -30,14 +30,14 @@ struct Version {
 }
 
 /// A configuration file whose version and keys are known to be good.
-pub struct Config {
+pub(super) struct Config {
     path: PathBuf,
     text: String,
 }
 
 impl Config {
     /// The named file, or else `a2a-tck.toml` in the current folder if there is one.
-    pub fn find(named: Option<&Path>) -> Result<Option<Self>, FileError> {
+    pub(super) fn find(named: Option<&Path>) -> Result<Option<Self>, FileError> {
         let path = named.or_else(|| Some(Path::new(FILE_NAME)).filter(|path| path.exists()));
         path.map(Self::read).transpose()
     }
@@ -57,7 +57,7 @@ impl Config {
     }
 
     /// Fills in what a group of options leaves unset.
-    pub fn fill<T: Layered>(&self, options: &mut T) -> Result<(), FileError> {
+    pub(super) fn fill<T: Layered>(&self, options: &mut T) -> Result<(), FileError> {
         let folder = self.path.parent().unwrap_or(Path::new(""));
         options
             .fill_from(self.parse()?, folder)
@@ -107,7 +107,7 @@ impl Config {
 }
 
 /// The JSON Schema of the file, for editors.
-pub fn schema() -> Value {
+pub(super) fn schema() -> Value {
     let mut generator = schemars::SchemaGenerator::default();
     let groups = [
         Version::json_schema,
@@ -115,7 +115,7 @@ pub fn schema() -> Value {
         CredentialOptions::json_schema,
         SelectionOptions::json_schema,
         ReportOptions::json_schema,
-        crate::snapshot::SnapshotOptions::json_schema,
+        super::snapshot::SnapshotOptions::json_schema,
     ];
     let mut properties = serde_json::Map::new();
     for group in groups {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use a2a_tck::{Run, report::counted};
+use crate::{Run, report::counted};
 
-pub fn describe(run: &Run) -> String {
+pub(super) fn describe(run: &Run) -> String {
     let mut checks: BTreeMap<_, usize> = BTreeMap::new();
     for (_, binding) in run.cases() {
         *checks.entry(binding).or_default() += 1;

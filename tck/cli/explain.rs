@@ -1,25 +1,25 @@
 //! `a2a-tck explain`
 
-use a2a_tck::{Rule, Scenario, Suite, report::printable};
 use a2a_tck_schemas::yaml::suggestion;
 
-use crate::{
+use super::{
     Failure,
     list::SuiteArgs,
     output::{BOLD, DIM},
 };
+use crate::{Rule, Scenario, Suite, report::printable};
 
 const SPECIFICATION: &str = "https://github.com/a2aproject/A2A/blob/v1.0.1/docs/specification.md";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// A rule, such as cancel.terminal, or a scenario
     name: String,
     #[command(flatten)]
     suite: SuiteArgs,
 }
 
-pub fn render(args: &Args) -> Result<String, Failure> {
+pub(super) fn render(args: &Args) -> Result<String, Failure> {
     let suite = args.suite.load()?;
     let name = args.name.trim();
     if let Some(rule) = suite

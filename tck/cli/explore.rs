@@ -8,16 +8,10 @@ use std::{
     time::Duration,
 };
 
-use a2a_tck::{
-    Suite,
-    explore::{Event, Exploration, Explorer},
-    files,
-    report::{Policy, Report, ShellWord, counted},
-};
 use clap::{ArgMatches, Args as _, Command};
 use parking_lot::Mutex;
 
-use crate::{
+use super::{
     Failure,
     conclusion::Conclusion,
     config::Config,
@@ -28,6 +22,12 @@ use crate::{
     rerun::{self, Rerun},
     signals::Stop,
 };
+use crate::{
+    Suite,
+    explore::{Event, Exploration, Explorer},
+    files,
+    report::{Policy, Report, ShellWord, counted},
+};
 
 #[derive(clap::Args)]
 #[command(
@@ -36,7 +36,7 @@ use crate::{
     mut_arg("read_only", |it| it.hide(true)),
     mut_arg("max_messages", |it| it.help("The most messages to send [default: 100, unless the agent follows a test convention]")),
 )]
-pub struct Args {
+pub(super) struct Args {
     /// Read options from this file [default: a2a-tck.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -103,7 +103,7 @@ impl Args {
     }
 }
 
-pub async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
+pub(super) async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let stop = Stop::on_signals()?;
     args.read_config()?;
     let explorer = Explorer {

@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use a2a_tck::{CardKeys, Credentials, Profile, Settings, files};
 use a2a_tck_fixture::{Fixture, card_key, credentials};
 
-use crate::{
+use super::{
     Failure,
     options::{AgentOptions, CredentialOptions},
 };
+use crate::{CardKeys, Credentials, Profile, Settings, files};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The built-in agent")]
-pub struct FixtureOptions {
+pub(super) struct FixtureOptions {
     /// Judge the built-in agent, in place of a target
     #[arg(long, conflicts_with_all = ["target", "start", "wait"])]
     pub fixture: bool,
@@ -33,7 +33,7 @@ pub struct FixtureOptions {
 impl FixtureOptions {
     /// The settings for the target. If that is the built-in agent, it is started, and runs until
     /// its handle is dropped.
-    pub async fn settings(
+    pub(super) async fn settings(
         &self,
         agent: &mut AgentOptions,
         given: &CredentialOptions,

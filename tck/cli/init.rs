@@ -7,14 +7,10 @@ use std::{
     sync::Arc,
 };
 
-use a2a_tck::{
-    Run, Settings, Suite, files,
-    report::{ShellWord, printable},
-};
 use clap::{Arg, ArgAction, ArgMatches};
 use serde_json::Value;
 
-use crate::{
+use super::{
     Failure,
     conclusion::Conclusion,
     config::{FILE_NAME, FORMAT_VERSION},
@@ -24,11 +20,15 @@ use crate::{
     rerun::is_credential,
     signals::Stop,
 };
+use crate::{
+    Run, Settings, Suite, files,
+    report::{ShellWord, printable},
+};
 
 const MOST_EXAMPLES: usize = 8;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The file to write
     #[arg(long, value_name = "FILE", default_value = FILE_NAME)]
     config: PathBuf,
@@ -41,7 +41,7 @@ pub struct Args {
     credentials: CredentialOptions,
 }
 
-pub async fn run(args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
+pub(super) async fn run(args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let path = args.config.display();
     if args.config.exists() && !args.force {
         return Err(format!("{path} already exists\n  fix: replace it with --force, or name another file with --config").into());

@@ -2,19 +2,20 @@
 
 use std::{collections::VecDeque, path::Path, process::ExitStatus, sync::Arc, time::Duration};
 
-use a2a_tck::{
-    Run, Settings, Suite, card_answers,
-    report::{Report, mask_credentials, printable},
-};
 use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
 
-use crate::{
+use super::{
     Failure,
     options::AgentOptions,
     output,
     process::{self, POLL_GAP, Process},
     signals::Stop,
+};
+use crate::{
+    Run, Settings, Suite,
+    discover::card_answers,
+    report::{Report, mask_credentials, printable},
 };
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(60);
@@ -22,7 +23,7 @@ const TAIL_BYTES: usize = 16 << 10;
 const TAIL_LINES: usize = 20;
 
 /// The agent's processes, if the kit started them. Dropping it kills them.
-pub struct Launch {
+pub(super) struct Launch {
     process: Option<Process>,
     /// The end of what they printed.
     tail: Arc<Mutex<VecDeque<u8>>>,
@@ -32,7 +33,10 @@ pub struct Launch {
 
 impl Launch {
     /// Runs the start command, if there is one.
-    pub async fn begin(options: &AgentOptions, settings: &Settings) -> Result<Self, Failure> {
+    pub(super) async fn begin(
+        options: &AgentOptions,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
         let mut launch = Self {
             process: None,
             tail: Arc::default(),
@@ -62,7 +66,7 @@ impl Launch {
     }
 
     /// Waits for the agent and plans a run. If there is nothing to run, the report says why.
-    pub async fn prepare(
+    pub(super) async fn prepare(
         &mut self,
         suite: Arc<Suite>,
         stop: &Stop,
@@ -114,7 +118,7 @@ impl Launch {
     }
 
     /// If the agent died, shows the end of its output and says so.
-    pub async fn obituary(&mut self) -> Option<String> {
+    pub(super) async fn obituary(&mut self) -> Option<String> {
         let status = self.failure()?;
         self.show_output().await;
         Some(format!(
@@ -143,7 +147,7 @@ impl Launch {
     }
 
     /// Asks the agent and its children to stop, and kills those that do not.
-    pub async fn end(self) {
+    pub(super) async fn end(self) {
         if let Some(mut process) = self.process {
             process.stop().await;
         }

@@ -2,23 +2,23 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use a2a_tck::{
-    Rule, Scenario, Suite,
-    report::{counted, printable},
-};
 use a2a_tck_fixture::Entry;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{
+use super::{
     Failure,
     config::Config,
     options::SelectionOptions,
     output::{BOLD, DIM},
 };
+use crate::{
+    Rule, Scenario, Suite,
+    report::{counted, printable},
+};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     #[arg(value_enum, ignore_case = true)]
     kind: Kind,
     /// Print an array of objects
@@ -47,14 +47,14 @@ enum Kind {
 
 /// Which suite a command describes.
 #[derive(clap::Args)]
-pub struct SuiteArgs {
+pub(super) struct SuiteArgs {
     /// Include your own scenarios and rules [default: those in a2a-tck.toml]
     #[arg(long, value_name = "PATH")]
     scenarios: Vec<PathBuf>,
 }
 
 impl SuiteArgs {
-    pub fn load(&self) -> Result<Suite, Failure> {
+    pub(super) fn load(&self) -> Result<Suite, Failure> {
         let mut selection = SelectionOptions {
             scenarios: self.scenarios.clone(),
             ..SelectionOptions::default()
@@ -66,7 +66,7 @@ impl SuiteArgs {
     }
 }
 
-pub fn render(args: &Args) -> Result<String, Failure> {
+pub(super) fn render(args: &Args) -> Result<String, Failure> {
     let (suite, json) = (|| args.suite.load(), args.json);
     Ok(match args.kind {
         Kind::Scenarios => scenarios(&suite()?, json),

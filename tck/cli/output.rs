@@ -3,34 +3,35 @@
 
 use std::io::Write;
 
-use a2a_tck::report::printable;
 use anstyle::{AnsiColor, Style};
 
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
+use crate::report::printable;
+
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
 const WIDEST: usize = 120;
 
-pub fn print(text: &str) {
+pub(super) fn print(text: &str) {
     let _ = anstream::stdout().write_all(text.as_bytes());
 }
 
-pub fn eprint(text: &str) {
+pub(super) fn eprint(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
 /// One line about what the command is doing.
-pub fn status(line: &str) {
+pub(super) fn status(line: &str) {
     eprint(&format!("{DIM}{}{DIM:#}\n", printable(line)));
 }
 
-pub fn error(message: &str) {
+pub(super) fn error(message: &str) {
     let red = AnsiColor::Red.on_default().bold();
     let lines: Vec<_> = message.lines().map(printable).collect();
     eprint(&format!("{red}error{red:#}: {}\n", lines.join("\n")));
 }
 
 /// The width for prose, if a person is reading.
-pub fn width() -> Option<usize> {
+pub(super) fn width() -> Option<usize> {
     let (_, columns) = console::Term::stdout().size_checked()?;
     Some(WIDEST.min(columns.into()))
 }

@@ -9,22 +9,22 @@ use std::{
 
 use tokio::time::{sleep, timeout};
 
-pub use self::system::shell;
+pub(super) use self::system::shell;
 
 /// How often to look whether a process has ended, or begun to serve.
-pub const POLL_GAP: Duration = Duration::from_millis(10);
+pub(super) const POLL_GAP: Duration = Duration::from_millis(10);
 /// How long a process has to stop by itself.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// Dropping it kills the process and its children.
-pub struct Process {
+pub(super) struct Process {
     child: Child,
     reader: JoinHandle<()>,
 }
 
 impl Process {
     /// Both of its outputs go to `sink`, and it gets no input.
-    pub fn spawn(
+    pub(super) fn spawn(
         mut command: Command,
         mut sink: impl FnMut(&[u8]) + Send + 'static,
     ) -> io::Result<Self> {
@@ -48,12 +48,12 @@ impl Process {
     }
 
     /// How the process itself ended, if it has.
-    pub fn ended(&mut self) -> Option<ExitStatus> {
+    pub(super) fn ended(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok()?
     }
 
     /// Asks all of them to stop, and waits a while for their output to close.
-    pub async fn stop(&mut self) {
+    pub(super) async fn stop(&mut self) {
         system::signal_all(&self.child, false);
         let gone = async {
             while !(self.reader.is_finished() && self.ended().is_some()) {
@@ -77,13 +77,13 @@ mod system {
 
     use super::{Child, Command};
 
-    pub fn shell(line: &str) -> Command {
+    pub(crate) fn shell(line: &str) -> Command {
         let mut command = Command::new("sh");
         command.args(["-c", line]);
         command
     }
 
-    pub fn signal_all(leader: &Child, force: bool) {
+    pub(super) fn signal_all(leader: &Child, force: bool) {
         let _ = kill_process_group(
             Pid::from_child(leader),
             if force { Signal::KILL } else { Signal::TERM },

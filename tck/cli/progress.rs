@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use a2a_tck::report::{Outcome, ScenarioResult};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 
-use crate::output;
+use super::output;
+use crate::report::{Outcome, ScenarioResult};
 
 const LINE_GAP: Duration = Duration::from_secs(10);
 
 /// It clears itself when dropped.
-pub struct Progress {
+pub(super) struct Progress {
     bar: ProgressBar,
     total: usize,
     /// What is counted, in the plural.
@@ -26,11 +26,11 @@ struct Counts {
 }
 
 impl Progress {
-    pub fn new(total: usize) -> Self {
+    pub(super) fn new(total: usize) -> Self {
         Self::counting(total, "checks")
     }
 
-    pub fn counting(total: usize, unit: &'static str) -> Self {
+    pub(super) fn counting(total: usize, unit: &'static str) -> Self {
         let style =
             ProgressStyle::with_template("{spinner} {bar:30.cyan/dim} {msg}  {elapsed:.dim}");
         let bar = ProgressBar::new(total as u64)
@@ -52,11 +52,11 @@ impl Progress {
         }
     }
 
-    pub fn record(&self, result: &ScenarioResult) {
+    pub(super) fn record(&self, result: &ScenarioResult) {
         self.advance(result.outcome == Outcome::Failed);
     }
 
-    pub fn advance(&self, has_failed: bool) {
+    pub(super) fn advance(&self, has_failed: bool) {
         let mut counts = self.counts.lock();
         counts.done += 1;
         counts.failed += usize::from(has_failed);

@@ -1,9 +1,9 @@
 //! The command line that repeats this run, with a variable in place of each credential.
 
-use a2a_tck::report::{ShellWord, variable_for};
 use clap::{Arg, ArgAction, ArgMatches, Command, parser::ValueSource};
 
-use crate::options::CredentialOptions;
+use super::options::CredentialOptions;
+use crate::report::{ShellWord, variable_for};
 
 /// Options that say what to do with results, and do not change them.
 const ABOUT_OUTPUT: [&str; 6] = [
@@ -20,13 +20,13 @@ const ABOUT_THE_WHOLE: [&str; 4] = ["only", "binding", "require", "baseline"];
 const SHORTEST_SECRET: usize = 6;
 
 /// The options that the user gave, as quoted words.
-pub struct Rerun {
+pub(super) struct Rerun {
     program: String,
     options: Vec<(String, String)>,
 }
 
 impl Rerun {
-    pub fn new(
+    pub(super) fn new(
         program: &str,
         command: &Command,
         matches: &ArgMatches,
@@ -49,11 +49,11 @@ impl Rerun {
     }
 
     /// The command to which `--only` and `--binding` can be added.
-    pub fn one_check(&self) -> String {
+    pub(super) fn one_check(&self) -> String {
         self.without(|id| ABOUT_OUTPUT.contains(&id) || ABOUT_THE_WHOLE.contains(&id))
     }
 
-    pub fn update_baseline(&self) -> String {
+    pub(super) fn update_baseline(&self) -> String {
         self.without(|id| ABOUT_OUTPUT.contains(&id)) + " --update-baseline"
     }
 
@@ -109,7 +109,7 @@ fn hide(flag: &str, value: &str, secrets: &[(String, String)]) -> Vec<ShellWord>
 }
 
 /// Whether an option's value is a secret, or a URL that may hold one.
-pub fn is_credential(flag: &str, value: &str) -> bool {
+pub(super) fn is_credential(flag: &str, value: &str) -> bool {
     match flag.trim_start_matches("outsider-") {
         "header" | "bearer" | "api-key" => true,
         "target" | "card" | "interface-url" | "webhook-url" => {
@@ -120,7 +120,7 @@ pub fn is_credential(flag: &str, value: &str) -> bool {
 }
 
 /// How curl has to be called to reach the same agent.
-pub fn curl(credentials: &CredentialOptions) -> String {
+pub(super) fn curl(credentials: &CredentialOptions) -> String {
     let files = [
         ("cacert", &credentials.ca_cert),
         ("cert", &credentials.client_cert),

@@ -1,9 +1,9 @@
 //! `a2a-tck schema`
 
-use a2a_tck::{Baseline, Suite, report::Review};
+use crate::{Baseline, Suite, report::Review};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum File {
+pub(super) enum File {
     Config,
     Baseline,
     Scenario,
@@ -11,9 +11,9 @@ pub enum File {
     Report,
 }
 
-pub fn render(file: File) -> String {
+pub(super) fn render(file: File) -> String {
     let schema = match file {
-        File::Config => crate::config::schema(),
+        File::Config => super::config::schema(),
         File::Baseline => Baseline::file_schema(),
         File::Scenario => Suite::file_schema(),
         File::Script => return a2a_tck_fixture::SCRIPT_SCHEMA.to_owned(),

@@ -14,12 +14,12 @@ use std::{
 use a2a_tck_fixture::{Builder, Clock, Fixture};
 use serde_json::json;
 
-use crate::{output, signals::Stop};
+use super::{output, signals::Stop};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(150);
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     #[command(flatten)]
     mock: Mock,
     /// Reload the scripts when they change, and keep the old ones if the new ones are bad
@@ -37,7 +37,7 @@ pub struct Args {
 
 // What the agent does. A doc comment here would become the help text of each command that shares it.
 #[derive(clap::Args)]
-pub struct Mock {
+pub(super) struct Mock {
     /// Act out the agents of this script, in place of the built-in behaviours (repeatable)
     #[arg(long, value_name = "FILE")]
     script: Vec<PathBuf>,
@@ -119,7 +119,7 @@ fn address(text: &str) -> Result<IpAddr, &'static str> {
 }
 
 /// Serves until Ctrl-C or SIGTERM.
-pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
+pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     allow_many_connections();
     // Read before the builder does, so that no change in between goes unnoticed.
     let watched = args
@@ -157,7 +157,7 @@ type Scripts = Vec<(String, String)>;
 
 impl Mock {
     /// Reads the scripts. The builder has no network settings and no log yet.
-    pub fn builder(&self) -> Result<Builder, String> {
+    pub(super) fn builder(&self) -> Result<Builder, String> {
         let scripts = read_scripts(&self.script)?;
         let mut builder = Fixture::builder()
             .seed(self.seed)

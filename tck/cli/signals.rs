@@ -6,14 +6,14 @@ use tokio_util::sync::CancellationToken;
 
 /// The first request to stop asks for an orderly end, and the second for an end at once.
 #[derive(Clone, Default)]
-pub struct Stop {
+pub(super) struct Stop {
     pub asked: CancellationToken,
     pub forced: CancellationToken,
 }
 
 impl Stop {
     /// Takes over the signals from now on. It needs a runtime.
-    pub fn on_signals() -> io::Result<Self> {
+    pub(super) fn on_signals() -> io::Result<Self> {
         let mut signals = Signals::new()?;
         let stop = Self::default();
         let tokens = [stop.asked.clone(), stop.forced.clone()];

@@ -7,17 +7,12 @@ use std::{
     sync::Arc,
 };
 
-use a2a_tck::{
-    Settings, Suite, files,
-    report::{Trouble, Verdict, counted, printable},
-    snapshot::{Change, Comparison, Folder, Recorder, Recording},
-};
 use anstyle::AnsiColor;
 use clap::builder::FalseyValueParser;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{
+use super::{
     Failure,
     config::Config,
     launch::Launch,
@@ -25,6 +20,11 @@ use crate::{
     output::{self, BOLD, DIM},
     progress::Progress,
     signals::Stop,
+};
+use crate::{
+    Settings, Suite, files,
+    report::{Trouble, Verdict, counted, printable},
+    snapshot::{Change, Comparison, Folder, Recorder, Recording},
 };
 
 /// So much of a diff is shown for a file, and for so many files.
@@ -36,7 +36,7 @@ const DIFFS: usize = 4;
 #[command(
     after_help = "Exit codes: 0 same or written, 1 changed, 2 bad usage or file, 3 not all could be compared."
 )]
-pub struct Args {
+pub(super) struct Args {
     /// Read options from this file [default: a2a-tck.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -59,7 +59,7 @@ pub struct Args {
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[command(about = None, long_about = None)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct SnapshotOptions {
+pub(super) struct SnapshotOptions {
     /// In snapshots, keep structure and protocol values and drop content, as a model needs
     #[arg(long, value_parser = FalseyValueParser::new())]
     shape: bool,
@@ -112,7 +112,7 @@ fn own_scenarios(suite: &Suite) -> Vec<String> {
     own
 }
 
-pub async fn run(mut args: Args) -> Result<ExitCode, Failure> {
+pub(super) async fn run(mut args: Args) -> Result<ExitCode, Failure> {
     let stop = Stop::on_signals()?;
     let (suite, settings, recorder) = args.set_up()?;
     let folder = Folder::open(&args.dir)?;

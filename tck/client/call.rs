@@ -30,38 +30,38 @@ pub(super) struct Call {
 }
 
 impl Call {
-    pub fn binding(&self) -> Binding {
+    pub(super) fn binding(&self) -> Binding {
         self.exchange.binding
     }
 
-    pub fn operation(&self) -> Option<Operation> {
+    pub(super) fn operation(&self) -> Option<Operation> {
         self.exchange.operation()
     }
 
-    pub fn request(&self) -> &Request {
+    pub(super) fn request(&self) -> &Request {
         &self.exchange.request
     }
 
     /// The operation and its request message, or why there is none to judge.
-    pub fn message(&self) -> Result<(Operation, &Value), Halt> {
+    pub(super) fn message(&self) -> Result<(Operation, &Value), Halt> {
         let read = self.operation().zip(self.params.as_ref());
         read.ok_or_else(|| Halt::not_exercised("no call had a request that could be read"))
     }
 
     /// Every value of a header.
-    pub fn headers<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    pub(super) fn headers<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let values = self.request().headers.get_all(name).into_iter();
         values.filter_map(|it| it.to_str().ok())
     }
 
-    pub fn query(&self, name: &str) -> Option<String> {
+    pub(super) fn query(&self, name: &str) -> Option<String> {
         let mut pairs = self.request().url.query_pairs();
         let found = pairs.find(|(key, _)| key.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.into_owned())
     }
 
     /// The version that it names, in its header or else in its query.
-    pub fn version(&self) -> Option<String> {
+    pub(super) fn version(&self) -> Option<String> {
         let in_header = self.headers(header::VERSION).find(|it| !it.is_empty());
         let named = in_header
             .map(str::to_owned)
@@ -70,13 +70,13 @@ impl Call {
     }
 
     /// The interfaces of the card that its binding and URL fit.
-    pub fn interfaces(&self) -> impl Iterator<Item = Entry<'_>> {
+    pub(super) fn interfaces(&self) -> impl Iterator<Item = Entry<'_>> {
         interface::entries(self).filter(|it| it.fits(self))
     }
 
     /// Whether it speaks an older protocol to an interface that offers it, which is legal and
     /// which the kit has no rules for.
-    pub fn is_legacy(&self) -> bool {
+    pub(super) fn is_legacy(&self) -> bool {
         let version = self.version();
         let is_meant = |it: Entry| {
             !it.is_current()

@@ -87,7 +87,7 @@ pub(super) const CHECKS: [Check; 9] = [
 ];
 
 impl Check {
-    pub fn scenario(&self) -> Scenario {
+    pub(super) fn scenario(&self) -> Scenario {
         Scenario {
             id: self.id.to_owned(),
             title: self.title.to_owned(),

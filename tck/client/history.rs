@@ -21,7 +21,7 @@ pub(super) struct History<'c> {
 }
 
 impl<'c> History<'c> {
-    pub fn of(calls: &'c [Call]) -> Self {
+    pub(super) fn of(calls: &'c [Call]) -> Self {
         let mut history = Self::default();
         for call in calls {
             let outcome = &call.outcome;

@@ -39,7 +39,7 @@ pub(super) fn entries(call: &Call) -> impl Iterator<Item = Entry<'_>> {
 }
 
 impl Entry<'_> {
-    pub fn is_current(&self) -> bool {
+    pub(super) fn is_current(&self) -> bool {
         self.version.starts_with("1.")
     }
 
@@ -48,7 +48,7 @@ impl Entry<'_> {
         self.url.port() == call.request().url.port()
     }
 
-    pub fn fits(&self, call: &Call) -> bool {
+    pub(super) fn fits(&self, call: &Call) -> bool {
         let url = &call.request().url;
         let rest = url
             .path()

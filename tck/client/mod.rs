@@ -10,6 +10,8 @@ mod journal;
 mod message;
 mod params;
 mod service;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -38,7 +40,7 @@ use crate::{
 const EXAMPLES: usize = 3;
 
 /// The checks of a client, ready to be applied to a fixture's journal.
-pub struct ClientRun {
+pub(crate) struct ClientRun {
     suite: Suite,
     selection: Selection,
     settings: Settings,
@@ -46,7 +48,7 @@ pub struct ClientRun {
 
 impl ClientRun {
     /// Of the settings, the filters, the bindings and `trace` count.
-    pub fn new(settings: Settings) -> Result<Self, SettingsError> {
+    pub(crate) fn new(settings: Settings) -> Result<Self, SettingsError> {
         let mut suite = Suite::builtin();
         suite.scenarios = CHECKS.iter().map(|it| Arc::new(it.scenario())).collect();
         let is_cited = |id: &str| CHECKS.iter().any(|it| it.rules.contains(&id));
@@ -59,13 +61,13 @@ impl ClientRun {
     }
 
     /// The rules for clients, with the checks as their scenarios.
-    pub fn suite(&self) -> &Suite {
+    pub(crate) fn suite(&self) -> &Suite {
         &self.suite
     }
 
     /// Judges every request in the journal. Call it once the client has ended: it clears the
     /// fixture's trouble, in order to read the cards as they were served.
-    pub async fn judge(&self, fixture: &Fixture) -> Report {
+    pub(crate) async fn judge(&self, fixture: &Fixture) -> Report {
         let journal::Journal { calls, cards, lost } = journal::read(fixture).await;
         let (legacy, mut calls): (Vec<_>, _) = calls.into_iter().partition(Call::is_legacy);
         let history = History::of(&calls);

@@ -10,7 +10,7 @@ pub(crate) struct Card(pub Value);
 
 impl Card {
     /// Whether this JSON is meant as a card of any version.
-    pub fn resembles(json: &Value) -> bool {
+    pub(crate) fn resembles(json: &Value) -> bool {
         let keys = [
             "supportedInterfaces",
             "supported_interfaces",
@@ -21,39 +21,39 @@ impl Card {
     }
 
     /// Whether it has the top-level address of protocol 0.3 and no list of interfaces.
-    pub fn is_legacy(&self) -> bool {
+    pub(crate) fn is_legacy(&self) -> bool {
         let is_one = field(&self.0, "protocolVersion").is_some_and(|it| it.starts_with("1."));
         self.0.get("url").is_some() && self.0.get("supportedInterfaces").is_none() && !is_one
     }
 
-    pub fn interfaces(&self) -> &[Value] {
+    pub(crate) fn interfaces(&self) -> &[Value] {
         items(&self.0["supportedInterfaces"])
     }
 
-    pub fn offers(&self, capability: &str) -> bool {
+    pub(crate) fn offers(&self, capability: &str) -> bool {
         self.0["capabilities"][capability] == true
     }
 
     /// The URIs of the extensions that are required, or of those that are not.
-    pub fn extensions(&self, required: bool) -> impl Iterator<Item = &str> {
+    pub(crate) fn extensions(&self, required: bool) -> impl Iterator<Item = &str> {
         let all = items(&self.0["capabilities"]["extensions"]).iter();
         all.filter(move |it| (it["required"] == true) == required)
             .filter_map(|it| field(it, "uri"))
     }
 
     /// The declared security schemes, by name.
-    pub fn schemes(&self) -> impl Iterator<Item = (&String, &Value)> {
+    pub(crate) fn schemes(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.0["securitySchemes"].as_object().into_iter().flatten()
     }
 
     /// The first declared scheme of a kind, such as `apiKeySecurityScheme`.
-    pub fn scheme(&self, kind: &str) -> Option<&Value> {
+    pub(crate) fn scheme(&self, kind: &str) -> Option<&Value> {
         self.schemes()
             .find_map(|(_, scheme)| scheme.get(kind).filter(|it| it.is_object()))
     }
 
     /// An empty requirement among the alternatives lets anonymous callers in.
-    pub fn requires_credentials(&self) -> bool {
+    pub(crate) fn requires_credentials(&self) -> bool {
         let alternatives = items(&self.0["securityRequirements"]);
         let names_a_scheme = |it: &Value| {
             it["schemes"]
@@ -64,7 +64,7 @@ impl Card {
     }
 
     /// Whether an input of this media type is among the defaults. Older cards say `text`.
-    pub fn takes(&self, media_type: &str) -> bool {
+    pub(crate) fn takes(&self, media_type: &str) -> bool {
         let family = media_type.split('/').next().unwrap_or_default();
         let modes = items(&self.0["defaultInputModes"])
             .iter()

@@ -31,7 +31,7 @@ pub(crate) struct Agent {
 
 /// Whether the agent's card can be fetched yet. Settings that can never work count as an
 /// answer, so that a wait ends and the run reports them.
-pub async fn card_answers(settings: &Settings) -> bool {
+pub(crate) async fn card_answers(settings: &Settings) -> bool {
     let network = Network::new(settings.clone());
     if !matches!(settings.card, Some(crate::CardSource::File(_))) {
         return !matches!(search::find(&network).await, Ok(Err(_)));

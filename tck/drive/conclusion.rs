@@ -80,7 +80,7 @@ pub(super) fn compare(
 }
 
 impl Player<'_> {
-    pub async fn conclude(&mut self, step: &Step, mut index: usize) -> Result<(), Halt> {
+    pub(super) async fn conclude(&mut self, step: &Step, mut index: usize) -> Result<(), Halt> {
         let sent = self.talk.transcript.get(index);
         if sent.end == End::Dropped && sent.frames.is_empty() {
             return Err(Halt::not_exercised("the stream held back its first event"));

@@ -33,7 +33,7 @@ pub(super) struct Prepared<T> {
 }
 
 impl<'s> Conversation<'s> {
-    pub fn new(session: &'s Session, link: Arc<Link>, meter: Arc<Meter>) -> Self {
+    pub(super) fn new(session: &'s Session, link: Arc<Link>, meter: Arc<Meter>) -> Self {
         Self {
             session,
             link,
@@ -44,11 +44,11 @@ impl<'s> Conversation<'s> {
     }
 
     /// A conversation of its own, for work that scenarios share.
-    pub fn apart(&self, link: &Arc<Link>) -> Self {
+    pub(super) fn apart(&self, link: &Arc<Link>) -> Self {
         Self::new(self.session, link.clone(), Meter::alone())
     }
 
-    pub fn prepared<T>(self, outcome: Result<T, Halt>) -> Prepared<T> {
+    pub(super) fn prepared<T>(self, outcome: Result<T, Halt>) -> Prepared<T> {
         Prepared {
             outcome,
             transcript: self.transcript,
@@ -57,7 +57,7 @@ impl<'s> Conversation<'s> {
     }
 
     /// Takes shared work into this transcript, as if it had happened here.
-    pub fn adopt<T: Clone>(&mut self, prepared: &Prepared<T>) -> Result<T, Halt> {
+    pub(super) fn adopt<T: Clone>(&mut self, prepared: &Prepared<T>) -> Result<T, Halt> {
         let places = self.transcript.extend(&prepared.transcript);
         for breach in prepared.breaches.as_slice() {
             self.breaches.push(crate::judge::Breach {
@@ -68,7 +68,7 @@ impl<'s> Conversation<'s> {
         prepared.outcome.clone()
     }
 
-    pub fn launch(&self, link: &Arc<Link>, unsent: Exchange) -> Result<Flight, Halt> {
+    pub(super) fn launch(&self, link: &Arc<Link>, unsent: Exchange) -> Result<Flight, Halt> {
         link.admit(unsent.subject)?;
         let request = &unsent.request;
         let has_raw_message =
@@ -80,7 +80,7 @@ impl<'s> Conversation<'s> {
     }
 
     /// Carries out an exchange on a link, and gives its index.
-    pub async fn exchange(
+    pub(super) async fn exchange(
         &mut self,
         link: &Arc<Link>,
         unsent: Exchange,
@@ -91,7 +91,11 @@ impl<'s> Conversation<'s> {
     }
 
     /// A judged call by the main caller on the conversation's own link.
-    pub async fn call(&mut self, operation: Operation, params: Value) -> Result<usize, Halt> {
+    pub(super) async fn call(
+        &mut self,
+        operation: Operation,
+        params: Value,
+    ) -> Result<usize, Halt> {
         let link = self.link.clone();
         self.exchange(
             &link,
@@ -102,7 +106,7 @@ impl<'s> Conversation<'s> {
     }
 
     /// A look of the kit's own. A failure to get one is no more than missing evidence.
-    pub async fn aside(
+    pub(super) async fn aside(
         &mut self,
         operation: Operation,
         params: Value,
@@ -118,7 +122,7 @@ impl<'s> Conversation<'s> {
         Some(self.transcript.get(index).clone())
     }
 
-    pub fn record(&mut self, link: &Arc<Link>, exchange: Exchange, role: Role) -> usize {
+    pub(super) fn record(&mut self, link: &Arc<Link>, exchange: Exchange, role: Role) -> usize {
         let last = exchange.last_event().and_then(|it| it.into_result());
         let shown = last
             .as_ref()
@@ -139,7 +143,7 @@ impl<'s> Conversation<'s> {
     }
 
     /// Notes a task that this run made, so that it is not left open.
-    pub fn claim(&mut self, task_id: &str, link: &Arc<Link>, caller: Caller) {
+    pub(super) fn claim(&mut self, task_id: &str, link: &Arc<Link>, caller: Caller) {
         self.transcript.claim(task_id);
         self.session
             .open_tasks
@@ -149,7 +153,11 @@ impl<'s> Conversation<'s> {
     }
 
     /// Turns an exchange that did not run its course into the scenario's error.
-    pub async fn check_end(&mut self, link: &Arc<Link>, index: usize) -> Result<usize, Halt> {
+    pub(super) async fn check_end(
+        &mut self,
+        link: &Arc<Link>,
+        index: usize,
+    ) -> Result<usize, Halt> {
         let exchange = self.transcript.get(index).clone();
         let Some(trouble) = exchange.trouble() else {
             return Ok(index);
@@ -188,7 +196,7 @@ impl<'s> Conversation<'s> {
     }
 
     /// Makes a read again, and lets the new exchange stand for the old.
-    pub async fn repeat(&mut self, index: usize) -> Result<usize, Halt> {
+    pub(super) async fn repeat(&mut self, index: usize) -> Result<usize, Halt> {
         let old = self.transcript.get(index).clone();
         let links = self.session.links.iter().flatten();
         let link = std::iter::once(&self.link)

@@ -33,7 +33,7 @@ pub(super) struct Flight {
 }
 
 impl Flight {
-    pub fn launch(link: Arc<Link>, meter: Arc<Meter>, exchange: Exchange) -> Self {
+    pub(super) fn launch(link: Arc<Link>, meter: Arc<Meter>, exchange: Exchange) -> Self {
         let (sender, progress) = watch::channel(Progress::default());
         let stop = CancellationToken::new();
         let (subject, request, hang_up) = (
@@ -61,7 +61,7 @@ impl Flight {
         }
     }
 
-    pub fn operation(&self) -> Option<Operation> {
+    pub(super) fn operation(&self) -> Option<Operation> {
         match self.subject {
             Subject::Call(operation) => Some(operation),
             _ => None,
@@ -69,12 +69,12 @@ impl Flight {
     }
 
     /// Waits for the exchange to end by itself.
-    pub async fn land(self) -> Exchange {
+    pub(super) async fn land(self) -> Exchange {
         self.task.await.expect("a transfer does not panic")
     }
 
     /// Hangs up, unless the exchange has ended, and records why.
-    pub async fn hang_up(self, why: End) -> Exchange {
+    pub(super) async fn hang_up(self, why: End) -> Exchange {
         drop(self.hang_up);
         let mut exchange = self.task.await.expect("a transfer does not panic");
         if exchange.end == End::Dropped {

@@ -50,7 +50,7 @@ impl Player<'_> {
         }
     }
 
-    pub async fn make_unknown_id(&mut self) {
+    pub(super) async fn make_unknown_id(&mut self) {
         let link = self.talk.link.clone();
         let opening = self.talk.opening(&link).await.outcome.as_ref().ok();
         let real = opening.and_then(|it| task::id(&it.reply["task"]));
@@ -63,7 +63,7 @@ impl Player<'_> {
     }
 
     /// The request of a step, and the link to send it on.
-    pub async fn prepare(
+    pub(super) async fn prepare(
         &mut self,
         call: &Call,
         is_given: bool,
@@ -105,7 +105,7 @@ impl Player<'_> {
         Ok((link, unsent))
     }
 
-    pub async fn given(&mut self, step: &Step, call: &Call) -> Result<(), Halt> {
+    pub(super) async fn given(&mut self, step: &Step, call: &Call) -> Result<(), Halt> {
         let session = self.talk.session;
         let behaviour = session
             .suite

@@ -19,7 +19,7 @@ use crate::{
 };
 
 impl Conversation<'_> {
-    pub async fn greet<'l>(&self, link: &'l Arc<Link>) -> &'l Prepared<()> {
+    pub(super) async fn greet<'l>(&self, link: &'l Arc<Link>) -> &'l Prepared<()> {
         let greet = async || {
             let mut conversation = self.apart(link);
             let outcome = conversation.knock().await;

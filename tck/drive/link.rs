@@ -55,7 +55,7 @@ struct Health {
 }
 
 impl Link {
-    pub fn new(
+    pub(super) fn new(
         network: Arc<Network>,
         card: &Card,
         interface: &Interface,
@@ -88,12 +88,12 @@ impl Link {
         })
     }
 
-    pub fn binding(&self) -> Binding {
+    pub(super) fn binding(&self) -> Binding {
         self.interface.transport.into()
     }
 
     /// Refuses a call that could only wait for another timeout.
-    pub fn admit(&self, subject: Subject) -> Result<(), Trouble> {
+    pub(super) fn admit(&self, subject: Subject) -> Result<(), Trouble> {
         let health = self.health.lock();
         let struck_out = health
             .strikes
@@ -108,7 +108,7 @@ impl Link {
             .map_or(Ok(()), Err)
     }
 
-    pub fn note(&self, exchange: &Exchange) {
+    pub(super) fn note(&self, exchange: &Exchange) {
         let mut health = self.health.lock();
         match (&exchange.end, exchange.trouble()) {
             (End::TimedOut(_) | End::OverLimit(_), Some(trouble)) => {
@@ -143,12 +143,12 @@ impl Link {
         }
     }
 
-    pub fn death(&self) -> Option<Trouble> {
+    pub(super) fn death(&self) -> Option<Trouble> {
         self.health.lock().death.clone()
     }
 
     /// Gives the interface up, so that every scenario reports this one cause.
-    pub fn declare_dead(&self, cause: &Trouble) -> Trouble {
+    pub(super) fn declare_dead(&self, cause: &Trouble) -> Trouble {
         let mut health = self.health.lock();
         let last = Vec::from(health.last_requests.clone()).join(", ");
         let message = format!(

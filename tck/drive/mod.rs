@@ -44,7 +44,7 @@ pub(crate) enum Halt {
 }
 
 impl Halt {
-    pub fn not_exercised(reason: impl Into<String>) -> Self {
+    pub(crate) fn not_exercised(reason: impl Into<String>) -> Self {
         Self::Skip {
             kind: SkipKind::NotExercised,
             reason: reason.into(),
@@ -52,7 +52,7 @@ impl Halt {
         }
     }
 
-    pub fn not_applicable(reason: impl Into<String>) -> Self {
+    pub(crate) fn not_applicable(reason: impl Into<String>) -> Self {
         Self::Skip {
             kind: SkipKind::NotApplicable,
             reason: reason.into(),
@@ -60,7 +60,7 @@ impl Halt {
         }
     }
 
-    pub fn interrupted() -> Self {
+    pub(crate) fn interrupted() -> Self {
         Self::not_exercised("the run was interrupted")
     }
 

@@ -46,7 +46,7 @@ pub(super) struct Opening {
 }
 
 impl Conversation<'_> {
-    pub async fn opening<'l>(&self, link: &'l Arc<Link>) -> &'l Prepared<Opening> {
+    pub(super) async fn opening<'l>(&self, link: &'l Arc<Link>) -> &'l Prepared<Opening> {
         let open = async || {
             let mut conversation = self.apart(link);
             let mut outcome = conversation.open().await;
@@ -228,7 +228,7 @@ impl Conversation<'_> {
     }
 
     /// A reply to a blocking send, once its task has really settled.
-    pub async fn settled(&mut self, reply: Value) -> Result<Value, Halt> {
+    pub(super) async fn settled(&mut self, reply: Value) -> Result<Value, Halt> {
         let Some(id) =
             task::id(&reply["task"]).filter(|_| Phase::of(&reply["task"]) == Phase::Active)
         else {

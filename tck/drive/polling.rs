@@ -26,7 +26,7 @@ const LATE_PAUSES: [Duration; 2] = [Duration::from_millis(600), Duration::from_s
 
 impl Conversation<'_> {
     /// Applies the invariants, reading again where a lagging store could explain a breach.
-    pub async fn judge(&mut self) -> Breaches {
+    pub(super) async fn judge(&mut self) -> Breaches {
         let mut breaches = judge::judge(&self.transcript);
         for pause in LAG_PAUSES {
             let mut doubtful: Vec<usize> = breaches
@@ -52,7 +52,7 @@ impl Conversation<'_> {
     }
 
     /// Whether the agent has dropped a task, as it may once the task has finished.
-    pub async fn is_purged(&mut self, task_id: &str) -> bool {
+    pub(super) async fn is_purged(&mut self, task_id: &str) -> bool {
         let read = self
             .aside(Operation::GetTask, json!({ "id": task_id }), Caller::Main)
             .await;
@@ -105,7 +105,7 @@ impl Conversation<'_> {
     }
 
     /// Polls a task until it has got far enough, and gives the index of the last read.
-    pub async fn settle(&mut self, task_id: &str, until: Until) -> Result<usize, Halt> {
+    pub(super) async fn settle(&mut self, task_id: &str, until: Until) -> Result<usize, Halt> {
         const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
         let settings = self.session.settings();
         let began = Instant::now();

@@ -48,7 +48,7 @@ pub(super) fn takes_text(card: &Card) -> bool {
 
 impl Prompt {
     /// The message for a behaviour, or why the agent cannot be brought into it.
-    pub fn for_behaviour(
+    pub(super) fn for_behaviour(
         behaviour: &Behaviour,
         session: &Session,
         opening: &Opening,
@@ -74,7 +74,7 @@ impl Prompt {
         }
     }
 
-    pub fn default_for(session: &Session, convention: Option<Convention>) -> Self {
+    pub(super) fn default_for(session: &Session, convention: Option<Convention>) -> Self {
         let behaviour = session.suite.behaviour(DEFAULT_BEHAVIOUR);
         match (mapping_for(behaviour, session.settings()), convention) {
             (Some(mapping), _) => Self::mapped(mapping),
@@ -85,7 +85,7 @@ impl Prompt {
 
     /// A message that is harmless to an ordinary agent, with one trigger in its text and one in
     /// its id.
-    pub fn probe(by_text: &Behaviour, by_id: &Behaviour) -> Self {
+    pub(super) fn probe(by_text: &Behaviour, by_id: &Behaviour) -> Self {
         Self::new(
             json!({ "text": format!("{} {HARMLESS}", by_text.text) }),
             by_id.id.as_ref().unwrap_or(&by_id.text),
@@ -121,18 +121,18 @@ impl Prompt {
     }
 
     /// Whether its task stays unfinished until the client does something.
-    pub fn holds_task(&self, behaviour: &Behaviour, opening: &Opening) -> bool {
+    pub(super) fn holds_task(&self, behaviour: &Behaviour, opening: &Opening) -> bool {
         behaviour.pace == Pace::Held
             && opening.convention == Some(Convention::Text)
             && self.parts[0]["text"] == behaviour.text
     }
 
     /// What identifies it among the messages that scenarios share.
-    pub fn key(&self) -> String {
+    pub(super) fn key(&self) -> String {
         json!([self.parts, self.metadata, self.id_prefix]).to_string()
     }
 
-    pub fn message(&self) -> Value {
+    pub(super) fn message(&self) -> Value {
         let id = format!("{}-{}", self.id_prefix, uuid::Uuid::new_v4());
         // An agent that checks the form of ids most likely wants a UUID.
         let id = id.strip_prefix(PLAIN_ID).map_or(&*id, |rest| &rest[1..]);

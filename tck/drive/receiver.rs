@@ -49,7 +49,7 @@ struct Inbox {
 }
 
 impl Receiver {
-    pub async fn start(network: Arc<Network>) -> Result<Self, Trouble> {
+    pub(super) async fn start(network: Arc<Network>) -> Result<Self, Trouble> {
         let settings = &network.settings;
         let named_port = settings
             .webhook_url
@@ -100,12 +100,12 @@ impl Receiver {
     }
 
     /// Whether a missing call may be one that the kit itself has not read.
-    pub fn is_behind(&self) -> bool {
+    pub(super) fn is_behind(&self) -> bool {
         self.inbox.unread.load(Ordering::Relaxed) > 0
     }
 
     /// A new URL, and what gets delivered to it.
-    pub fn open(&self, binding: Binding) -> (Url, watch::Receiver<Deliveries>) {
+    pub(super) fn open(&self, binding: Binding) -> (Url, watch::Receiver<Deliveries>) {
         let name = uuid::Uuid::new_v4().simple().to_string();
         let mut url = self.base.clone();
         url.set_path(&format!(

@@ -17,11 +17,12 @@ use super::{
     Halt, conversation::Conversation, link::Link, opening::Convention, receiver::Receiver,
 };
 use crate::{
-    Caller, CardKeys, REMOTE_MESSAGE_LIMIT, Settings, SettingsError, Suite,
+    Caller, CardKeys, Settings, SettingsError, Suite,
     discover::{Agent, host},
     judge,
     net::{Meter, Network, fetch},
     report::Trouble,
+    settings::REMOTE_MESSAGE_LIMIT,
 };
 
 pub(crate) struct Session {
@@ -39,7 +40,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub async fn new(
+    pub(crate) async fn new(
         suite: Arc<Suite>,
         network: Arc<Network>,
         mut agent: Agent,
@@ -70,15 +71,15 @@ impl Session {
         })
     }
 
-    pub fn settings(&self) -> &Settings {
+    pub(crate) fn settings(&self) -> &Settings {
         &self.network.settings
     }
 
-    pub fn messages_sent(&self) -> usize {
+    pub(crate) fn messages_sent(&self) -> usize {
         self.messages_sent.load(Ordering::Relaxed)
     }
 
-    pub fn message_limit(&self) -> Option<usize> {
+    pub(crate) fn message_limit(&self) -> Option<usize> {
         let settings = self.settings();
         settings
             .max_messages
@@ -86,7 +87,7 @@ impl Session {
     }
 
     /// The name of the test convention that the agent was found to follow.
-    pub fn convention_name(&self) -> Option<String> {
+    pub(crate) fn convention_name(&self) -> Option<String> {
         self.convention
             .get()
             .copied()
@@ -124,7 +125,7 @@ impl Session {
     }
 
     /// Cancels the open tasks that `is_chosen` picks. What the agent answers is not judged.
-    pub async fn cancel_open_tasks(&self, is_chosen: impl Fn(&str) -> bool) {
+    pub(crate) async fn cancel_open_tasks(&self, is_chosen: impl Fn(&str) -> bool) {
         let chosen: Vec<_> = self
             .open_tasks
             .lock()

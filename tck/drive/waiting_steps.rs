@@ -15,7 +15,7 @@ use crate::{
 };
 
 impl<'s> Player<'s> {
-    pub async fn open(&mut self, step: &'s Step, call: &Call) -> Result<(), Halt> {
+    pub(super) async fn open(&mut self, step: &'s Step, call: &Call) -> Result<(), Halt> {
         let (link, unsent) = self.prepare(call, false).await?;
         let mut flight = self.talk.launch(&link, unsent)?;
         let followed = self.talk.follow(&mut flight, Goal::Events(1)).await;
@@ -39,7 +39,7 @@ impl<'s> Player<'s> {
     }
 
     /// The expectations of an `open` step are judged once its stream has ended.
-    pub async fn end_stream(
+    pub(super) async fn end_stream(
         &mut self,
         flight: Flight,
         followed: Followed,
@@ -50,7 +50,12 @@ impl<'s> Player<'s> {
         Ok(index)
     }
 
-    pub async fn wait(&mut self, step: &'s Step, name: &'s str, until: Until) -> Result<(), Halt> {
+    pub(super) async fn wait(
+        &mut self,
+        step: &'s Step,
+        name: &'s str,
+        until: Until,
+    ) -> Result<(), Halt> {
         self.head_start = None;
         if let Some(place) = self.webhooks.iter().position(|(it, _)| *it == name) {
             return self.wait_for_webhook(step, place, until).await;
@@ -98,7 +103,7 @@ impl<'s> Player<'s> {
         self.conclude(step, index).await
     }
 
-    pub fn check_variable(&mut self, step: &Step, name: &str) -> Result<(), Halt> {
+    pub(super) fn check_variable(&mut self, step: &Step, name: &str) -> Result<(), Halt> {
         let subject = expectation::Subject {
             result: Some(self.variables.get(name)),
             exchange: None,

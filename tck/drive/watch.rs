@@ -43,12 +43,16 @@ pub(super) enum Followed {
 
 impl Conversation<'_> {
     /// Follows a flight to its goal, ends it and records it.
-    pub async fn finish(&mut self, mut flight: Flight, goal: Goal) -> Result<usize, Halt> {
+    pub(super) async fn finish(&mut self, mut flight: Flight, goal: Goal) -> Result<usize, Halt> {
         let followed = self.follow(&mut flight, goal).await;
         self.close(flight, followed).await
     }
 
-    pub async fn close(&mut self, flight: Flight, followed: Followed) -> Result<usize, Halt> {
+    pub(super) async fn close(
+        &mut self,
+        flight: Flight,
+        followed: Followed,
+    ) -> Result<usize, Halt> {
         let link = flight.link.clone();
         let exchange = match followed {
             Followed::Ended => flight.land().await,
@@ -59,7 +63,7 @@ impl Conversation<'_> {
         self.check_end(&link, index).await
     }
 
-    pub async fn follow(&mut self, flight: &mut Flight, goal: Goal) -> Followed {
+    pub(super) async fn follow(&mut self, flight: &mut Flight, goal: Goal) -> Followed {
         let Some(operation) = flight
             .operation()
             .filter(|it| it.streams() || it.sends_message())

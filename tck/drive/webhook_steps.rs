@@ -18,7 +18,7 @@ use crate::{
 const WEBHOOK_WAIT: Duration = Duration::from_secs(2);
 
 impl<'s> Player<'s> {
-    pub async fn open_webhook(&mut self, step: &'s Step) -> Result<(), Halt> {
+    pub(super) async fn open_webhook(&mut self, step: &'s Step) -> Result<(), Halt> {
         let session = self.talk.session;
         if session.settings().webhook_url.is_none() && !host::is_local(&self.talk.link.url) {
             return Err(Halt::not_exercised(
@@ -40,7 +40,7 @@ impl<'s> Player<'s> {
         Ok(())
     }
 
-    pub async fn wait_for_webhook(
+    pub(super) async fn wait_for_webhook(
         &mut self,
         step: &Step,
         place: usize,

@@ -27,11 +27,11 @@ use crate::{
 };
 
 /// The most messages that an agent with no test convention gets, unless the settings say otherwise.
-pub const MESSAGE_LIMIT: usize = 100;
+pub(crate) const MESSAGE_LIMIT: usize = 100;
 
 /// How far to explore.
 #[derive(Debug, Clone, Copy)]
-pub struct Explorer {
+pub(crate) struct Explorer {
     /// The same seed gives the same sequences on the same agent.
     pub seed: u64,
     /// The most sequences to generate.
@@ -42,7 +42,7 @@ pub struct Explorer {
 
 /// Something that happened while exploring.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Event {
+pub(crate) enum Event {
     /// A sequence ended, with or without a finding that the baseline lacks.
     Played {
         /// Whether it had such a finding.
@@ -54,7 +54,7 @@ pub enum Event {
 
 /// What exploring found.
 #[derive(Debug)]
-pub struct Exploration {
+pub(crate) struct Exploration {
     /// The sequences with no new finding, and the smallest one for each broken rule.
     pub report: Report,
     /// Those smallest ones, and the first that ended in an error, as scenarios.
@@ -63,7 +63,7 @@ pub struct Exploration {
 
 /// A scenario that shows a failure again.
 #[derive(Debug, Clone)]
-pub struct Reproduction {
+pub(crate) struct Reproduction {
     /// The scenario's id without its area, fit to name a file.
     pub name: String,
     /// How many calls it makes, polls aside.
@@ -74,7 +74,7 @@ pub struct Reproduction {
 
 impl Explorer {
     /// Explores a run's agent. The findings that `policy`'s baseline knows are not pursued.
-    pub async fn explore(
+    pub(crate) async fn explore(
         &self,
         run: &Run,
         policy: &Policy,

@@ -152,7 +152,7 @@ pub(super) enum Focus {
 }
 
 impl Focus {
-    pub const ALL: [Self; 4] = [Self::Everything, Self::Turns, Self::Streams, Self::Push];
+    pub(super) const ALL: [Self; 4] = [Self::Everything, Self::Turns, Self::Streams, Self::Push];
 
     fn weigh(self, weight: u32, favoured_by: &[Self]) -> u32 {
         if favoured_by.contains(&self) {

@@ -22,20 +22,20 @@ fn in_order<S: serde::Serializer>(entries: &[(&str, Entry)], to: S) -> Result<S:
 }
 
 impl Step {
-    pub fn new(action: &'static str, subject: impl Into<Value>) -> Self {
+    pub(super) fn new(action: &'static str, subject: impl Into<Value>) -> Self {
         Self::default().with(action, subject)
     }
 
-    pub fn call(operation: Operation, params: Value) -> Self {
+    pub(super) fn call(operation: Operation, params: Value) -> Self {
         Self::new("call", operation.name()).with("params", params)
     }
 
-    pub fn together(steps: Vec<Self>) -> Self {
+    pub(super) fn together(steps: Vec<Self>) -> Self {
         Self(vec![("together", Entry::Steps(steps))])
     }
 
     /// Adds a key, unless its value says nothing.
-    pub fn with(mut self, key: &'static str, value: impl Into<Value>) -> Self {
+    pub(super) fn with(mut self, key: &'static str, value: impl Into<Value>) -> Self {
         let value = value.into();
         if !(value.is_null() || value == false || value == json!({})) {
             self.0.push((key, Entry::Value(value)));
@@ -44,15 +44,15 @@ impl Step {
     }
 
     /// Holds the call to a rule that asks for a result.
-    pub fn expect(self, rule: &str) -> Self {
+    pub(super) fn expect(self, rule: &str) -> Self {
         self.with("expect", json!({ "rule": rule }))
     }
 
-    pub fn expect_error(self, rule: &str, error: &str) -> Self {
+    pub(super) fn expect_error(self, rule: &str, error: &str) -> Self {
         self.with("expect", json!({ "rule": rule, "error": error }))
     }
 
-    pub fn expect_result_or(self, rule: &str, error: impl Serialize) -> Self {
+    pub(super) fn expect_result_or(self, rule: &str, error: impl Serialize) -> Self {
         self.with(
             "expect",
             json!({ "rule": rule, "error": error, "or-result": true }),
@@ -80,16 +80,16 @@ pub(super) struct Script {
 
 impl Script {
     /// The calls that it makes, in order. An `await` may poll besides.
-    pub fn operations(&self) -> Vec<Operation> {
+    pub(super) fn operations(&self) -> Vec<Operation> {
         self.steps.iter().flat_map(Step::operations).collect()
     }
 
-    pub fn messages(&self) -> usize {
+    pub(super) fn messages(&self) -> usize {
         let operations = self.operations().into_iter();
         operations.filter(|it| it.sends_message()).count()
     }
 
-    pub fn to_yaml(&self, id: &str, title: &str) -> String {
+    pub(super) fn to_yaml(&self, id: &str, title: &str) -> String {
         let document = Step::new("formatVersion", 1)
             .with("id", id)
             .with("title", title)

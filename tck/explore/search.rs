@@ -52,7 +52,7 @@ struct Counts {
 }
 
 impl<'s> Search<'s> {
-    pub fn new(
+    pub(super) fn new(
         explorer: &'s Explorer,
         stage: &'s Stage<'s>,
         policy: &'s Policy,
@@ -78,7 +78,7 @@ impl<'s> Search<'s> {
         tree.expect("no strategy rejects a value")
     }
 
-    pub async fn run(&self, jobs: usize, on_event: &impl Fn(Event)) -> Harvest {
+    pub(super) async fn run(&self, jobs: usize, on_event: &impl Fn(Event)) -> Harvest {
         let limit = self.stage.message_limit();
         let jobs = limit.map_or(jobs, |it| (it / MESSAGES_PER_JOB).clamp(1, jobs));
         let (mut harvest, mut counts) = (Harvest::default(), Counts::default());
@@ -194,7 +194,7 @@ impl<'s> Search<'s> {
     }
 
     /// The smallest form of a failure, and whether the budget cut the shrinking short.
-    pub async fn shrink(&self, rule: &str, failure: Trial) -> (Trial, bool) {
+    pub(super) async fn shrink(&self, rule: &str, failure: Trial) -> (Trial, bool) {
         let tree = self.tree(failure.case);
         let still_fails = |result: &ScenarioResult| self.broken_rules(result).any(|it| it == rule);
         Shrinker::new(self.stage, failure, still_fails)

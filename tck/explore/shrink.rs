@@ -25,7 +25,7 @@ pub(super) struct Shrinker<'s, F> {
 }
 
 impl<'s, F: Fn(&ScenarioResult) -> bool> Shrinker<'s, F> {
-    pub fn new(stage: &'s Stage<'s>, failure: Trial, still_fails: F) -> Self {
+    pub(super) fn new(stage: &'s Stage<'s>, failure: Trial, still_fails: F) -> Self {
         Self {
             stage,
             still_fails,
@@ -36,7 +36,10 @@ impl<'s, F: Fn(&ScenarioResult) -> bool> Shrinker<'s, F> {
     }
 
     /// The smallest failure, and whether the budget ran out before it was known to be that.
-    pub async fn shrink(mut self, mut tree: impl ValueTree<Value = Vec<Move>>) -> (Trial, bool) {
+    pub(super) async fn shrink(
+        mut self,
+        mut tree: impl ValueTree<Value = Vec<Move>>,
+    ) -> (Trial, bool) {
         let mut has_more = tree.simplify();
         while has_more && !self.is_cut_short {
             has_more = match self.fails(tree.current()).await {

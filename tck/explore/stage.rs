@@ -41,7 +41,7 @@ pub(super) struct Survey {
 }
 
 impl<'r> Stage<'r> {
-    pub fn new(
+    pub(super) fn new(
         run: &'r Run,
         session: &'r Session,
         stop: &CancellationToken,
@@ -64,12 +64,12 @@ impl<'r> Stage<'r> {
         }
     }
 
-    pub fn is_over(&self) -> bool {
+    pub(super) fn is_over(&self) -> bool {
         self.over.is_cancelled()
     }
 
     /// An agent that follows no test convention may pay for each message, wherever it runs.
-    pub fn message_limit(&self) -> Option<usize> {
+    pub(super) fn message_limit(&self) -> Option<usize> {
         let is_ordinary = self.session.convention_name().is_none();
         (self.session.settings().max_messages)
             .or(is_ordinary.then_some(MESSAGE_LIMIT))
@@ -77,7 +77,7 @@ impl<'r> Stage<'r> {
     }
 
     /// Sets a script's messages aside, if they fit in this share of the limit.
-    pub fn grant(&self, script: &Script, share: f64) -> bool {
+    pub(super) fn grant(&self, script: &Script, share: f64) -> bool {
         let wanted = self.granted.get() + script.messages();
         let fits = (self.message_limit()).is_none_or(|limit| wanted as f64 <= limit as f64 * share);
         if fits {
@@ -87,12 +87,12 @@ impl<'r> Stage<'r> {
     }
 
     /// Frees what was granted and not sent. No script may be playing.
-    pub fn settle_accounts(&self) {
+    pub(super) fn settle_accounts(&self) {
         self.granted.set(self.session.messages_sent());
     }
 
     /// Finds out which interfaces work, and which behaviours the agent can be brought into.
-    pub async fn survey(&self) -> Survey {
+    pub(super) async fn survey(&self) -> Survey {
         let given = async |interface: usize, behaviour: &str| {
             let script = self.script_of(interface, vec![Step::new("given", behaviour)]);
             self.play(interface, &script, "explore/first-message").await
@@ -128,7 +128,7 @@ impl<'r> Stage<'r> {
         }
     }
 
-    pub fn script(&self, interface: usize, moves: &[Move]) -> Script {
+    pub(super) fn script(&self, interface: usize, moves: &[Move]) -> Script {
         let (session, settings) = (self.session, self.session.settings());
         let card = &session.agent.card;
         let url = session.agent.interfaces[interface].url.as_ref();
@@ -149,7 +149,7 @@ impl<'r> Stage<'r> {
     }
 
     /// `None` if the time ran out first, since half a script proves nothing.
-    pub async fn play(
+    pub(super) async fn play(
         &self,
         interface: usize,
         script: &Script,

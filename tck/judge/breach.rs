@@ -30,7 +30,7 @@ pub(crate) struct Docket<'a> {
 }
 
 impl Breaches {
-    pub fn on(&mut self, exchange: usize) -> Docket<'_> {
+    pub(crate) fn on(&mut self, exchange: usize) -> Docket<'_> {
         Docket {
             breaches: self,
             exchange,
@@ -38,7 +38,7 @@ impl Breaches {
         }
     }
 
-    pub fn push(&mut self, breach: Breach) {
+    pub(crate) fn push(&mut self, breach: Breach) {
         const MOST: usize = 200;
         let shape = breach
             .path
@@ -55,18 +55,18 @@ impl Breaches {
         }
     }
 
-    pub fn extend(&mut self, other: Self) {
+    pub(crate) fn extend(&mut self, other: Self) {
         other.list.into_iter().for_each(|breach| self.push(breach));
     }
 
-    pub fn as_slice(&self) -> &[Breach] {
+    pub(crate) fn as_slice(&self) -> &[Breach] {
         &self.list
     }
 }
 
 impl Docket<'_> {
     /// The same docket, for breaches that a lagging store could explain.
-    pub fn unless_lag(&mut self) -> Docket<'_> {
+    pub(crate) fn unless_lag(&mut self) -> Docket<'_> {
         Docket {
             breaches: self.breaches,
             exchange: self.exchange,
@@ -74,12 +74,17 @@ impl Docket<'_> {
         }
     }
 
-    pub fn add(&mut self, rule: &str, expected: impl Into<String>, actual: impl Into<String>) {
+    pub(crate) fn add(
+        &mut self,
+        rule: &str,
+        expected: impl Into<String>,
+        actual: impl Into<String>,
+    ) {
         self.push(rule, None, expected.into(), actual.into());
     }
 
     /// Adds a breach at a JSON path.
-    pub fn add_at(
+    pub(crate) fn add_at(
         &mut self,
         rule: &str,
         path: impl Into<String>,

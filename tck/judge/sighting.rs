@@ -83,20 +83,20 @@ fn delivered(index: usize, exchange: &Exchange) -> Option<Sighting<'_>> {
 }
 
 impl Sighting<'_> {
-    pub fn is_finished(&self) -> bool {
+    pub(super) fn is_finished(&self) -> bool {
         Phase::of(&self.task) == Phase::Terminal
     }
 
-    pub fn is_read(&self) -> bool {
+    pub(super) fn is_read(&self) -> bool {
         matches!(self.operation, Operation::GetTask | Operation::ListTasks)
     }
 
-    pub fn is_first_message(&self) -> bool {
+    pub(super) fn is_first_message(&self) -> bool {
         self.operation.sends_message() && self.exchange.request.task_id(self.operation).is_none()
     }
 
     /// Whether it is meant to hold all of the task's artifacts.
-    pub fn shows_artifacts(&self) -> bool {
+    pub(super) fn shows_artifacts(&self) -> bool {
         match self.operation {
             Operation::ListTasks => self.exchange.request.params["includeArtifacts"] == true,
             Operation::SendMessage => !self.exchange.request.returns_immediately(),
@@ -104,7 +104,7 @@ impl Sighting<'_> {
         }
     }
 
-    pub fn history_limit(&self) -> Option<i64> {
+    pub(super) fn history_limit(&self) -> Option<i64> {
         let params = &self.exchange.request.params;
         integer(&params["historyLength"])
             .or_else(|| integer(&params["configuration"]["historyLength"]))

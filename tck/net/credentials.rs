@@ -16,7 +16,7 @@ pub(crate) struct Presented {
 
 impl Presented {
     /// All but the API key, whose place only the card knows.
-    pub fn before_the_card(credentials: &Credentials) -> Result<Self, SettingsError> {
+    pub(crate) fn before_the_card(credentials: &Credentials) -> Result<Self, SettingsError> {
         let mut presented = Self {
             headers: credentials.headers.clone(),
             query: None,
@@ -31,7 +31,7 @@ impl Presented {
         Ok(presented)
     }
 
-    pub fn new(credentials: &Credentials, card: &Card) -> Result<Self, SettingsError> {
+    pub(crate) fn new(credentials: &Credentials, card: &Card) -> Result<Self, SettingsError> {
         let mut presented = Self::before_the_card(credentials)?;
         let Some(key) = credentials.api_key.as_deref().map(str::trim) else {
             return Ok(presented);
@@ -55,7 +55,7 @@ impl Presented {
     }
 
     /// Credentials for each scheme of the card, in the right place and form, that nobody issued.
-    pub fn wrong(card: &Card) -> Self {
+    pub(crate) fn wrong(card: &Card) -> Self {
         let api_key = card
             .scheme("apiKeySecurityScheme")
             .map(|_| NEVER_ISSUED.to_owned());
@@ -79,7 +79,7 @@ impl Presented {
     }
 
     /// gRPC has no query, so a key that belongs there goes as metadata of the same name.
-    pub fn add_to(&self, binding: Binding, request: &mut Request) {
+    pub(crate) fn add_to(&self, binding: Binding, request: &mut Request) {
         request.headers.extend(self.headers.clone());
         let Some((name, key)) = &self.query else {
             return;

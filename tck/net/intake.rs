@@ -64,7 +64,7 @@ impl Account {
 
 impl Network {
     /// Reads the body of a webhook delivery, within the same limits as a reply.
-    pub async fn read_delivery(&self, body: axum::body::Body) -> Option<Bytes> {
+    pub(crate) async fn read_delivery(&self, body: axum::body::Body) -> Option<Bytes> {
         let mut account = self.pool.open(&Meter::alone(), Subject::Webhook);
         let read = async {
             let _reader = self.delivery_readers.acquire().await;

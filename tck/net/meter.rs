@@ -46,7 +46,7 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    pub fn sharing(room: Arc<Semaphore>) -> Arc<Self> {
+    pub(crate) fn sharing(room: Arc<Semaphore>) -> Arc<Self> {
         Arc::new(Self {
             room: Some(room),
             ..Self::default()
@@ -54,7 +54,7 @@ impl Meter {
     }
 
     /// For work that scenarios wait for, and that therefore must not wait for them.
-    pub fn alone() -> Arc<Self> {
+    pub(crate) fn alone() -> Arc<Self> {
         Arc::default()
     }
 
@@ -78,7 +78,7 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn new() -> Arc<Self> {
+    pub(super) fn new() -> Arc<Self> {
         Arc::new(Self {
             held: AtomicUsize::new(0),
             is_stuck: AtomicBool::new(false),
@@ -87,7 +87,7 @@ impl Pool {
         })
     }
 
-    pub fn open(self: &Arc<Self>, meter: &Arc<Meter>, subject: Subject) -> Account {
+    pub(super) fn open(self: &Arc<Self>, meter: &Arc<Meter>, subject: Subject) -> Account {
         let meter = match meter.room {
             Some(_) => meter.clone(),
             None => Meter::sharing(self.room_for_alone.clone()),
@@ -137,7 +137,7 @@ struct Share {
 
 impl Account {
     /// Asks for working memory, in place of any that it asked for before.
-    pub async fn borrow(&mut self, bytes: usize) -> Result<(), End> {
+    pub(super) async fn borrow(&mut self, bytes: usize) -> Result<(), End> {
         let wanted = self.kept + bytes;
         let Some(more @ 1..) = wanted.checked_sub(self.share.bytes) else {
             self.resize(wanted);
@@ -170,7 +170,7 @@ impl Account {
     }
 
     /// Turns working memory into memory that stays.
-    pub async fn keep(&mut self, bytes: usize) -> Result<(), End> {
+    pub(super) async fn keep(&mut self, bytes: usize) -> Result<(), End> {
         self.borrow(bytes).await?;
         self.kept += bytes;
         self.resize(self.kept);
@@ -178,12 +178,12 @@ impl Account {
     }
 
     /// Gives back what it kept, but for this much.
-    pub fn keep_only(&mut self, bytes: usize) {
+    pub(super) fn keep_only(&mut self, bytes: usize) {
         self.kept = self.kept.min(bytes);
     }
 
     /// Notes a bad end, if others may have been waiting for this exchange's turn.
-    pub fn note_waste(&self, end: &End) {
+    pub(super) fn note_waste(&self, end: &End) {
         if self.share.bytes > LARGE {
             let mut wasted = self.share.pool.wasted_turns.lock();
             wasted.entry(self.subject).or_default().push(end.clone());
@@ -191,7 +191,7 @@ impl Account {
     }
 
     /// Ties what it keeps to a body, so that it counts for as long as the exchange lives.
-    pub fn close(mut self, body: Bytes) -> Bytes {
+    pub(super) fn close(mut self, body: Bytes) -> Bytes {
         self.resize(self.kept);
         Bytes::from_owner(Counted {
             body,

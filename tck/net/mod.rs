@@ -44,7 +44,7 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    pub fn new(settings: Settings) -> Self {
+    pub(crate) fn new(settings: Settings) -> Self {
         let began = Instant::now();
         Self {
             settings,
@@ -57,12 +57,12 @@ impl Network {
     }
 
     /// The time since the run began.
-    pub fn now(&self) -> Duration {
+    pub(crate) fn now(&self) -> Duration {
         self.began.elapsed()
     }
 
     /// Waits until the rate limit, and any pause that the agent asked for, allow a request.
-    pub async fn take_turn(&self) {
+    pub(crate) async fn take_turn(&self) {
         let now = Instant::now();
         let turn = {
             let mut next = self.next_request.lock();
@@ -76,13 +76,13 @@ impl Network {
     }
 
     /// Holds back every request of the run.
-    pub fn pause(&self, pause: Duration) {
+    pub(crate) fn pause(&self, pause: Duration) {
         let mut next = self.next_request.lock();
         *next = (Instant::now() + pause).max(*next);
     }
 
     /// A client for one address.
-    pub fn client(&self, binding: Binding, url: &Url) -> Result<Client, SettingsError> {
+    pub(crate) fn client(&self, binding: Binding, url: &Url) -> Result<Client, SettingsError> {
         let unusable = |what, error: reqwest::Error| {
             SettingsError(format!(
                 "cannot use {what}: {}",
@@ -141,7 +141,7 @@ impl Network {
     }
 
     /// Whether credentials may go to a URL.
-    pub fn trusts(&self, url: &Url) -> bool {
+    pub(crate) fn trusts(&self, url: &Url) -> bool {
         let is_chosen = |(binding, address): (&Binding, &String)| {
             let transport = Transport::ALL
                 .iter()
@@ -155,7 +155,7 @@ impl Network {
     }
 
     /// Sends a request that belongs to no interface, with credentials if its host may have them.
-    pub async fn send_once(
+    pub(crate) async fn send_once(
         &self,
         subject: Subject,
         mut request: crate::exchange::Request,

@@ -24,7 +24,7 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    pub async fn in_time<T>(
+    pub(super) async fn in_time<T>(
         &self,
         step: impl Future<Output = reqwest::Result<T>>,
     ) -> Result<T, End> {
@@ -43,7 +43,7 @@ impl Reading {
     }
 
     /// The next bytes of the body. Trailers join the headers.
-    pub async fn next(&mut self, body: &mut Body) -> Result<Option<Bytes>, End> {
+    pub(super) async fn next(&mut self, body: &mut Body) -> Result<Option<Bytes>, End> {
         if self.peeked.is_some() {
             return Ok(self.peeked.take());
         }
@@ -60,7 +60,7 @@ impl Reading {
     }
 
     /// Tells a JSON document from a stream of events where the label says neither.
-    pub async fn begins_with_an_object(&mut self, body: &mut Body) -> Result<bool, End> {
+    pub(super) async fn begins_with_an_object(&mut self, body: &mut Body) -> Result<bool, End> {
         while let Some(bytes) = self.next(body).await? {
             if let Some(&first) = bytes.trim_ascii_start().first() {
                 self.peeked = Some(bytes);
@@ -70,7 +70,7 @@ impl Reading {
         Ok(false)
     }
 
-    pub fn response(&mut self) -> &mut Response {
+    pub(super) fn response(&mut self) -> &mut Response {
         self.exchange
             .response
             .as_mut()

@@ -36,7 +36,7 @@ pub(crate) struct Transfer<'a> {
 }
 
 impl<'a> Transfer<'a> {
-    pub fn new(network: &'a Network, client: &'a Client, meter: Arc<Meter>) -> Self {
+    pub(crate) fn new(network: &'a Network, client: &'a Client, meter: Arc<Meter>) -> Self {
         Self {
             network,
             client,
@@ -47,7 +47,7 @@ impl<'a> Transfer<'a> {
     }
 
     /// Sends the exchange's request, and fills in the rest.
-    pub async fn perform(&self, mut exchange: Exchange) -> Exchange {
+    pub(crate) async fn perform(&self, mut exchange: Exchange) -> Exchange {
         let settings = &self.network.settings;
         let blocks = exchange.is(Operation::SendMessage) && !exchange.request.returns_immediately();
         let limit = if blocks {

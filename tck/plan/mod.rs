@@ -73,7 +73,7 @@ pub(crate) fn plan<'a>(
 
 impl Case {
     /// The pace of its slowest task. With any but a settled one, it races with the agent.
-    pub fn pace(&self, session: &Session) -> Pace {
+    pub(crate) fn pace(&self, session: &Session) -> Pace {
         let behaviours = self
             .scenario
             .all_steps()

@@ -15,7 +15,7 @@ pub(crate) enum Pattern {
 
 impl Pattern {
     /// A name that matches nothing is a mistake.
-    pub fn parse(name: &str, suite: &Suite) -> Result<Self, SettingsError> {
+    pub(crate) fn parse(name: &str, suite: &Suite) -> Result<Self, SettingsError> {
         if let Ok(level) = name.parse() {
             return Ok(Self::Level(level));
         }
@@ -54,7 +54,7 @@ impl Pattern {
     }
 
     /// Whether it names the scenario, or a rule that the scenario cites.
-    pub fn matches(&self, scenario: &Scenario, suite: &Suite) -> bool {
+    pub(crate) fn matches(&self, scenario: &Scenario, suite: &Suite) -> bool {
         match self {
             Self::Scenarios(pattern) => pattern.is_match(&scenario.id),
             _ => scenario
@@ -77,7 +77,7 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    pub fn new(settings: &Settings, suite: &Suite) -> Result<Self, SettingsError> {
+    pub(crate) fn new(settings: &Settings, suite: &Suite) -> Result<Self, SettingsError> {
         let parse = |names: &[String]| {
             names
                 .iter()
@@ -104,7 +104,7 @@ impl Selection {
 
     /// A scenario whose own rules are all left out still runs if others are reported, since the
     /// invariants watch it.
-    pub fn runs(&self, scenario: &Scenario, suite: &Suite) -> bool {
+    pub(crate) fn runs(&self, scenario: &Scenario, suite: &Suite) -> bool {
         let is_skipped = self
             .skipped
             .iter()
@@ -115,7 +115,7 @@ impl Selection {
     }
 
     /// Whether a finding of this rule is reported.
-    pub fn reports(&self, rule: &Rule) -> bool {
+    pub(crate) fn reports(&self, rule: &Rule) -> bool {
         let picks = |patterns: &[Pattern]| {
             patterns.is_empty()
                 || patterns

@@ -74,7 +74,7 @@ pub(crate) struct Cause<'a> {
 
 impl<'a> Cause<'a> {
     /// A cause that these results show.
-    pub fn seen_in(results: impl IntoIterator<Item = &'a ScenarioResult>) -> Self {
+    pub(super) fn seen_in(results: impl IntoIterator<Item = &'a ScenarioResult>) -> Self {
         let mut cause = Self::default();
         for result in results {
             cause.count += 1;
@@ -85,7 +85,7 @@ impl<'a> Cause<'a> {
     }
 
     /// A reason why the run as a whole has no verdict.
-    pub fn obstacle(title: &'a str, trouble: &Trouble) -> Self {
+    pub(super) fn obstacle(title: &'a str, trouble: &Trouble) -> Self {
         Self {
             title,
             statement: trouble.message.clone(),
@@ -95,7 +95,7 @@ impl<'a> Cause<'a> {
     }
 
     /// The level and section, as `MUST, section 3.1.5`. Empty if this is no finding.
-    pub fn citation(&self) -> String {
+    pub(super) fn citation(&self) -> String {
         let level = self.level.map(|level| level.to_string().to_uppercase());
         let section = (!self.section.is_empty()).then(|| format!("section {}", self.section));
         let profile = self.profile.map(|profile| format!("{profile} profile"));
@@ -107,7 +107,7 @@ impl<'a> Cause<'a> {
     }
 
     /// The operations and the path that show it.
-    pub fn place(&self) -> &str {
+    pub(super) fn place(&self) -> &str {
         let found = self.details.iter().find(|(label, _)| *label == "where");
         found.map_or("", |(_, place)| place)
     }
@@ -124,7 +124,7 @@ impl<'a> Cause<'a> {
     }
 
     /// The labelled lines that every kind of report shows under the statement.
-    pub fn facts(&self) -> Vec<(&'static str, String)> {
+    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = self.details.clone();
         facts.extend(self.extent().map(|extent| ("seen", extent)));
         facts.extend((!self.fix.is_empty()).then(|| ("fix", self.fix.clone())));
@@ -132,7 +132,7 @@ impl<'a> Cause<'a> {
     }
 
     /// The kit's command and the curl lines, as one script.
-    pub fn commands(&self) -> String {
+    pub(super) fn commands(&self) -> String {
         let lines = self
             .rerun
             .iter()
@@ -142,7 +142,7 @@ impl<'a> Cause<'a> {
     }
 
     /// The cause as unstyled lines, for reports that hold only text.
-    pub fn plain(&self) -> String {
+    pub(super) fn plain(&self) -> String {
         let commands = self.rerun.iter().map(|line| ("rerun", line.clone()));
         let commands = commands.chain(self.curl.iter().map(|line| ("curl", line.clone())));
         let facts = self.facts().into_iter().chain(commands);
@@ -153,12 +153,12 @@ impl<'a> Cause<'a> {
     }
 
     /// Whether it is neither a finding nor the error of some check.
-    pub fn is_about_the_run(&self) -> bool {
+    pub(super) fn is_about_the_run(&self) -> bool {
         self.level.is_none() && (self.weight != Weight::Error || self.count == 0)
     }
 
     /// The title with its citation.
-    pub fn heading(&self) -> String {
+    pub(super) fn heading(&self) -> String {
         match self.citation().as_str() {
             "" => self.title.to_owned(),
             citation => format!("{} ({citation})", self.title),

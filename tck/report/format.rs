@@ -9,7 +9,7 @@ use super::{Review, html, junit, markdown};
     Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
 )]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Format {
+pub(crate) enum Format {
     /// Everything, for programs.
     Json,
     /// One test case for each check, for CI servers.
@@ -23,7 +23,7 @@ pub enum Format {
 
 impl Review<'_> {
     /// The content of a report file.
-    pub fn render(&self, format: Format) -> String {
+    pub(crate) fn render(&self, format: Format) -> String {
         match format {
             Format::Json => {
                 serde_json::to_string_pretty(self).expect("a review is plain data") + "\n"
@@ -35,7 +35,7 @@ impl Review<'_> {
     }
 
     /// The JSON Schema of [`Format::Json`].
-    pub fn file_schema() -> Value {
+    pub(crate) fn file_schema() -> Value {
         let settings = schemars::generate::SchemaSettings::default().for_serialize();
         settings
             .into_generator()

@@ -4,7 +4,7 @@ use super::{Review, cause::Weight, printable};
 
 impl Review<'_> {
     /// One workflow command for each cause that the baseline does not list.
-    pub fn annotations(&self) -> String {
+    pub(crate) fn annotations(&self) -> String {
         let mut lines = String::new();
         for cause in &self.causes {
             let command = match cause.weight {

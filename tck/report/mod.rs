@@ -14,28 +14,31 @@ mod review;
 mod shell;
 mod tally;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod text;
 mod trace;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{cause::Weight, review::account, text::normalise_path};
-pub use self::{
+pub use self::review::Verdict;
+pub(crate) use self::{
+    cause::Weight,
     format::Format,
     policy::Policy,
-    review::{Review, Verdict},
+    review::{Review, account},
     shell::{ShellWord, variable_for},
     terminal::Layout,
-    text::{counted, mask_credentials, printable},
+    text::{counted, mask_credentials, normalise_path, printable},
 };
 use crate::{Binding, Caller, Level, Profile};
 
 /// The version of the report's JSON form.
-pub const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 
 /// What stands in place of a credential, or of content that is not the run's own.
-pub const MASK: &str = "[redacted]";
+pub(crate) const MASK: &str = "[redacted]";
 
 /// The result of a run.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -239,7 +242,7 @@ pub struct StreamEvent {
 
 impl Report {
     /// The report of a run that was interrupted before its first check.
-    pub fn not_begun(target: &url::Url) -> Self {
+    pub(crate) fn not_begun(target: &url::Url) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             kit_version: env!("CARGO_PKG_VERSION").to_owned(),

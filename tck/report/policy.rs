@@ -11,7 +11,7 @@ use crate::{
 /// How results become a verdict, and how a report tells its reader to repeat them.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
-pub struct Policy {
+pub(crate) struct Policy {
     /// Whether a `should` finding fails the run.
     pub strict: bool,
     /// The findings that are known, and pass.
@@ -39,7 +39,7 @@ pub struct Policy {
 impl Policy {
     /// The default policy for a run of this suite with these settings. `required` names the
     /// scenarios, areas, rules or levels whose checks must not be skipped.
-    pub fn new(
+    pub(crate) fn new(
         suite: &Suite,
         settings: &Settings,
         required: &[String],

@@ -30,7 +30,7 @@ pub enum Verdict {
 
 impl Verdict {
     /// The exit code of the process: 0, 1 or 3.
-    pub fn exit_code(self) -> u8 {
+    pub(crate) fn exit_code(self) -> u8 {
         match self {
             Self::Passed => 0,
             Self::Failed => 1,
@@ -49,7 +49,7 @@ impl Report {
 /// A report as it is shown: its verdict, its counts, and each cause once.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(title = "a2a-tck report", description = "The result of a run.")]
-pub struct Review<'a> {
+pub(crate) struct Review<'a> {
     #[serde(flatten)]
     pub(super) report: &'a Report,
     pub(super) verdict: Verdict,
@@ -66,7 +66,7 @@ pub struct Review<'a> {
 
 impl<'a> Review<'a> {
     /// Weighs a report.
-    pub fn new(report: &'a Report, policy: &'a Policy) -> Self {
+    pub(crate) fn new(report: &'a Report, policy: &'a Policy) -> Self {
         let mut causes = fold::causes(&report.results, policy);
         if report.is_whole() {
             causes.extend(stale_entries(report, policy));
@@ -92,7 +92,7 @@ impl<'a> Review<'a> {
     }
 
     /// What the run comes to.
-    pub fn verdict(&self) -> Verdict {
+    pub(crate) fn verdict(&self) -> Verdict {
         self.verdict
     }
 

@@ -6,7 +6,7 @@ use super::text::printable;
 
 /// One argument of a command line.
 #[derive(Debug, Clone)]
-pub struct ShellWord(Vec<Piece>);
+pub(crate) struct ShellWord(Vec<Piece>);
 
 #[derive(Debug, Clone)]
 enum Piece {
@@ -16,13 +16,13 @@ enum Piece {
 
 impl ShellWord {
     /// A word that the shell passes on as it is.
-    pub fn new(text: impl Into<String>) -> Self {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
         Self(vec![Piece::Text(text.into())])
     }
 
     /// Puts a shell variable wherever the word holds `value`.
     #[must_use]
-    pub fn substitute(self, value: &str, variable: &str) -> Self {
+    pub(crate) fn substitute(self, value: &str, variable: &str) -> Self {
         let mut pieces = Vec::new();
         for piece in self.0 {
             match piece {
@@ -65,7 +65,7 @@ fn write_quoted(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
 
 /// The variable that stands for a credential, from the option that carries it: `bearer` gives
 /// `A2A_TCK_BEARER`, and `header X-Key` gives `A2A_TCK_HEADER_X_KEY`.
-pub fn variable_for(option: &str) -> String {
+pub(crate) fn variable_for(option: &str) -> String {
     let name = option.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     format!("A2A_TCK_{}", name.to_ascii_uppercase())
 }

@@ -28,7 +28,7 @@ pub(crate) enum Standing {
 }
 
 impl Standing {
-    pub fn of(result: &ScenarioResult, policy: &Policy) -> Self {
+    pub(super) fn of(result: &ScenarioResult, policy: &Policy) -> Self {
         let new = result
             .findings
             .iter()
@@ -45,12 +45,12 @@ impl Standing {
     }
 
     /// Whether the agent was judged.
-    pub fn is_judgement(self) -> bool {
+    pub(super) fn is_judgement(self) -> bool {
         self <= Self::Known
     }
 
     /// The columns of a summary.
-    pub fn columns(policy: &Policy) -> Vec<Self> {
+    pub(super) fn columns(policy: &Policy) -> Vec<Self> {
         let shown = |standing: &Self| *standing != Self::Known || policy.baseline.is_some();
         Self::VARIANTS.iter().copied().filter(shown).collect()
     }
@@ -66,7 +66,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn all(results: &[ScenarioResult], policy: &Policy) -> Vec<Self> {
+    pub(super) fn all(results: &[ScenarioResult], policy: &Policy) -> Vec<Self> {
         let zeros: BTreeMap<_, _> = Standing::VARIANTS.iter().map(|&each| (each, 0)).collect();
         let mut rows = BTreeMap::new();
         for result in results {
@@ -84,7 +84,7 @@ impl Tally {
         .collect()
     }
 
-    pub fn label(&self) -> String {
+    pub(super) fn label(&self) -> String {
         match self.profile {
             Some(profile) => format!("{} ({profile})", self.binding),
             None => self.binding.to_string(),

@@ -21,7 +21,7 @@ const INDENT: &str = "  ";
 
 /// How much the terminal report shows, and how wide.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Layout {
+pub(crate) struct Layout {
     /// The column at which prose wraps. Unset, no line is broken.
     pub width: Option<usize>,
     /// List every check, and show known findings in full.
@@ -32,7 +32,7 @@ pub struct Layout {
 
 impl Review<'_> {
     /// The report for a terminal. The verdict comes last, where the eye is when a run ends.
-    pub fn terminal(&self, layout: Layout) -> String {
+    pub(crate) fn terminal(&self, layout: Layout) -> String {
         let mut page = Page {
             text: String::new(),
             layout,

@@ -14,7 +14,7 @@ static UNSAFE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Text as one inert line: whatever a terminal or a CI log would act on is spelled out.
-pub fn printable(text: &str) -> Cow<'_, str> {
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'#';
     if text.bytes().all(is_plain) {
         return text.into();
@@ -31,12 +31,12 @@ pub(crate) fn printable_lines(text: &str) -> String {
 }
 
 /// Text from elsewhere than an exchange, without the credentials that these settings hold.
-pub fn mask_credentials(settings: &Settings, text: &str) -> String {
+pub(crate) fn mask_credentials(settings: &Settings, text: &str) -> String {
     Secrets::new(settings).mask(text)
 }
 
 /// A count with its noun: `1 check`, `2 checks`.
-pub fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -74,14 +74,14 @@ impl Run {
     }
 
     /// Each scenario and the binding that it will run on, in the order of the report.
-    pub fn cases(&self) -> impl Iterator<Item = (&Scenario, Binding)> {
+    pub(crate) fn cases(&self) -> impl Iterator<Item = (&Scenario, Binding)> {
         self.cases
             .iter()
             .map(|case| (&*case.scenario, case.binding))
     }
 
     /// The agent's card, as it arrived.
-    pub fn card(&self) -> Option<&Value> {
+    pub(crate) fn card(&self) -> Option<&Value> {
         self.session
             .as_ref()
             .ok()
@@ -97,7 +97,7 @@ impl Run {
     }
 
     /// Refuses a plan that needs more messages than the limit allows.
-    pub fn check_budget(&self) -> Result<(), SettingsError> {
+    pub(crate) fn check_budget(&self) -> Result<(), SettingsError> {
         let needed = self.message_estimate().ordinary;
         match self.session.as_ref().ok().and_then(Session::message_limit) {
             Some(limit) if needed > limit => Err(SettingsError(format!(
@@ -164,13 +164,13 @@ impl Run {
     }
 
     /// Plays one of [`Run::cases`] alone. Call [`Run::finish`] after the last.
-    pub async fn play(&self, index: usize) -> ScenarioResult {
+    pub(crate) async fn play(&self, index: usize) -> ScenarioResult {
         self.play_case(&self.cases[index], None, &CancellationToken::new())
             .await
     }
 
     /// Cancels the shared tasks that are still open.
-    pub async fn finish(&self) {
+    pub(crate) async fn finish(&self) {
         if let Ok(session) = &self.session {
             session.cancel_open_tasks(|_| true).await;
         }
@@ -212,7 +212,7 @@ impl Run {
     }
 
     /// The report of a run that gave these results.
-    pub fn report(&self, results: Vec<ScenarioResult>, interrupted: bool) -> Report {
+    pub(crate) fn report(&self, results: Vec<ScenarioResult>, interrupted: bool) -> Report {
         const LONGEST: usize = 600;
         let shown = |text: &str| self.secrets.mask_and_cut(text, LONGEST);
         let session = self.session.as_ref().ok();

@@ -24,7 +24,7 @@ pub(crate) struct Reporter<'r> {
 }
 
 impl Reporter<'_> {
-    pub fn result(
+    pub(crate) fn result(
         &self,
         case: &Case,
         interface: Option<&str>,

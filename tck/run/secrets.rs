@@ -25,7 +25,7 @@ pub(crate) struct Secrets {
 }
 
 impl Secrets {
-    pub fn new(settings: &Settings) -> Self {
+    pub(crate) fn new(settings: &Settings) -> Self {
         let (mut values, mut headers) = (Vec::new(), Vec::new());
         for credentials in [&settings.credentials]
             .into_iter()
@@ -76,7 +76,7 @@ impl Secrets {
         Self { texts, headers }
     }
 
-    pub fn mask(&self, text: &str) -> String {
+    pub(crate) fn mask(&self, text: &str) -> String {
         self.texts.iter().fold(text.to_owned(), |text, secret| {
             if text.contains(secret) {
                 text.replace(secret, MASK)
@@ -87,7 +87,7 @@ impl Secrets {
     }
 
     /// Masks first and shortens then, so that the cut leaves no piece of a secret.
-    pub fn mask_and_cut(&self, text: &str, length: usize) -> String {
+    pub(crate) fn mask_and_cut(&self, text: &str, length: usize) -> String {
         let reach = length + self.texts.first().map_or(0, String::len);
         let kept = &text[..text.ceil_char_boundary(reach.saturating_mul(2))];
         let mut masked = self.mask(kept);
@@ -98,7 +98,7 @@ impl Secrets {
         masked
     }
 
-    pub fn mask_headers(&self, headers: &HeaderMap) -> Vec<(String, String)> {
+    pub(crate) fn mask_headers(&self, headers: &HeaderMap) -> Vec<(String, String)> {
         const LONGEST: usize = 1024;
         let shown = |(name, value): (&HeaderName, &http::HeaderValue)| {
             // A binary value is base64, in which an echoed secret could not be found.

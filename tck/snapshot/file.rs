@@ -35,7 +35,7 @@ pub(super) struct Heading {
 }
 
 impl Heading {
-    pub fn of(case: &Case, session: &Session, options: Vec<String>) -> Self {
+    pub(super) fn of(case: &Case, session: &Session, options: Vec<String>) -> Self {
         let earlier = &session.agent.interfaces[..case.interface.unwrap_or_default()];
         let is_twin = |transport| Binding::from(transport) == case.binding;
         Self {
@@ -49,7 +49,7 @@ impl Heading {
     }
 
     /// Where the file belongs in its folder.
-    pub fn path(&self) -> String {
+    pub(super) fn path(&self) -> String {
         let number = match self.interface {
             1 => String::new(),
             later => format!("-{later}"),
@@ -58,7 +58,7 @@ impl Heading {
     }
 
     /// Why a file with this heading cannot be compared with one that is recorded now.
-    pub fn mismatch(&self, now: &Self) -> Option<String> {
+    pub(super) fn mismatch(&self, now: &Self) -> Option<String> {
         if self.options != now.options {
             return Some(match self.options.join(" ").as_str() {
                 "" => "it was recorded with neither --shape nor --redact".to_owned(),
@@ -71,7 +71,7 @@ impl Heading {
 }
 
 impl Snapshot {
-    pub fn read(path: &Path) -> Result<Self, FileError> {
+    pub(super) fn read(path: &Path) -> Result<Self, FileError> {
         let text = files::read_text(path)?;
         // No line that the kit writes ends in a space, so an editor may trim or add them.
         let mut lines = text.trim_end().lines().map(str::trim_end);

@@ -20,7 +20,7 @@ const DIFF_TIME: Duration = Duration::from_millis(200);
 
 /// A folder of snapshots. Files of other kinds in it are never touched.
 #[derive(Debug)]
-pub struct Folder {
+pub(crate) struct Folder {
     root: PathBuf,
     /// By the path that their heading gives them.
     stored: BTreeMap<String, (PathBuf, Snapshot)>,
@@ -28,7 +28,7 @@ pub struct Folder {
 
 /// How one file stands to a recording.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Change {
+pub(crate) enum Change {
     /// The agent sends what the file holds.
     Same,
     /// The agent sends something else. This is the unified diff.
@@ -43,7 +43,7 @@ pub enum Change {
 
 /// One file, and how it stands to a recording.
 #[derive(Debug, Clone)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     /// The file.
     pub path: PathBuf,
     /// How it stands.
@@ -52,7 +52,7 @@ pub struct Comparison {
 
 impl Folder {
     /// Reads every snapshot under a folder, which need not exist yet.
-    pub fn open(root: &Path) -> Result<Self, FileError> {
+    pub(crate) fn open(root: &Path) -> Result<Self, FileError> {
         let mut paths = Vec::new();
         match find(root, &mut paths) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
@@ -78,19 +78,22 @@ impl Folder {
     }
 
     /// Whether it holds no snapshot.
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.stored.is_empty()
     }
 
     /// Compares, and writes nothing. Files that the recording says nothing of are left out.
-    pub fn compare(&self, recording: &Recording) -> Vec<Comparison> {
+    pub(crate) fn compare(&self, recording: &Recording) -> Vec<Comparison> {
         let pairs = self.pairs(recording).into_iter();
         pairs.map(|(comparison, _)| comparison).collect()
     }
 
     /// Makes the files match a recording, and says how they stood before. An incomplete
     /// recording changes nothing, and gives `None`.
-    pub fn update(self, recording: &Recording) -> Result<Option<Vec<Comparison>>, FileError> {
+    pub(crate) fn update(
+        self,
+        recording: &Recording,
+    ) -> Result<Option<Vec<Comparison>>, FileError> {
         if !recording.troubles.is_empty() {
             return Ok(None);
         }

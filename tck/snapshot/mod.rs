@@ -29,7 +29,7 @@ use futures_util::{StreamExt, stream};
 use serde_json_path::JsonPath;
 use tokio_util::sync::CancellationToken;
 
-pub use self::folder::{Change, Comparison, Folder};
+pub(crate) use self::folder::{Change, Comparison, Folder};
 use self::{
     file::{Heading, Snapshot},
     render::Renderer,
@@ -107,7 +107,7 @@ impl Recorder {
 
     /// Readies a suite and settings for [`Recorder::record_run`]: adds the default set, and
     /// chooses it unless `settings.only` chooses something.
-    pub fn set_up(suite: &mut Suite, settings: &mut Settings) -> Result<(), SettingsError> {
+    pub(crate) fn set_up(suite: &mut Suite, settings: &mut Settings) -> Result<(), SettingsError> {
         suite
             .add_yaml("the default snapshots", include_str!("default.yaml"))
             .map_err(|error| SettingsError(error.to_string()))?;
@@ -120,7 +120,7 @@ impl Recorder {
     }
 
     /// Records each case of a run, and calls `on_case` as it ends.
-    pub async fn record_run(
+    pub(crate) async fn record_run(
         &self,
         run: &Run,
         stop: &CancellationToken,
@@ -205,7 +205,7 @@ impl Recording {
     }
 
     /// What kept the recording from being complete. Empty if it is.
-    pub fn troubles(&self) -> &[Trouble] {
+    pub(crate) fn troubles(&self) -> &[Trouble] {
         &self.troubles
     }
 

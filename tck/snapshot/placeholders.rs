@@ -41,7 +41,7 @@ pub(super) struct Placeholders<'a> {
 }
 
 impl<'a> Placeholders<'a> {
-    pub fn new(session: &Session, secrets: &'a Secrets, is_shape: bool) -> Self {
+    pub(super) fn new(session: &Session, secrets: &'a Secrets, is_shape: bool) -> Self {
         Self {
             secrets,
             hosts: hosts(session),
@@ -53,7 +53,7 @@ impl<'a> Placeholders<'a> {
     }
 
     /// Masks a message in which a top-level `id` is of this kind.
-    pub fn mask(&mut self, value: &mut Value, id_kind: &'static str) {
+    pub(super) fn mask(&mut self, value: &mut Value, id_kind: &'static str) {
         self.learn(value, Some(id_kind));
         self.replace(value, "", Some(id_kind));
     }
@@ -106,7 +106,7 @@ impl<'a> Placeholders<'a> {
     }
 
     /// The placeholder of an id.
-    pub fn id(&mut self, kind: &'static str, id: &str) -> String {
+    pub(super) fn id(&mut self, kind: &'static str, id: &str) -> String {
         if id.is_empty() || id == MASK {
             return id.to_owned();
         }
@@ -130,12 +130,12 @@ impl<'a> Placeholders<'a> {
     }
 
     /// An error's message, where even a short word may be the id of its task.
-    pub fn prose(&mut self, text: &str) -> String {
+    pub(super) fn prose(&mut self, text: &str) -> String {
         let text = self.text(text);
         self.words(&text, "task")
     }
 
-    pub fn text(&mut self, text: &str) -> String {
+    pub(super) fn text(&mut self, text: &str) -> String {
         let mut text = self.secrets.mask(text);
         for id in self
             .odd_ids

@@ -44,7 +44,7 @@ enum Content {
 }
 
 impl<'a> Renderer<'a> {
-    pub fn new(
+    pub(super) fn new(
         recorder: &'a Recorder,
         session: &Session,
         secrets: &'a Secrets,
@@ -59,7 +59,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// Empty if no call was made.
-    pub fn text(mut self) -> String {
+    pub(super) fn text(mut self) -> String {
         for exchange in steady::exchanges(self.transcript) {
             self.request(exchange);
             if let Some(response) = &exchange.response {

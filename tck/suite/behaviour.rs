@@ -15,7 +15,7 @@ pub(crate) const DEFAULT_BEHAVIOUR: &str = "default";
     deny_unknown_fields,
     rename_all(deserialize = "kebab-case", serialize = "camelCase")
 )]
-pub struct Behaviour {
+pub(crate) struct Behaviour {
     /// The name in scenarios and mappings.
     pub name: String,
     /// What the agent does.

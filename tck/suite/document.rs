@@ -109,7 +109,7 @@ struct Versioned {
 
 impl Document {
     /// A newer format is refused as such, not for the first key that this version does not know.
-    pub fn parse_all(source: &Source) -> Result<Vec<Self>, Mistake> {
+    pub(super) fn parse_all(source: &Source) -> Result<Vec<Self>, Mistake> {
         if source.text.contains("formatVersion") {
             let versions = source.documents::<Versioned>()?.into_iter();
             let mut versions = versions.filter_map(|it| it.format_version);
@@ -124,7 +124,7 @@ impl Document {
         source.documents()
     }
 
-    pub fn into_scenario(
+    pub(super) fn into_scenario(
         self,
         mut checker: Checker,
         taken_ids: &mut HashSet<String>,

@@ -230,7 +230,7 @@ fn only<T>(choices: impl IntoIterator<Item = Option<T>>) -> Option<T> {
 
 impl Test {
     /// The values that the test compares with, which may hold templates.
-    pub fn operands(&self) -> &[Value] {
+    pub(crate) fn operands(&self) -> &[Value] {
         match self {
             Self::Equals(value) | Self::Includes(value) | Self::Excludes(value) => {
                 std::slice::from_ref(value)

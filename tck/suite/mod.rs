@@ -22,19 +22,19 @@ use std::{
 use a2a_tck_schemas::yaml::{Mistake, Source};
 use include_dir::{Dir, include_dir};
 
-pub use self::{
-    behaviour::Behaviour,
-    rule::{Level, Profile, Rule, Unobservable},
-    scenario::Scenario,
-};
 pub(crate) use self::{
-    behaviour::{DEFAULT_BEHAVIOUR, Pace},
+    behaviour::{Behaviour, DEFAULT_BEHAVIOUR, Pace},
     condition::Condition,
     expectation::{Assertion, ErrorName, Expectation, HttpFact, Selector, Test},
+    rule::Unobservable,
     scenario::is_read,
     step::{Action, Call, GIVEN_NAME, Raw, Sending, Step, Until},
 };
 use self::{document::Document, step::Checker};
+pub use self::{
+    rule::{Level, Profile, Rule},
+    scenario::Scenario,
+};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 const BEHAVIOURS: &str = "behaviours.yaml";
@@ -160,7 +160,7 @@ impl Suite {
     }
 
     /// The requirements that no check can see, each with the reason.
-    pub fn unobservable(&self) -> &[Unobservable] {
+    pub(crate) fn unobservable(&self) -> &[Unobservable] {
         &self.unobservable
     }
 
@@ -170,7 +170,7 @@ impl Suite {
     }
 
     /// The situations that a scenario can ask for.
-    pub fn behaviours(&self) -> &[Behaviour] {
+    pub(crate) fn behaviours(&self) -> &[Behaviour] {
         &self.behaviours
     }
 
@@ -180,7 +180,7 @@ impl Suite {
     }
 
     /// The JSON Schema of a scenario file, for editors.
-    pub fn file_schema() -> serde_json::Value {
+    pub(crate) fn file_schema() -> serde_json::Value {
         schemars::schema_for!(Document).into()
     }
 }

@@ -80,7 +80,7 @@ pub struct Rule {
 /// A requirement of the specification that cannot be seen from outside.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Unobservable {
+pub(crate) struct Unobservable {
     /// How much it weighs.
     pub level: Level,
     /// The section of the specification.

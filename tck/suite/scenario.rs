@@ -27,7 +27,7 @@ pub struct Scenario {
 
 impl Scenario {
     /// The first part of the id.
-    pub fn area(&self) -> &str {
+    pub(crate) fn area(&self) -> &str {
         self.id.split('/').next().unwrap_or_default()
     }
 

@@ -7,21 +7,21 @@ use serde_json::{Map, Value};
 use serde_json_path::JsonPath;
 
 /// A new unique string at each use.
-pub const FRESH: &str = "fresh";
+pub(crate) const FRESH: &str = "fresh";
 /// An id of the same shape as the agent's own that names no task.
-pub const UNKNOWN: &str = "unknown";
+pub(crate) const UNKNOWN: &str = "unknown";
 /// The first part of the message that the step's behaviour would send.
-pub const PROMPT: &str = "prompt";
+pub(crate) const PROMPT: &str = "prompt";
 /// The parameters of the step's own request.
-pub const REQUEST: &str = "request";
+pub(crate) const REQUEST: &str = "request";
 /// The agent card.
-pub const CARD: &str = "card";
+pub(crate) const CARD: &str = "card";
 /// The interface under test: `version`, `tenant` and `otherTenant`.
-pub const INTERFACE: &str = "interface";
+pub(crate) const INTERFACE: &str = "interface";
 /// A unique string that stays the same throughout one playing of a scenario.
-pub const RUN: &str = "run";
+pub(crate) const RUN: &str = "run";
 /// The names that every scenario starts with.
-pub const BUILT_IN: [&str; 7] = [FRESH, UNKNOWN, PROMPT, REQUEST, CARD, INTERFACE, RUN];
+pub(crate) const BUILT_IN: [&str; 7] = [FRESH, UNKNOWN, PROMPT, REQUEST, CARD, INTERFACE, RUN];
 
 /// `$${` stands for a literal `${`.
 static PLACEHOLDER: LazyLock<Regex> =
@@ -29,10 +29,10 @@ static PLACEHOLDER: LazyLock<Regex> =
 
 /// Why an expression had no value.
 #[derive(Debug)]
-pub struct Missing(pub String);
+pub(crate) struct Missing(pub String);
 
 impl Missing {
-    pub fn value(expression: &str) -> Self {
+    pub(crate) fn value(expression: &str) -> Self {
         let field = expression
             .split_once('.')
             .map_or(expression, |(_name, field)| field);
@@ -42,23 +42,23 @@ impl Missing {
 
 /// The values that templates read.
 #[derive(Debug, Default)]
-pub struct Variables(Map<String, Value>);
+pub(crate) struct Variables(Map<String, Value>);
 
 /// The variable that an expression starts with, and the path into it.
-pub fn split(expression: &str) -> (&str, Result<JsonPath, serde_json_path::ParseError>) {
+pub(crate) fn split(expression: &str) -> (&str, Result<JsonPath, serde_json_path::ParseError>) {
     let (name, path) = expression.split_at(expression.find(['.', '[']).unwrap_or(expression.len()));
     (name, JsonPath::parse(&format!("${path}")))
 }
 
 /// The expressions in a text.
-pub fn expressions(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn expressions(text: &str) -> impl Iterator<Item = &str> {
     PLACEHOLDER
         .captures_iter(text)
         .filter_map(|found| Some(found.get(1)?.as_str()))
 }
 
 /// The expressions in every string of a value.
-pub fn expressions_in(value: &Value) -> Vec<&str> {
+pub(crate) fn expressions_in(value: &Value) -> Vec<&str> {
     match value {
         Value::String(text) => expressions(text).collect(),
         Value::Array(items) => items.iter().flat_map(expressions_in).collect(),
@@ -68,7 +68,7 @@ pub fn expressions_in(value: &Value) -> Vec<&str> {
 }
 
 /// Replaces each expression in a text by what `fill` gives for it.
-pub fn substitute(
+pub(crate) fn substitute(
     text: &str,
     mut fill: impl FnMut(&str) -> Result<String, Missing>,
 ) -> Result<String, Missing> {
@@ -87,21 +87,21 @@ pub fn substitute(
 }
 
 impl Variables {
-    pub fn set(&mut self, name: &str, value: Value) {
+    pub(crate) fn set(&mut self, name: &str, value: Value) {
         self.0.insert(name.to_owned(), value);
     }
 
-    pub fn get(&self, name: &str) -> &Value {
+    pub(crate) fn get(&self, name: &str) -> &Value {
         self.0.get(name).unwrap_or(&Value::Null)
     }
 
     /// All variables as one object, for assertions that span steps.
-    pub fn to_value(&self) -> Value {
+    pub(crate) fn to_value(&self) -> Value {
         self.0.clone().into()
     }
 
     /// A string that is one whole expression takes that value's type.
-    pub fn fill(&self, value: &Value) -> Result<Value, Missing> {
+    pub(crate) fn fill(&self, value: &Value) -> Result<Value, Missing> {
         Ok(match value {
             Value::String(text) => match expressions(text).next() {
                 Some(only) if only.len() + "${}".len() == text.len() => self.evaluate(only)?,
@@ -121,14 +121,14 @@ impl Variables {
         })
     }
 
-    pub fn fill_text(&self, text: &str) -> Result<String, Missing> {
+    pub(crate) fn fill_text(&self, text: &str) -> Result<String, Missing> {
         substitute(text, |expression| {
             Ok(crate::json::text(&self.evaluate(expression)?))
         })
     }
 
     /// Values go into a JSONPath as literals, so that an agent's id cannot change the query.
-    pub fn fill_path(&self, path: &str) -> Result<JsonPath, Missing> {
+    pub(crate) fn fill_path(&self, path: &str) -> Result<JsonPath, Missing> {
         let filled = substitute(path, |expression| {
             Ok(self.evaluate(expression)?.to_string())
         })?;

@@ -16,7 +16,7 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
-    pub fn of(binding: Binding, subject: Subject) -> Self {
+    pub(crate) fn of(binding: Binding, subject: Subject) -> Self {
         match (binding, subject) {
             (Binding::Grpc, Subject::Call(operation)) => Self::Protobuf(operation.response()),
             (Binding::Grpc, _) => Self::Opaque,
@@ -25,7 +25,7 @@ impl Encoding {
     }
 
     /// About how much memory a document would take once parsed, or why it cannot be parsed.
-    pub fn weigh(&self, document: &[u8]) -> Result<usize, String> {
+    pub(crate) fn weigh(&self, document: &[u8]) -> Result<usize, String> {
         match self {
             Self::Json => weight::of_json(document),
             Self::Protobuf(message) => weight::of_protobuf(message, document),
@@ -35,7 +35,7 @@ impl Encoding {
 
     /// How many parsed forms of a document there are for a moment. Protobuf is decoded, and then
     /// turned into JSON.
-    pub fn stages(&self) -> usize {
+    pub(crate) fn stages(&self) -> usize {
         if matches!(self, Self::Protobuf(_)) {
             2
         } else {
@@ -44,7 +44,7 @@ impl Encoding {
     }
 
     /// The document after as much abridging as needs no parsing. It must have been weighed.
-    pub fn compact(&self, document: Bytes) -> Bytes {
+    pub(crate) fn compact(&self, document: Bytes) -> Bytes {
         match self {
             Self::Protobuf(message) => abridge::join_encoded_texts(message, &document).into(),
             _ => document,
@@ -52,7 +52,7 @@ impl Encoding {
     }
 
     /// The document with its very large content shortened, if it is readable and has any.
-    pub fn abridge(&self, document: &Bytes) -> Option<Bytes> {
+    pub(crate) fn abridge(&self, document: &Bytes) -> Option<Bytes> {
         let shortened = |mut value| abridge::abridge(&mut value).then_some(value);
         match self {
             Self::Json => Some(shortened(json::parse(document).ok()?)?.to_string().into()),

@@ -58,7 +58,7 @@ pub(crate) struct Splitter {
 }
 
 impl Splitter {
-    pub fn feed(&mut self, bytes: &[u8]) -> Vec<Bytes> {
+    pub(crate) fn feed(&mut self, bytes: &[u8]) -> Vec<Bytes> {
         self.pending.extend_from_slice(bytes);
         let mut messages = Vec::new();
         while let Some(mut prefix) = self.pending.get(..PREFIX) {
@@ -77,12 +77,12 @@ impl Splitter {
     }
 
     /// How many bytes wait for the end of their message.
-    pub fn pending(&self) -> usize {
+    pub(crate) fn pending(&self) -> usize {
         self.pending.len()
     }
 
     /// What was wrong with the framing, once the reply has ended.
-    pub fn flaw(&self) -> Option<String> {
+    pub(crate) fn flaw(&self) -> Option<String> {
         if self.compressed {
             return Some(
                 "a compressed message, though the request accepted no compression".to_owned(),

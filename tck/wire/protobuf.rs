@@ -15,7 +15,7 @@ pub(super) struct Field<'b> {
 
 impl<'b> Field<'b> {
     /// Takes the first field off. Bytes that are none stay, for the decoder to explain.
-    pub fn take(bytes: &mut &'b [u8]) -> Option<Self> {
+    pub(super) fn take(bytes: &mut &'b [u8]) -> Option<Self> {
         let mut rest = *bytes;
         let (tag, wire_type) = decode_key(&mut rest).ok()?;
         let mut value = rest;
@@ -34,7 +34,7 @@ impl<'b> Field<'b> {
     }
 
     /// The type of the message that it holds, as a field of `parent`.
-    pub fn message(&self, parent: &MessageDescriptor) -> Option<MessageDescriptor> {
+    pub(super) fn message(&self, parent: &MessageDescriptor) -> Option<MessageDescriptor> {
         match (parent.get_field(self.tag)?.kind(), self.wire_type) {
             (Kind::Message(inner), WireType::LengthDelimited) => Some(inner),
             _ => None,

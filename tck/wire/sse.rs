@@ -24,7 +24,7 @@ pub(crate) struct Parser {
 
 impl Parser {
     /// Takes the next bytes, cut anywhere, and gives the events that they complete.
-    pub fn feed(&mut self, bytes: &[u8]) -> Vec<Event> {
+    pub(crate) fn feed(&mut self, bytes: &[u8]) -> Vec<Event> {
         let mut events = Vec::new();
         for piece in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
             let ends_crlf = self.after_carriage_return && piece == b"\n";
@@ -78,12 +78,12 @@ impl Parser {
     }
 
     /// How many bytes wait for the end of their event.
-    pub fn pending(&self) -> usize {
+    pub(crate) fn pending(&self) -> usize {
         self.line.len() + self.event.data.len()
     }
 
     /// What a client would have lost, once the stream has closed.
-    pub fn flaw(&self) -> Option<String> {
+    pub(crate) fn flaw(&self) -> Option<String> {
         let unended_json = self
             .line
             .starts_with(b"{")

@@ -1,4 +1,4 @@
-use a2a_tck::{Baseline, Settings, Suite, harness::Harness};
+use a2a_tck::{Baseline, Harness, Settings, Suite};
 use a2a_tck_fixture::Fixture;
 use libtest_mimic::Arguments;
 

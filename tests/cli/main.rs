@@ -5,7 +5,6 @@ mod baseline;
 mod browser;
 #[cfg(unix)]
 mod client;
-mod client_rules;
 mod configuration;
 mod cost;
 mod credentials;

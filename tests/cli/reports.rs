@@ -1,39 +1,7 @@
-use a2a_tck::report::{Format, Layout, Policy, Report, Review};
-
 use crate::support::*;
 
 pub const HOSTILE: &str =
     "</pre><script>alert(1)</script><img src=x> ![a](http://b) \x1b[2J\n::error::x ]]>\u{0}";
-
-/// The committed sample, which also shows that a stored report still opens.
-fn with_sample<T>(use_it: impl FnOnce(&Review) -> T) -> T {
-    let report: Report = serde_json::from_str(&sample("report.json")).unwrap();
-    let mut policy = Policy::default();
-    policy.command = Some("a2a-tck --target localhost:9999".to_owned());
-    policy.curl = Some("curl".to_owned());
-    use_it(&Review::new(&report, &policy))
-}
-
-#[test]
-fn terminal() {
-    let text = with_sample(|review| {
-        review.terminal(Layout {
-            width: Some(100),
-            ..Layout::default()
-        })
-    });
-    insta::assert_snapshot!(anstream::adapter::strip_str(&text));
-}
-
-#[test]
-fn markdown() {
-    insta::assert_snapshot!(with_sample(|review| review.render(Format::Markdown)));
-}
-
-#[test]
-fn junit() {
-    insta::assert_snapshot!(with_sample(|review| review.render(Format::Junit)));
-}
 
 #[test]
 fn one_cause_is_shown_once_and_every_result_keeps_its_finding() {

@@ -3,8 +3,7 @@
 use std::{sync::OnceLock, time::Duration};
 
 use a2a_tck::{
-    Profile,
-    harness::Harness,
+    Harness, Profile,
     report::{Outcome, Report, ScenarioResult, SkipKind},
 };
 use libtest_mimic::{Failed, Trial};

@@ -8,7 +8,6 @@ use std::{
     time::Duration,
 };
 
-use a2a_tck::{Binding, Mapping};
 use clap::builder::FalseyValueParser;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
@@ -18,11 +17,12 @@ use super::{
     Layered, fill,
     value::{InterfaceUrl, Parse, Rate, many, one},
 };
+use crate::{Binding, Mapping};
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[command(next_help_heading = "The agent", about = None, long_about = None)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct AgentOptions {
+pub(crate) struct AgentOptions {
     /// The agent's base URL, or the URL of its card
     #[arg(long, value_name = "URL")]
     #[serde(deserialize_with = "one")]
@@ -128,7 +128,7 @@ impl Layered for AgentOptions {
 
 /// A mapping, where plain text is short for `{ text = "..." }`, in a follow-up too.
 #[derive(Clone)]
-pub struct Prompt(pub Mapping);
+pub(crate) struct Prompt(pub Mapping);
 
 impl<'de> Deserialize<'de> for Prompt {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {

@@ -5,7 +5,6 @@ use std::{
     sync::LazyLock,
 };
 
-use a2a_tck::{Credentials, files, report::variable_for};
 use http::{HeaderName, HeaderValue};
 use regex::Regex;
 use schemars::JsonSchema;
@@ -15,12 +14,12 @@ use super::{
     Layered, fill,
     value::{many, one},
 };
-use crate::Failure;
+use crate::{Credentials, cli::Failure, files, report::variable_for};
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[command(next_help_heading = "Credentials", about = None, long_about = None)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct CredentialOptions {
+pub(crate) struct CredentialOptions {
     /// A header for every request
     #[arg(long, value_name = "NAME: VALUE", short = 'H')]
     #[serde(deserialize_with = "many")]
@@ -98,11 +97,11 @@ impl Layered for CredentialOptions {
 }
 
 impl CredentialOptions {
-    pub fn main(&self) -> Result<Option<Credentials>, Failure> {
+    pub(crate) fn main(&self) -> Result<Option<Credentials>, Failure> {
         caller("", &self.header, &self.bearer, &self.api_key)
     }
 
-    pub fn outsider(&self) -> Result<Option<Credentials>, Failure> {
+    pub(crate) fn outsider(&self) -> Result<Option<Credentials>, Failure> {
         caller(
             "outsider-",
             &self.outsider_header,
@@ -111,7 +110,7 @@ impl CredentialOptions {
         )
     }
 
-    pub fn ca_pem(&self) -> Result<Option<Vec<u8>>, Failure> {
+    pub(crate) fn ca_pem(&self) -> Result<Option<Vec<u8>>, Failure> {
         Ok(self
             .ca_cert
             .as_deref()
@@ -120,7 +119,7 @@ impl CredentialOptions {
             .map(String::into_bytes))
     }
 
-    pub fn identity_pem(&self) -> Result<Option<Vec<u8>>, Failure> {
+    pub(crate) fn identity_pem(&self) -> Result<Option<Vec<u8>>, Failure> {
         let Some(certificate) = &self.client_cert else {
             return self
                 .client_key
@@ -143,7 +142,7 @@ impl CredentialOptions {
     }
 
     /// Each secret with the shell variable that stands for it, the longest first.
-    pub fn secrets(&self) -> Vec<(String, String)> {
+    pub(crate) fn secrets(&self) -> Vec<(String, String)> {
         let mut secrets = Vec::new();
         for (prefix, credentials) in [("", self.main()), ("outsider-", self.outsider())] {
             let Credentials {

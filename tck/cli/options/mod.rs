@@ -6,18 +6,17 @@ mod credentials;
 mod reporting;
 mod selection;
 mod settings;
-pub mod value;
+pub(super) mod value;
 
-use a2a_tck::report::variable_for;
 use clap::{Arg, Args, Command};
 
-pub use self::{
+pub(super) use self::{
     agent::AgentOptions, credentials::CredentialOptions, reporting::ReportOptions,
     selection::SelectionOptions,
 };
 
 /// A group of options that the configuration file can hold.
-pub trait Layered: serde::de::DeserializeOwned {
+pub(super) trait Layered: serde::de::DeserializeOwned {
     /// Takes from the file what the flags and the environment left unset. The file's paths count
     /// from `folder`.
     fn fill_from(&mut self, file: Self, folder: &std::path::Path) -> Result<(), String>;
@@ -33,8 +32,10 @@ macro_rules! fill {
 }
 use fill;
 
+use crate::report::variable_for;
+
 /// The command's options that all four groups declare.
-pub fn all() -> Command {
+pub(super) fn all() -> Command {
     let groups = [
         AgentOptions::augment_args,
         CredentialOptions::augment_args,
@@ -48,7 +49,7 @@ pub fn all() -> Command {
 
 /// Lets `A2A_TCK_*` variables stand for flags. An empty one counts as unset, since that is what a
 /// CI system makes of a secret that it withholds. The built-in agent needs none of them.
-pub fn with_environment(command: Command) -> Command {
+pub(super) fn with_environment(command: Command) -> Command {
     let is_ours = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b"A2A_TCK_");
     if !std::env::vars_os().any(|(name, _)| is_ours(&name))
         || std::env::args_os().any(|arg| arg == "--fixture")

@@ -14,7 +14,7 @@ use super::{
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[command(next_help_heading = "Verdict and reports", about = None, long_about = None)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct ReportOptions {
+pub(crate) struct ReportOptions {
     /// Let the findings in this file pass
     #[arg(long, value_name = "FILE")]
     #[serde(deserialize_with = "one")]

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use a2a_tck::{Profile, Settings, Suite, SuiteError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -10,11 +9,12 @@ use super::{
     Layered, fill,
     value::{Parse, many, one},
 };
+use crate::{Profile, Settings, Suite, SuiteError};
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[command(next_help_heading = "Selection", about = None, long_about = None)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct SelectionOptions {
+pub(crate) struct SelectionOptions {
     /// Run only these scenarios, areas, rules or levels; `*` matches anything
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     #[serde(deserialize_with = "many")]
@@ -45,7 +45,7 @@ impl Layered for SelectionOptions {
 
 impl SelectionOptions {
     /// The built-in suite, with the user's scenarios.
-    pub fn suite(&self) -> Result<Suite, SuiteError> {
+    pub(crate) fn suite(&self) -> Result<Suite, SuiteError> {
         let mut suite = Suite::builtin();
         self.scenarios
             .iter()
@@ -53,7 +53,7 @@ impl SelectionOptions {
         Ok(suite)
     }
 
-    pub fn apply(&self, settings: &mut Settings) {
+    pub(crate) fn apply(&self, settings: &mut Settings) {
         settings.only.clone_from(&self.only);
         settings.skip.clone_from(&self.skip);
         settings.profile = self.profile;

@@ -2,20 +2,19 @@
 
 use std::{num::NonZeroUsize, path::Path};
 
-use a2a_tck::{CardKeys, CardSource, Settings, files};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::header::AUTHORIZATION;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{AgentOptions, CredentialOptions, value::Parse};
-use crate::Failure;
+use crate::{CardKeys, CardSource, Settings, cli::Failure, files};
 
 const NO_TARGET: &str = "there is no agent to test\n  \
     fix: name one with --target URL, or try the built-in one with --fixture; --help says more";
 
 impl AgentOptions {
-    pub fn settings(&self, credentials: &CredentialOptions) -> Result<Settings, Failure> {
+    pub(crate) fn settings(&self, credentials: &CredentialOptions) -> Result<Settings, Failure> {
         let card = self.card.as_deref().map(card_source).transpose()?;
         let target = match (&self.target, &card) {
             (Some(target), _) => {

@@ -2,16 +2,17 @@
 
 use std::{fmt, marker::PhantomData, path::PathBuf, str::FromStr, time::Duration};
 
-use a2a_tck::{Binding, report::Format};
 use a2a_tck_schemas::yaml::suggestion;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use url::{Host, Url};
+
+use crate::{Binding, report::Format};
 
 /// Longer than anyone waits, and short enough to add to a clock.
 const LONGEST: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// A value that is written as text.
-pub trait Parse: Sized {
+pub(crate) trait Parse: Sized {
     fn parse(text: &str) -> Result<Self, String>;
 }
 
@@ -31,7 +32,7 @@ parse_as_std_does!(
     usize: "a whole number",
     std::num::NonZeroUsize: "a whole number above 0",
     std::net::SocketAddr: "an address and a port, such as 0.0.0.0:9400",
-    a2a_tck::Profile: "`production`"
+    crate::Profile: "`production`"
 );
 
 impl Parse for Duration {
@@ -96,7 +97,7 @@ fn named<T: FromStr>(name: &str, known: &[&str]) -> Result<T, String> {
 
 /// The time between two requests.
 #[derive(Clone)]
-pub struct Rate(pub Duration);
+pub(crate) struct Rate(pub Duration);
 
 impl Parse for Rate {
     fn parse(text: &str) -> Result<Self, String> {
@@ -114,7 +115,7 @@ impl Parse for Rate {
 
 /// `BINDING=URL`
 #[derive(Clone)]
-pub struct InterfaceUrl(pub Binding, pub String);
+pub(crate) struct InterfaceUrl(pub Binding, pub String);
 
 impl Parse for InterfaceUrl {
     fn parse(text: &str) -> Result<Self, String> {
@@ -132,7 +133,7 @@ impl Parse for InterfaceUrl {
 
 /// `KIND=PATH`. With no path, it is standard output.
 #[derive(Clone)]
-pub struct ReportFile {
+pub(crate) struct ReportFile {
     pub format: Format,
     pub path: Option<PathBuf>,
 }
@@ -150,7 +151,7 @@ impl Parse for ReportFile {
 }
 
 /// Reads a key of the file that takes one value.
-pub fn one<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Option<T>, D::Error> {
+pub(crate) fn one<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Option<T>, D::Error> {
     let mut values = many(from)?;
     match (values.pop(), values.is_empty()) {
         (value, true) => Ok(value),
@@ -159,7 +160,7 @@ pub fn one<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Option<T>, D:
 }
 
 /// Reads a key of the file that takes a list, or one value for a list of one.
-pub fn many<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Vec<T>, D::Error> {
+pub(crate) fn many<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Vec<T>, D::Error> {
     from.deserialize_any(Values(PhantomData))
 }
 

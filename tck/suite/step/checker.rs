@@ -31,7 +31,7 @@ pub(in crate::suite) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(
+    pub(crate) fn new(
         source: &'a Source<'a>,
         rules: &'a BTreeMap<String, Rule>,
         behaviours: &'a [Behaviour],
@@ -50,7 +50,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn mistake<T>(&self, place: &At<T>, problem: impl Display, fix: impl Display) -> Mistake {
+    pub(crate) fn mistake<T>(
+        &self,
+        place: &At<T>,
+        problem: impl Display,
+        fix: impl Display,
+    ) -> Mistake {
         self.source.mistake(place.at, problem, fix)
     }
 
@@ -69,7 +74,7 @@ impl<'a> Checker<'a> {
         )
     }
 
-    pub fn cite(&mut self, rule: &At<String>) -> Result<(), Mistake> {
+    pub(crate) fn cite(&mut self, rule: &At<String>) -> Result<(), Mistake> {
         if !self.rules.contains_key(&rule.value) {
             let nearest = suggestion(rule, self.rules.keys().map(String::as_str));
             let fix = format!("define it under `rules`, or {nearest}");
@@ -79,7 +84,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    pub fn steps(
+    pub(crate) fn steps(
         &mut self,
         steps: Vec<At<StepKeys>>,
         bindings: &[Binding],

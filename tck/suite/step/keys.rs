@@ -93,7 +93,7 @@ pub(in crate::suite) struct RawKeys {
 
 impl StepKeys {
     /// The action keys that are present.
-    pub fn actions(&self) -> Vec<&'static str> {
+    pub(crate) fn actions(&self) -> Vec<&'static str> {
         present([
             ("given", self.given.is_some()),
             ("call", self.call.is_some()),
@@ -108,7 +108,7 @@ impl StepKeys {
     }
 
     /// The keys that are present and mean nothing for this action.
-    pub fn strays(&self, action: &str) -> Vec<&'static str> {
+    pub(crate) fn strays(&self, action: &str) -> Vec<&'static str> {
         let outside = |actions: &[&str]| !actions.contains(&action);
         let no_request = outside(&["given", "call", "open", "raw"]);
         let no_operation = outside(&["given", "call", "open"]);

@@ -92,7 +92,7 @@ pub(crate) struct Sending {
 
 impl Step {
     /// The call that the step makes, if it makes one.
-    pub fn call(&self) -> Option<&Call> {
+    pub(crate) fn call(&self) -> Option<&Call> {
         match &self.action {
             Action::Given(call) | Action::Call(call) | Action::Open(call) => Some(call),
             _ => None,

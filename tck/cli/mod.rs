@@ -25,9 +25,6 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A mistake in the usage, the configuration or a file. It ends the command with exit code 2.
 type Failure = Box<dyn std::error::Error>;
 
@@ -78,7 +75,8 @@ enum Command {
     },
 }
 
-fn main() -> ExitCode {
+/// Runs the `a2a-tck` command with the arguments of this process.
+pub fn command_line() -> ExitCode {
     let matches = options::with_environment(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     run(cli, &matches).unwrap_or_else(|failure| {

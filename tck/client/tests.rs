@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use a2a_tck::{ClientRun, Settings, Suite, report::Report};
 use a2a_tck_fixture::Fixture;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use url::Url;
 
-/// A test of `samples/client-requests.yaml`, which explains the fields.
+use super::ClientRun;
+use crate::{Binding, Settings, Suite, net::Network, report::Report};
+
+/// A test of `tests.yaml`, which explains the fields.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Case {
@@ -33,7 +36,7 @@ struct Request {
 }
 
 fn cases() -> Vec<Case> {
-    serde_saphyr::from_str(&crate::support::sample("client-requests.yaml")).unwrap()
+    serde_saphyr::from_str(include_str!("tests.yaml")).unwrap()
 }
 
 impl Request {
@@ -52,27 +55,28 @@ impl Request {
 
     async fn send(&self, fixture: &Fixture) {
         let (verb, path) = self.to.split_once(' ').unwrap();
-        let mut client = crate::hostile::server::client();
         let (mut url, mut verb) = (format!("{}{path}", fixture.url()), verb);
         let mut label = if path.starts_with("/rest") {
             "application/a2a+json"
         } else {
             "application/json"
         };
+        let mut binding = Binding::Rest;
         if verb == "GRPC" {
-            client = client.http2_prior_knowledge();
             url = format!(
                 "http://{}/lf.a2a.v1.A2AService/{path}",
                 fixture.urls().grpc.unwrap()
             );
-            (verb, label) = ("POST", "application/grpc");
+            (verb, label, binding) = ("POST", "application/grpc", Binding::Grpc);
         }
         let mut headers = json!({ "a2a-version": "1.0", "content-type": label })
             .as_object()
             .cloned()
             .unwrap();
         headers.extend(self.headers.clone());
-        let mut request = client.build().unwrap().request(verb.parse().unwrap(), url);
+        let url: Url = url.parse().unwrap();
+        let client = Network::new(Settings::new(url.clone())).client(binding, &url);
+        let mut request = client.unwrap().request(verb.parse().unwrap(), url);
         for (name, values) in headers {
             let values = values.as_array().cloned().unwrap_or_else(|| vec![values]);
             request = values
