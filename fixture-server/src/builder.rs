@@ -179,7 +179,7 @@ impl Builder {
                 .map(|(name, text)| (name.as_str(), text.as_str())),
         )?;
         let echo = Traits {
-            layers: self.echo.map(Script::echo).into_iter().collect(),
+            layers: Vec::from_iter(self.echo.map(Script::echo).transpose()?),
             ..Traits::default()
         };
         let traits = echo.and(Traits::named(&self.quirks, &self.faults)?);

@@ -1,6 +1,9 @@
 //! The agent card: a script's fields, completed with what is really mounted.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    hash::{DefaultHasher, Hasher},
+    time::{Duration, SystemTime},
+};
 
 use a2a_tck_schemas::{media_type, model::AgentCard, protojson};
 use bytes::Bytes;
@@ -14,7 +17,6 @@ use crate::{
     binding::labelled,
     call::Parameters,
     credentials::API_KEY_HEADER,
-    id::Id,
     script::{CardFields, Script},
     store::LOGICAL_START,
 };
@@ -78,8 +80,10 @@ impl Published {
     pub(crate) fn new(card: &impl serde::Serialize, revision: u64) -> Self {
         let body = crate::binding::to_json(card);
         let modified = SystemTime::UNIX_EPOCH + Duration::from_secs(LOGICAL_START + revision);
+        let mut hasher = DefaultHasher::new();
+        hasher.write(&body);
         Self {
-            etag: format!("\"{}\"", Id::hash(&[&body]).uuid()),
+            etag: format!("\"{:016x}\"", hasher.finish()),
             modified: httpdate::fmt_http_date(modified),
             body: body.into(),
         }

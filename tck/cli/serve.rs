@@ -2,19 +2,21 @@
 
 use std::{
     error::Error,
-    fs,
     io::{self, IsTerminal},
     net::IpAddr,
     num::NonZeroUsize,
     path::{Path, PathBuf},
     process::ExitCode,
+    thread,
     time::Duration,
 };
 
 use a2a_tck_fixture::{Builder, Clock, Fixture};
 use serde_json::json;
+use tokio::runtime::{self, Runtime};
 
 use super::{output, signals::Stop};
+use crate::files;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(150);
 
@@ -130,13 +132,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     if args.log || io::stderr().is_terminal() {
         builder = builder.log(io::stderr());
     }
-    // One core is left to the client under test, which answers sooner than if both share all.
-    let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().max(2) - 1);
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(workers)
-        .enable_all()
-        .build()?;
-    runtime.block_on(async {
+    runtime()?.block_on(async {
         let stop = Stop::on_signals()?;
         let mut fixture = builder.start().await?;
         // A token that the user chose may be a secret, and they already have it.
@@ -150,6 +146,18 @@ pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         fixture.stop().await;
         Ok(ExitCode::SUCCESS)
     })
+}
+
+/// One core is left to the client under test, which answers sooner than if both share all.
+fn runtime() -> io::Result<Runtime> {
+    let workers = thread::available_parallelism().map_or(1, |cores| cores.get() - 1);
+    if workers <= 1 {
+        return runtime::Builder::new_current_thread().enable_all().build();
+    }
+    runtime::Builder::new_multi_thread()
+        .worker_threads(workers)
+        .enable_all()
+        .build()
 }
 
 /// Each script's file name and text.
@@ -200,7 +208,7 @@ impl Network {
 }
 
 fn read(path: &Path) -> Result<String, String> {
-    fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
+    files::read_text(path).map_err(|error| error.to_string())
 }
 
 fn read_scripts(paths: &[PathBuf]) -> Result<Scripts, String> {

@@ -2,6 +2,7 @@
 //!
 //! The doc comments of the format's types are also the descriptions in its JSON Schema.
 
+mod built_in;
 mod check;
 mod content;
 mod matcher;
@@ -12,11 +13,7 @@ mod scalar;
 mod trouble;
 mod turn;
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use a2a_tck_schemas::yaml::{Location, Mistake, Source, Spanned};
 use schemars::JsonSchema;
@@ -26,6 +23,7 @@ use serde_json::Value;
 pub(crate) use a2a_tck_schemas::yaml::OneOrMany;
 
 pub(crate) use self::{
+    built_in::BUILT_IN,
     content::text_part,
     matcher::{choose, near_misses},
     rule::Rule,
@@ -38,11 +36,6 @@ use crate::{binding::Binding, security::Caller};
 
 /// The JSON Schema of a script.
 pub const SCRIPT_SCHEMA: &str = include_str!("../../script.schema.json");
-
-/// The behaviours that an agent has when its script brings no rules. They are read when the first
-/// message needs them, which lets the fixture start sooner.
-pub(crate) static BUILT_IN: LazyLock<Vec<Arc<Rule>>> =
-    LazyLock::new(|| Script::embedded(include_str!("../../behaviours.yaml")).own_rules());
 
 /// Fields of an agent card, as in the specification.
 pub(crate) type CardFields = BTreeMap<String, Spanned<Value>>;
@@ -129,35 +122,12 @@ impl Script {
         Ok(scripts)
     }
 
-    /// A script that is part of this crate.
-    fn embedded(text: &str) -> Self {
-        let name = "built-in script";
-        let parsed = Source { name, text }.documents();
-        parsed
-            .unwrap_or_else(|mistake| panic!("{mistake}"))
-            .remove(0)
-    }
-
-    /// The agent that is served when there is no script.
-    pub(crate) fn standard() -> Self {
-        Self::embedded(include_str!("../../agent.yaml"))
-    }
-
     pub(crate) fn own_rules(&self) -> Vec<Arc<Rule>> {
         self.rules
             .iter()
             .flatten()
             .map(|it| it.value.clone())
             .collect()
-    }
-
-    /// An ordinary agent that follows no test convention: it works for a while, then echoes.
-    pub(crate) fn echo(working: Duration) -> Self {
-        Self::embedded(&format!(
-            "rules: [steps: [state: working, wait: {}ms, artifact: {{name: echo, echo: true}}, \
-             state: completed]]",
-            working.as_millis()
-        ))
     }
 
     /// The agent's path: empty for the root, and otherwise with no closing slash.
@@ -230,15 +200,5 @@ mod tests {
                 "stale: run the tests with UPDATE_SCHEMAS=1"
             );
         }
-    }
-
-    #[test]
-    fn the_built_in_behaviours_pass_the_checks_of_a_script() {
-        let text = concat!(
-            include_str!("../../agent.yaml"),
-            include_str!("../../behaviours.yaml")
-        );
-        let name = "behaviours.yaml";
-        assert_eq!(Script::parse(Source { name, text }).unwrap().len(), 1);
     }
 }

@@ -40,13 +40,16 @@ pub(super) struct Versioned {
 #[schemars(with = "String")]
 pub(crate) struct Delay(pub Duration);
 
+impl Delay {
+    pub(super) const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
+}
+
 impl TryFrom<String> for Delay {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
         let time = humantime::parse_duration(&text).ok();
-        time.filter(|time| *time <= LONGEST)
+        time.filter(|time| *time <= Self::LONGEST)
             .map(Self)
             .ok_or_else(|| {
                 format!("`{text}` is not a time of up to 24h; write it like 250ms or 2s")

@@ -5,10 +5,11 @@ mod body;
 mod guard;
 mod link;
 mod listen;
+mod network;
 mod unsent;
 
 use std::{
-    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    net::SocketAddr,
     sync::{Arc, OnceLock, Weak, atomic::AtomicU64},
 };
 
@@ -27,9 +28,8 @@ use hyper_util::service::TowerToHyperService;
 use parking_lot::RwLock;
 use tokio::sync::Semaphore;
 use tokio_rustls::TlsAcceptor;
-use url::Url;
 
-pub(crate) use self::{guard::Guard, link::Link};
+pub(crate) use self::{guard::Guard, link::Link, network::Network};
 use crate::{
     Error,
     agent::Agent,
@@ -42,14 +42,6 @@ use crate::{
     script::Script,
     tamper::Traits,
 };
-
-/// Where and to whom a fixture is open.
-pub(crate) struct Network {
-    pub address: SocketAddr,
-    pub public_url: Option<Url>,
-    pub tls: Option<TlsAcceptor>,
-    pub guard: Guard,
-}
 
 pub(crate) struct Server {
     /// The base of every URL that the fixture hands out, with no closing slash.
@@ -84,23 +76,13 @@ impl Server {
         scripts: &[Script],
     ) -> Result<(Arc<Self>, Background), Error> {
         let (listener, address) = listen::bind(network.address)?;
-        let scheme = if network.tls.is_some() {
-            "https"
-        } else {
-            "http"
-        };
-        let local = format!(
-            "{scheme}://{}",
-            SocketAddr::new(reachable(address.ip()), address.port())
-        );
-        let url = network.public_url.map_or_else(|| Url::parse(&local), Ok);
-        let url = url.map_err(|error| Error::Setting(format!("{local} is not a URL: {error}")))?;
+        let (url, public_host) = network.public_base(address.port());
         let server = Arc::new(Self {
-            url: url.as_str().trim_end_matches('/').to_owned(),
+            url,
             address,
             guard: network.guard,
             options: Arc::new(options),
-            public_host: url.host_str().unwrap_or_default().to_owned(),
+            public_host,
             chosen_port: Some(network.address.port()).filter(|it| *it != 0),
             tls: network.tls,
             traits,
@@ -237,14 +219,5 @@ impl Server {
             return Err(refusal);
         }
         body::read(body, most, time, &self.arriving).await
-    }
-}
-
-/// An address such as 0.0.0.0 can be listened on, and must not stand in a card.
-fn reachable(address: IpAddr) -> IpAddr {
-    match address {
-        IpAddr::V4(it) if it.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
-        IpAddr::V6(it) if it.is_unspecified() => Ipv6Addr::LOCALHOST.into(),
-        address => address,
     }
 }
