@@ -32,17 +32,15 @@ impl std::fmt::Debug for CardKeys {
 }
 
 impl CardKeys {
-    /// Reads a public key as PEM or as a JWK, or a JWK set.
+    /// Reads public keys as PEM, as a JWK or as a JWK set.
     pub fn parse(bytes: &[u8]) -> Result<Self, SettingsError> {
-        let bytes = bytes
-            .strip_prefix("\u{FEFF}".as_bytes())
-            .unwrap_or(bytes)
-            .trim_ascii();
-        let keys = match bytes.first() {
-            Some(b'{') => json::parse(bytes)
+        let text = String::from_utf8_lossy(bytes);
+        let text = text.trim_start_matches('\u{feff}').trim();
+        let keys = match text.starts_with('{') {
+            true => json::parse(text.as_bytes())
                 .map_err(|error| error.to_string())
                 .and_then(|json| Self::from_json(&json)),
-            _ => from_pem(bytes).map(|key| Self(vec![key])),
+            false => from_pem(text).map(Self),
         };
         keys.map_err(|why| {
             SettingsError(format!(
@@ -56,7 +54,8 @@ impl CardKeys {
         let keys = entries.iter().map(|entry| {
             let jwk: Jwk = serde_json::from_value(entry.clone())
                 .map_err(|_| "a key is of an unknown type or lacks a member")?;
-            let key = DecodingKey::from_jwk(&jwk).map_err(|error| error.to_string())?;
+            let key = DecodingKey::from_jwk(&jwk)
+                .map_err(|_| "a member of a key is not unpadded base64url")?;
             Ok(Key {
                 family: json::text(&entry["kty"]),
                 key,
@@ -103,18 +102,40 @@ impl CardKeys {
     }
 }
 
-fn from_pem(pem: &[u8]) -> Result<Key, String> {
-    if pem.windows(7).any(|it| it == b"PRIVATE") {
-        return Err("it is a private key".to_owned());
+fn from_pem(text: &str) -> Result<Vec<Key>, String> {
+    const BEGIN: &str = "-----BEGIN ";
+    match text {
+        _ if text.contains(BEGIN) => {
+            let blocks = text.match_indices(BEGIN).map(|(at, _)| &text[at..]);
+            blocks.map(first_pem_key).collect()
+        }
+        "" => Err("it is empty".to_owned()),
+        _ if text.starts_with("ssh-") || text.starts_with("ecdsa-") => {
+            Err("it is an OpenSSH key\n  fix: convert it with `ssh-keygen -e -m PKCS8`".to_owned())
+        }
+        _ => Err("it is no JSON object, and has no line `-----BEGIN PUBLIC KEY-----`".to_owned()),
     }
-    let key = |family: &str, key| Key {
-        family: family.to_owned(),
-        key,
+}
+
+fn first_pem_key(pem: &str) -> Result<Key, String> {
+    let read = |family: &str, key: jsonwebtoken::errors::Result<DecodingKey>| {
+        let (family, key) = (family.to_owned(), key.ok()?);
+        Some(Key { family, key })
     };
-    (DecodingKey::from_ec_pem(pem).map(|it| key("EC", it)))
-        .or_else(|_| DecodingKey::from_ed_pem(pem).map(|it| key("OKP", it)))
-        .or_else(|_| DecodingKey::from_rsa_pem(pem).map(|it| key("RSA", it)))
-        .map_err(|error| error.to_string())
+    let bytes = pem.as_bytes();
+    match pem.split("-----").nth(1).unwrap_or_default() {
+        label if label.contains("PRIVATE") => Err("it is a private key\n  \
+            fix: give its public half, which `openssl pkey -pubout` writes"
+            .to_owned()),
+        "BEGIN PUBLIC KEY" | "BEGIN RSA PUBLIC KEY" | "BEGIN CERTIFICATE" => {
+            let why = "its PEM is damaged or cut off, or holds no RSA, EC or Ed25519 key";
+            read("EC", DecodingKey::from_ec_pem(bytes))
+                .or_else(|| read("OKP", DecodingKey::from_ed_pem(bytes)))
+                .or_else(|| read("RSA", DecodingKey::from_rsa_pem(bytes)))
+                .ok_or_else(|| why.to_owned())
+        }
+        label => Err(format!("its PEM starts with `{label:.40}`")),
+    }
 }
 
 fn protected_header(signature: &Value) -> Option<Value> {

@@ -84,3 +84,28 @@ fn a_file_that_is_no_baseline_is_not_overwritten() {
         assert_eq!(project.read("other.json"), text);
     }
 }
+
+#[test]
+fn a_bad_key_file_is_refused_with_its_cause() {
+    let (project, pair) = (Project::new(), rcgen::KeyPair::generate().unwrap());
+    let public = pair.public_key_pem();
+    for (text, cause) in [
+        (String::new(), "it is empty"),
+        (pair.serialize_pem(), "it is a private key"),
+        (public[..public.len() / 2].to_owned(), "damaged or cut off"),
+        (public.replace("PUBLIC KEY", "X509 CRL"), "BEGIN X509 CRL"),
+        (public.replace("-----BEGIN", ""), "has no line `-----BEGIN"),
+        ("ssh-ed25519 AAAA me".to_owned(), "OpenSSH"),
+        (r#"{ "kty": "EC" }"#.to_owned(), "lacks a member"),
+        // Every key of a file counts, so a damaged second one is noticed.
+        (format!("{public}-----BEGIN PUBLIC KEY-----"), "damaged"),
+    ] {
+        project.write("key.pem", text);
+        let ran = project.run("--fixture --only card --card-key key.pem");
+        ran.exits(2).says("key.pem").says(cause);
+    }
+    project.write("key.pem", as_windows_saves(&public));
+    project
+        .run("--fixture --only card --card-key key.pem")
+        .exits(0);
+}
