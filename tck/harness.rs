@@ -145,7 +145,7 @@ impl Shared {
         let (agent, settings) = runtime.block_on(async { (self.start)().await });
         let run = runtime.block_on(Run::prepare(Arc::clone(&self.suite), settings));
         let run = run.map_err(|error| error.to_string())?;
-        match run.report(Vec::new(), false).problem {
+        match run.problem() {
             Some(trouble) => Err(format!(
                 "{}\nfix: {}",
                 printable(&trouble.message),

@@ -141,6 +141,12 @@ pub struct Credentials {
     pub api_key: Option<String>,
 }
 
+impl Credentials {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.headers.is_empty() && self.bearer.is_none() && self.api_key.is_none()
+    }
+}
+
 impl std::fmt::Debug for Credentials {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Credentials").finish_non_exhaustive()

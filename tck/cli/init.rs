@@ -117,7 +117,7 @@ fn compose(
     settings: &Settings,
     given: Vec<(String, toml::Value)>,
 ) -> String {
-    let card = run.card().unwrap_or(&Value::Null);
+    let card = run.card().map_or(&Value::Null, |card| &card.0);
     let mut text = format!(
         "# a2a-tck options for {}.\n\
          # Each key is also a flag (see a2a-tck --help), and a flag wins over this file.\n\

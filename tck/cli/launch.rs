@@ -75,7 +75,7 @@ impl Launch {
         let prepared = stop.asked.run_until_cancelled(async {
             let trouble = self.wait_for_card().await;
             let run = Run::prepare(suite, self.settings.clone()).await?;
-            if run.report(Vec::new(), false).problem.is_none() {
+            if run.problem().is_none() {
                 return Ok(Ok(run));
             }
             let mut report = run.execute(stop.asked.clone(), |_| ()).await;

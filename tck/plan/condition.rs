@@ -3,7 +3,7 @@
 use a2a_tck_schemas::Transport;
 
 use crate::{
-    Credentials, Scenario,
+    Scenario,
     discover::host,
     drive::{Halt, Session},
     json::items,
@@ -37,11 +37,6 @@ pub(super) fn skip(
 fn holds(condition: Condition, session: &Session, index: Option<usize>) -> bool {
     let (card, settings) = (&session.agent.card, session.settings());
     let interface = index.map(|index| &session.agent.interfaces[index]);
-    let Credentials {
-        headers,
-        bearer,
-        api_key,
-    } = &settings.credentials;
     match condition {
         Condition::Streaming => card.offers("streaming"),
         Condition::Push => card.offers("pushNotifications"),
@@ -58,7 +53,7 @@ fn holds(condition: Condition, session: &Session, index: Option<usize>) -> bool 
             index.is_some_and(|index| session.other_interface(index).is_some())
         }
         Condition::ServedCard => session.agent.card_exchange.response.is_some(),
-        Condition::Credentials => !headers.is_empty() || bearer.is_some() || api_key.is_some(),
+        Condition::Credentials => !settings.credentials.is_empty(),
         Condition::ClientCertificate => settings.identity_pem.is_some(),
         Condition::Outsider => settings.outsider.is_some(),
         Condition::CardKeys => session.card_keys.is_some(),

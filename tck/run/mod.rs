@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use a2a_tck_schemas::yaml::suggestion;
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use serde_json::Value;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::Instant,
@@ -18,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use self::{result::Reporter, secrets::Secrets};
 use crate::{
     Binding, MessageEstimate, Scenario, Settings, SettingsError, Suite,
-    discover::{discover, host},
+    discover::{Card, discover, host},
     drive::{self, Halt, Played, Session},
     net::Network,
     plan::{self, Case, Selection},
@@ -81,11 +80,11 @@ impl Run {
     }
 
     /// The agent's card, as it arrived.
-    pub(crate) fn card(&self) -> Option<&Value> {
+    pub(crate) fn card(&self) -> Option<&Card> {
         self.session
             .as_ref()
             .ok()
-            .map(|session| &session.agent.card.0)
+            .map(|session| &session.agent.card)
     }
 
     /// How many messages the run would send at most.
@@ -211,15 +210,29 @@ impl Run {
         }
     }
 
-    /// The report of a run that gave these results.
-    pub(crate) fn report(&self, results: Vec<ScenarioResult>, interrupted: bool) -> Report {
-        const LONGEST: usize = 600;
-        let shown = |text: &str| self.secrets.mask_and_cut(text, LONGEST);
-        let session = self.session.as_ref().ok();
-        let problem = self
+    /// Why the target cannot be judged, fit to show.
+    pub(crate) fn problem(&self) -> Option<Trouble> {
+        let trouble = self
             .session
             .as_ref()
-            .map_or_else(Some, |session| session.agent.problem.as_ref());
+            .map_or_else(Some, |it| it.agent.problem.as_ref())?;
+        Some(self.shown_trouble(trouble))
+    }
+
+    pub(crate) fn shown_trouble(&self, Trouble { message, fix }: &Trouble) -> Trouble {
+        Trouble::new(self.shown(message), self.shown(fix))
+    }
+
+    /// Outside text, masked and of a readable length.
+    pub(crate) fn shown(&self, text: &str) -> String {
+        const LONGEST: usize = 600;
+        self.secrets.mask_and_cut(text, LONGEST)
+    }
+
+    /// The report of a run that gave these results.
+    pub(crate) fn report(&self, results: Vec<ScenarioResult>, interrupted: bool) -> Report {
+        let shown = |text: &str| self.shown(text);
+        let session = self.session.as_ref().ok();
         let from_card =
             |session: &Session, name| shown(field(&session.agent.card.0, name).unwrap_or_default());
         Report {
@@ -231,7 +244,7 @@ impl Run {
                 version: from_card(it, "version"),
                 convention: it.convention_name(),
             }),
-            problem: problem.map(|it| Trouble::new(shown(&it.message), shown(&it.fix))),
+            problem: self.problem(),
             notes: session
                 .iter()
                 .flat_map(|it| &it.agent.notes)

@@ -66,6 +66,11 @@ impl Secrets {
                 .chain(&settings.webhook_url)
                 .flat_map(url_secrets),
         );
+        Self::of(&values, headers)
+    }
+
+    /// Masks these values wherever they stand, and these headers whatever they hold.
+    pub(crate) fn of(values: &[String], headers: Vec<HeaderName>) -> Self {
         let mut texts: Vec<_> = values
             .iter()
             .filter(|it| !it.is_empty())

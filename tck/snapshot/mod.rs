@@ -127,7 +127,7 @@ impl Recorder {
         on_case: impl Fn(),
     ) -> Recording {
         let mut recording = Recording {
-            troubles: Vec::from_iter(run.report(Vec::new(), false).problem),
+            troubles: Vec::from_iter(run.problem()),
             ..Recording::default()
         };
         let Ok(session) = &run.session else {
