@@ -12,6 +12,7 @@
 
 mod baseline;
 mod binding;
+mod card;
 mod cli;
 mod client;
 mod discover;
@@ -19,7 +20,9 @@ mod drive;
 mod exchange;
 mod explore;
 mod files;
+mod halt;
 mod harness;
+mod host;
 mod json;
 mod judge;
 mod model;
@@ -27,6 +30,7 @@ mod net;
 mod plan;
 pub mod report;
 mod run;
+mod secrets;
 mod settings;
 pub mod snapshot;
 mod suite;
@@ -37,11 +41,11 @@ mod wire;
 
 pub use baseline::Baseline;
 pub use binding::Binding;
+pub use card::CardKeys;
 pub use cli::command_line;
 pub use exchange::Caller;
 pub use files::FileError;
 pub use harness::Harness;
-pub use judge::CardKeys;
 pub use plan::MessageEstimate;
 pub use run::Run;
 pub use settings::{CardSource, Credentials, Mapping, Settings, SettingsError};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::Binding;
+use crate::{Binding, suite::Behaviour};
 
 /// Everything that a run needs to know besides the suite. Start from [`Settings::new`].
 #[derive(Debug, Clone)]
@@ -107,6 +107,14 @@ impl Settings {
             trace: false,
             share_tasks: true,
         }
+    }
+
+    /// The user's message for a behaviour.
+    pub(crate) fn mapping_for(&self, behaviour: &Behaviour) -> Option<&Mapping> {
+        let mapped = |name: &Option<String>| self.mappings.get(name.as_ref()?);
+        (self.mappings.get(&behaviour.name))
+            .or_else(|| mapped(&behaviour.like))
+            .or_else(|| mapped(&behaviour.follows)?.follow_up.as_deref())
     }
 
     pub(crate) fn task_deadline(&self) -> Duration {

@@ -1,9 +1,18 @@
 //! Words for what keeps the kit from judging, and for the way out.
 
-use crate::{
-    exchange::{End, ErrorClass, Exchange, WireError},
-    report::Trouble,
-};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::exchange::{End, ErrorClass, Exchange, WireError};
+
+/// Something that kept the kit from telling, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Trouble {
+    /// What happened.
+    pub message: String,
+    /// What to do.
+    pub fix: String,
+}
 
 impl Trouble {
     pub(crate) fn new(message: impl Into<String>, fix: impl Into<String>) -> Self {

@@ -104,6 +104,11 @@ impl Operation {
         matches!(self, Self::SendStreamingMessage | Self::SubscribeToTask)
     }
 
+    /// Whether the operation changes nothing and answers at once.
+    pub fn is_read(self) -> bool {
+        self.verb() == "GET"
+    }
+
     /// Whether the request carries a message for the agent.
     pub const fn sends_message(self) -> bool {
         matches!(self, Self::SendMessage | Self::SendStreamingMessage)

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::{Applied, Call, History};
 use crate::{
     Binding,
-    drive::Halt,
     exchange::{self, Request},
+    halt::Halt,
     json::{quote, quote_or_nothing},
     judge::Docket,
     wire::{self, grpc},

@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::interface::{self, Entry};
 use crate::{
     Binding,
-    discover::Card,
-    drive::Halt,
+    card::Card,
     exchange::{Exchange, Request},
+    halt::Halt,
 };
 
 pub(super) struct Call {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Applied, Call, History};
 use crate::{
-    Settings, discover::Card, drive::Halt, json::items, judge::Docket, run::Secrets, task::field,
+    Settings, card::Card, halt::Halt, json::items, judge::Docket, secrets::Secrets, task::field,
 };
 
 /// Where the credential of a scheme travels.

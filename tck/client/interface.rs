@@ -6,12 +6,8 @@ use url::Url;
 
 use super::{Applied, Call, History};
 use crate::{
-    Binding,
-    discover::{major_minor, parse_address},
-    drive::Halt,
-    json::quote_or_nothing,
-    judge::Docket,
-    task::field,
+    Binding, card::major_minor, halt::Halt, host::parse_address, json::quote_or_nothing,
+    judge::Docket, task::field,
 };
 
 /// An interface of the card.

@@ -12,8 +12,9 @@ use url::Url;
 use super::{Call, credentials, params};
 use crate::{
     Binding, Settings,
-    discover::{Card, parse_address},
+    card::Card,
     exchange::{Exchange, Request, Response, Subject},
+    host::parse_address,
     json,
     net::{self, Network},
     wire::{self, grpc},

@@ -3,7 +3,7 @@
 use a2a_tck_schemas::ErrorKind;
 
 use super::{Applied, Call, History};
-use crate::{drive::Halt, json, judge::Docket, task::field};
+use crate::{halt::Halt, json, judge::Docket, task::field};
 
 pub(super) fn judge(call: &Call, history: &History, docket: &mut Docket) -> Applied {
     let sent = call

@@ -28,7 +28,8 @@ use self::{
 };
 use crate::{
     Binding, Settings, SettingsError, Suite,
-    drive::{Halt, Played},
+    drive::Played,
+    halt::Halt,
     judge::{Breach, Breaches},
     plan::{Case, Selection},
     report::{Report, ScenarioResult, Trouble, counted},

@@ -3,7 +3,7 @@
 use a2a_tck_schemas::{Operation, PROTOCOL_VERSION, header};
 
 use super::{Applied, Call, History};
-use crate::{drive::Halt, judge::Docket};
+use crate::{halt::Halt, judge::Docket};
 
 pub(super) fn judge_version(call: &Call, _: &History, docket: &mut Docket) -> Applied {
     let current = call.interfaces().filter(|it| it.is_current());

@@ -1,11 +1,16 @@
 //! The interfaces of a card: which to test, and where to dial them.
 
-use a2a_tck_schemas::{PROTOCOL_VERSION, Transport};
+use a2a_tck_schemas::Transport;
 use serde_json::Value;
 use url::Url;
 
-use super::{Card, host};
-use crate::{Binding, Settings, report::Trouble, task::field};
+use crate::{
+    Binding, Settings,
+    card::{Card, major_minor},
+    host::{self, parse_address},
+    task::field,
+    trouble::Trouble,
+};
 
 /// No real card comes near this, and each interface costs a whole run.
 const MOST_INTERFACES: usize = 32;
@@ -23,38 +28,6 @@ pub(crate) struct Interface {
     pub tenant: Option<String>,
     /// The card offers protocol 0.3 at the same address.
     pub serves_legacy: bool,
-}
-
-/// An interface's address as a URL. gRPC also goes by `host:port`, and has no path.
-pub(crate) fn parse_address(transport: Transport, address: &str, target: &Url) -> Option<Url> {
-    let is_http = |url: &Url| matches!(url.scheme(), "http" | "https") && url.has_host();
-    if transport != Transport::Grpc {
-        return Url::parse(address).ok().filter(is_http);
-    }
-    let (scheme, authority) = match address.split_once("://") {
-        Some((scheme @ ("http" | "https"), rest)) => (scheme, rest),
-        Some(("grpcs", rest)) => ("https", rest),
-        Some(("grpc" | "dns", rest)) => ("", rest.trim_start_matches('/')),
-        Some(_) => return None,
-        None if address.starts_with('/') => return None,
-        None => ("", address),
-    };
-    let has_plain_port = Url::parse(&format!("https://{authority}"))
-        .ok()?
-        .port()
-        .is_some();
-    let implied = if has_plain_port {
-        target.scheme()
-    } else {
-        "https"
-    };
-    let mut url = Url::parse(&format!(
-        "{}://{authority}",
-        if scheme.is_empty() { implied } else { scheme }
-    ))
-    .ok()?;
-    url.set_path("");
-    Some(url)
 }
 
 /// The interfaces to test, and a note on each that is left out.
@@ -93,17 +66,6 @@ pub(super) fn of(
     }
     interfaces.sort_by_key(|it| it.transport);
     Ok((interfaces, notes))
-}
-
-/// A missing version is a finding on the card, and no reason to leave the interface untested.
-pub(crate) fn major_minor(entry: &Value) -> String {
-    let version = field(entry, "protocolVersion").unwrap_or(PROTOCOL_VERSION);
-    let mut numbers = version.trim_start_matches('v').split('.');
-    format!(
-        "{}.{}",
-        numbers.next().unwrap_or_default(),
-        numbers.next().unwrap_or("0")
-    )
 }
 
 fn resolve(card: &Card, entry: &Value, transport: Transport, settings: &Settings) -> Interface {
@@ -159,46 +121,5 @@ fn dial(
             "put the https URL in the card",
         ),
         Some(url) => Ok(url),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn grpc_addresses_take_every_usual_form() {
-        for (target, address, dialled) in [
-            (
-                "http://localhost",
-                "127.0.0.1:9001",
-                Some("http://127.0.0.1:9001/"),
-            ),
-            (
-                "https://a.example",
-                "a.example:9001",
-                Some("https://a.example:9001/"),
-            ),
-            (
-                "http://a.example",
-                "a.example:443",
-                Some("https://a.example/"),
-            ),
-            (
-                "http://localhost",
-                "dns:///[::1]:9001",
-                Some("http://[::1]:9001/"),
-            ),
-            (
-                "https://a.example",
-                "http://a.example:1/a2a",
-                Some("http://a.example:1/"),
-            ),
-            ("http://localhost", "/grpc", None),
-            ("http://localhost", "", None),
-        ] {
-            let url = parse_address(Transport::Grpc, address, &target.parse().unwrap());
-            assert_eq!(url.as_ref().map(Url::as_str), dialled, "{address}");
-        }
     }
 }

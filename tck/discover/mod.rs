@@ -1,19 +1,15 @@
 //! From a target to its card and the interfaces to test.
 
-mod card;
-pub(crate) mod host;
 mod interface;
+mod keys;
 mod search;
 
 use std::sync::Arc;
 
-pub(crate) use self::{
-    card::Card,
-    interface::{Interface, major_minor, parse_address},
-};
+pub(crate) use self::interface::Interface;
 use crate::{
-    Binding, Settings, SettingsError, exchange::Exchange, net::Network, report::Trouble,
-    task::field,
+    Binding, CardKeys, Settings, SettingsError, card::Card, exchange::Exchange, net::Network,
+    task::field, trouble::Trouble,
 };
 
 /// A card that is meant as one of protocol 1.x.
@@ -22,11 +18,24 @@ pub(crate) struct Agent {
     pub card: Card,
     pub card_exchange: Arc<Exchange>,
     pub at_old_path: bool,
+    pub card_keys: Option<CardKeys>,
     /// Those to test, by binding.
     pub interfaces: Vec<Interface>,
     pub notes: Vec<String>,
     /// Why no interface can be tested. The card itself still is.
     pub problem: Option<Trouble>,
+}
+
+impl Agent {
+    /// The next dialled interface that has another binding and the same tenant.
+    pub(crate) fn other_interface(&self, here: usize) -> Option<usize> {
+        let interfaces = &self.interfaces;
+        let is_twin = |index: &usize| {
+            let (one, other) = (&interfaces[here], &interfaces[*index]);
+            other.url.is_ok() && other.transport != one.transport && other.tenant == one.tenant
+        };
+        (here + 1..interfaces.len()).chain(0..here).find(is_twin)
+    }
 }
 
 /// Whether the agent's card can be fetched yet. Settings that can never work count as an
@@ -41,9 +50,12 @@ pub(crate) async fn card_answers(settings: &Settings) -> bool {
 }
 
 pub(crate) async fn discover(network: &Network) -> Result<Result<Agent, Trouble>, SettingsError> {
-    Ok(search::find(network)
-        .await?
-        .and_then(|found| survey(found, &network.settings)))
+    let found = search::find(network).await?;
+    let mut agent = found.and_then(|found| survey(found, &network.settings));
+    if let Ok(agent) = &mut agent {
+        keys::gather(network, agent).await?;
+    }
+    Ok(agent)
 }
 
 fn survey(found: search::Found, settings: &Settings) -> Result<Agent, Trouble> {
@@ -100,6 +112,7 @@ fn survey(found: search::Found, settings: &Settings) -> Result<Agent, Trouble> {
     Ok(Agent {
         card,
         card_exchange: exchange,
+        card_keys: settings.card_keys.clone(),
         at_old_path,
         interfaces,
         notes,

@@ -1,18 +1,20 @@
 //! Finding the card, and saying what is there instead when there is none.
 
-use std::{fs, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 use a2a_tck_schemas::CARD_PATH;
 use http::Method;
 use url::Url;
 
-use super::{Card, host};
 use crate::{
     Binding, CardSource, SettingsError,
+    card::Card,
     exchange::{End, Exchange, Payload, Subject},
+    files::read_text,
+    host,
     net::{Network, fetch},
-    report::Trouble,
     task::field,
+    trouble::Trouble,
     wire,
 };
 
@@ -156,9 +158,8 @@ fn read(path: &Path, target: &Url) -> Result<Found, SettingsError> {
     let unusable = |why: &dyn std::fmt::Display| {
         SettingsError(format!("cannot use the card {}: {why}", path.display()))
     };
-    let text = fs::read_to_string(path).map_err(|error| unusable(&error))?;
-    let json = crate::json::parse(text.trim_start_matches('\u{FEFF}').as_bytes())
-        .map_err(|error| unusable(&error))?;
+    let text = read_text(path).map_err(|error| SettingsError(error.to_string()))?;
+    let json = crate::json::parse(text.as_bytes()).map_err(|error| unusable(&error))?;
     let url = std::path::absolute(path)
         .ok()
         .and_then(|it| Url::from_file_path(it).ok())

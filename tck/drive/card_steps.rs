@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Halt, Played, Session, request};
+use super::{Played, Session, request};
 use crate::{
     Binding,
     exchange::Subject,
+    halt::Halt,
     judge::{self, Breaches, expectation},
-    report::Trouble,
     suite::{Action, Scenario, Step, template::Variables},
     transcript::{Role, Transcript},
+    trouble::Trouble,
 };
 
 pub(super) async fn play_on_card(
@@ -61,12 +62,7 @@ pub(super) async fn step_without_a_link(
         }
         Action::Card => {
             let index = transcript.add(card_exchange.clone(), Role::Judged);
-            judge::judge_card(
-                &session.agent,
-                session.card_keys.as_ref(),
-                session.settings(),
-                &mut breaches.on(index),
-            );
+            judge::judge_card(&session.agent, session.settings(), &mut breaches.on(index));
             index
         }
         Action::Raw(raw) => {

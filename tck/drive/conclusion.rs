@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::{
-    Halt,
     given::check_situation,
     player::Player,
     polling::{LAG_PAUSES, PURGED, is_not_found, may_be_passing},
@@ -18,11 +17,16 @@ use super::{
 use crate::{
     Caller,
     exchange::{End, ErrorClass, Exchange, WireError},
+    halt::Halt,
     json::items,
     judge::{Breaches, Docket, expectation},
-    report::{MASK, Trouble},
-    suite::{Action, Pace, Step, is_read, template, template::Variables},
+    secrets::MASK,
+    suite::{
+        Action, Pace, Step,
+        template::{self, Variables},
+    },
     task::{self, Phase, field},
+    trouble::Trouble,
 };
 
 /// A list that one scenario made never needs more.
@@ -252,7 +256,7 @@ impl Player<'_> {
             && exchange.request.caller == Caller::Main
             && exchange
                 .operation()
-                .is_some_and(|it| is_read(it) && reads_own(it))
+                .is_some_and(|it| it.is_read() && reads_own(it))
     }
 
     /// Skips the scenario if a task has moved on. `false` if it is gone, as a purged one would be.
@@ -337,7 +341,7 @@ fn check_progress(step: &Step, exchange: &Exchange) -> Result<(), Halt> {
         .expectations
         .iter()
         .all(|it| it.error.is_empty() && it.except.is_empty());
-    let changes = exchange.operation().is_some_and(|it| !is_read(it));
+    let changes = exchange.operation().is_some_and(|it| !it.is_read());
     if needs_result && changes && exchange.refusal().is_some() {
         return Err(Halt::not_exercised(format!(
             "{} was refused",

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
-use super::{Halt, Session, flight::Flight, link::Link, unknown_id, watch::Goal};
+use super::{Session, flight::Flight, link::Link, unknown_id, watch::Goal};
 use crate::{
     Caller,
     exchange::{End, Exchange},
+    halt::Halt,
     judge::Breaches,
     net::Meter,
-    report::Trouble,
     task::{Event, Phase},
     transcript::{Role, Transcript, made_task},
+    trouble::Trouble,
 };
 
 pub(super) struct Conversation<'s> {

@@ -15,7 +15,6 @@ use crate::{
     Binding,
     exchange::{End, ErrorClass, Exchange, Request, Subject},
     net::{Meter, Progress, Transfer},
-    suite::is_read,
 };
 
 /// How often a request is tried while nothing gets through.
@@ -234,7 +233,7 @@ fn may_repeat(exchange: &Exchange) -> bool {
             exchange.request.task_id(operation).is_none()
         }
         Some(operation) => {
-            is_read(operation) || operation.streams() || operation == Operation::CancelTask
+            operation.is_read() || operation.streams() || operation == Operation::CancelTask
         }
         None => true,
     };

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
-    Halt, conversation::Conversation, link::Link, opening::Opening, player::Player,
+    conversation::Conversation, link::Link, opening::Opening, player::Player,
     polling::may_be_passing, prompt::Prompt, request, unknown_id, watch::Goal,
 };
 use crate::{
     Caller,
     exchange::Exchange,
+    halt::Halt,
     json,
     judge::expectation,
-    report::Trouble,
     suite::{Behaviour, Call, GIVEN_NAME, Pace, Step, template},
     task::{self, Event},
+    trouble::Trouble,
 };
 
 impl Player<'_> {
@@ -25,6 +26,7 @@ impl Player<'_> {
         }
         let session = self.talk.session;
         let other = session
+            .agent
             .other_interface(self.interface)
             .and_then(|index| session.links[index].clone().ok());
         let link = other.ok_or_else(|| Halt::not_exercised("no other binding is under test"))?;

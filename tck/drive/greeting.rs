@@ -7,7 +7,6 @@ use a2a_tck_schemas::{ErrorKind, Operation};
 use serde_json::{Value, json};
 
 use super::{
-    Halt,
     conversation::{Conversation, Prepared},
     link::Link,
     unknown_id,
@@ -15,7 +14,8 @@ use super::{
 use crate::{
     Binding, Caller,
     exchange::{ErrorClass, Exchange, Payload},
-    report::Trouble,
+    halt::Halt,
+    trouble::Trouble,
 };
 
 impl Conversation<'_> {

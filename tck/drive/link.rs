@@ -16,10 +16,11 @@ use url::Url;
 use super::{conversation::Prepared, opening::Opening};
 use crate::{
     Binding, Caller, SettingsError,
-    discover::{Card, Interface},
+    card::Card,
+    discover::Interface,
     exchange::{End, Exchange, Subject},
     net::{Network, Presented},
-    report::Trouble,
+    trouble::Trouble,
 };
 
 /// After this many calls of one kind in a row have hung or flooded, no more are made.

@@ -10,7 +10,6 @@ use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
 use super::{
-    Halt,
     conversation::{Conversation, Prepared},
     link::Link,
     polling::may_be_passing,
@@ -20,9 +19,10 @@ use super::{
 use crate::{
     Binding, Caller,
     exchange::Payload,
-    report::Trouble,
+    halt::Halt,
     suite::{DEFAULT_BEHAVIOUR, Until},
     task::{self, Phase},
+    trouble::Trouble,
 };
 
 /// What an agent of the id convention says when it completes a task.

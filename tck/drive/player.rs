@@ -7,7 +7,7 @@ use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Halt, Session,
+    Session,
     card_steps::{play_on_card, step_without_a_link},
     conversation::Conversation,
     flight::Flight,
@@ -18,10 +18,14 @@ use super::{
 use crate::{
     discover::Interface,
     exchange::End,
+    halt::Halt,
     judge::Breaches,
     net::Meter,
     plan::Case,
-    suite::{Action, Call, Raw, Scenario, Step, template, template::Variables},
+    suite::{
+        Action, Call, Raw, Scenario, Step,
+        template::{self, Variables},
+    },
     transcript::Transcript,
 };
 
@@ -112,7 +116,7 @@ fn describe(interface: &Interface, session: &Session) -> Value {
 /// The most general mapping that would give a behaviour, unless the user has one already.
 fn mapping_to_suggest(name: &str, session: &Session) -> Option<String> {
     let behaviour = session.suite.behaviour(name);
-    let is_unmapped = super::mapping_for(behaviour, session.settings()).is_none();
+    let is_unmapped = session.settings().mapping_for(behaviour).is_none();
     is_unmapped.then(|| behaviour.like.as_ref().unwrap_or(&behaviour.name).clone())
 }
 

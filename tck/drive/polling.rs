@@ -6,15 +6,16 @@ use a2a_tck_schemas::{ErrorKind, Operation};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
-use super::{Halt, conversation::Conversation};
+use super::conversation::Conversation;
 use crate::{
     Caller,
     exchange::{ErrorClass, Exchange},
+    halt::Halt,
     json::items,
     judge::{self, Breaches},
-    report::Trouble,
-    suite::{Until, is_read},
+    suite::Until,
     task::{self, Phase},
+    trouble::Trouble,
 };
 
 /// The pauses before a read is made again in case the agent's store lags.
@@ -35,7 +36,12 @@ impl Conversation<'_> {
                 .filter(|it| it.may_be_lag)
                 .map(|it| it.exchange)
                 .collect();
-            doubtful.retain(|index| self.transcript.get(*index).operation().is_some_and(is_read));
+            doubtful.retain(|index| {
+                self.transcript
+                    .get(*index)
+                    .operation()
+                    .is_some_and(Operation::is_read)
+            });
             doubtful.sort_unstable();
             doubtful.dedup();
             if doubtful.is_empty() {
@@ -177,7 +183,7 @@ pub(super) fn is_not_found(exchange: &Exchange) -> bool {
 /// The protocol allows an internal error now and then, so only one that stays counts.
 pub(super) fn may_be_passing(exchange: &Exchange) -> bool {
     let can_repeat = |it: Operation| {
-        is_read(it) || (it.sends_message() && exchange.request.task_id(it).is_none())
+        it.is_read() || (it.sends_message() && exchange.request.task_id(it).is_none())
     };
     !exchange.request.invalid
         && exchange.operation().is_some_and(can_repeat)

@@ -4,12 +4,13 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Halt, Session,
+    Session,
     opening::{Convention, Opening},
 };
 use crate::{
-    Mapping, Settings,
-    discover::Card,
+    Mapping,
+    card::Card,
+    halt::Halt,
     json::items,
     suite::{Behaviour, DEFAULT_BEHAVIOUR, Pace},
 };
@@ -28,17 +29,6 @@ pub(super) struct Prompt {
     pub is_promised: bool,
 }
 
-/// The user's message for a behaviour.
-pub(crate) fn mapping_for<'s>(
-    behaviour: &Behaviour,
-    settings: &'s Settings,
-) -> Option<&'s Mapping> {
-    let mapped = |name: &Option<String>| settings.mappings.get(name.as_ref()?);
-    (settings.mappings.get(&behaviour.name))
-        .or_else(|| mapped(&behaviour.like))
-        .or_else(|| mapped(&behaviour.follows)?.follow_up.as_deref())
-}
-
 pub(super) fn takes_text(card: &Card) -> bool {
     card.takes("text/plain")
         || !items(&card.0["defaultInputModes"])
@@ -54,7 +44,7 @@ impl Prompt {
         opening: &Opening,
     ) -> Result<Self, Halt> {
         match (
-            mapping_for(behaviour, session.settings()),
+            session.settings().mapping_for(behaviour),
             opening.convention,
         ) {
             (Some(mapping), _) => Ok(Self::mapped(mapping)),
@@ -76,7 +66,7 @@ impl Prompt {
 
     pub(super) fn default_for(session: &Session, convention: Option<Convention>) -> Self {
         let behaviour = session.suite.behaviour(DEFAULT_BEHAVIOUR);
-        match (mapping_for(behaviour, session.settings()), convention) {
+        match (session.settings().mapping_for(behaviour), convention) {
             (Some(mapping), _) => Self::mapped(mapping),
             (None, Some(convention)) => Self::triggered(behaviour, convention),
             (None, None) => Self::new(harmless_part(&session.agent.card), PLAIN_ID),

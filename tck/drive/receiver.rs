@@ -18,13 +18,12 @@ use url::Url;
 
 use crate::{
     Binding,
-    discover::host,
     exchange::{Exchange, Request, Subject},
-    json,
+    host, json,
     judge::webhook::tells_of,
     net::Network,
-    report::Trouble,
     suite::Until,
+    trouble::Trouble,
     wire,
 };
 

@@ -6,10 +6,11 @@ use a2a_tck_schemas::{Operation, header, media_type};
 use http::{HeaderName, HeaderValue, header::CONTENT_TYPE};
 use serde_json::Value;
 
-use super::{Halt, link::Link};
+use super::link::Link;
 use crate::{
     Binding, Caller,
     exchange::{Exchange, Request, Subject},
+    halt::Halt,
     suite::{Raw, Sending, template::Variables},
     wire::{self, Unencodable},
 };

@@ -13,23 +13,23 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::OnceCell;
 
-use super::{
-    Halt, conversation::Conversation, link::Link, opening::Convention, receiver::Receiver,
-};
+use super::{conversation::Conversation, link::Link, opening::Convention, receiver::Receiver};
 use crate::{
-    Caller, CardKeys, Settings, SettingsError, Suite,
-    discover::{Agent, host},
-    judge,
-    net::{Meter, Network, fetch},
-    report::Trouble,
+    Caller, Settings, SettingsError, Suite,
+    discover::Agent,
+    halt::Halt,
+    host,
+    net::{Meter, Network},
+    plan::Planner,
     settings::REMOTE_MESSAGE_LIMIT,
+    trouble::Trouble,
 };
 
 pub(crate) struct Session {
     pub suite: Arc<Suite>,
     pub network: Arc<Network>,
     pub agent: Agent,
-    pub card_keys: Option<CardKeys>,
+
     /// One for each of the agent's interfaces, or why it is not dialled.
     pub(super) links: Vec<Result<Arc<Link>, Trouble>>,
     pub(super) receiver: OnceCell<Result<Receiver, Trouble>>,
@@ -40,10 +40,10 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) async fn new(
+    pub(crate) fn new(
         suite: Arc<Suite>,
         network: Arc<Network>,
-        mut agent: Agent,
+        agent: Agent,
     ) -> Result<Self, SettingsError> {
         let mut links = Vec::new();
         for interface in &agent.interfaces {
@@ -57,12 +57,11 @@ impl Session {
                 Err(trouble) => Err(trouble.clone()),
             });
         }
-        let card_keys = card_keys(&network, &mut agent).await?;
+
         Ok(Self {
             suite,
             network,
             agent,
-            card_keys,
             links,
             receiver: OnceCell::new(),
             convention: OnceCell::new(),
@@ -73,6 +72,14 @@ impl Session {
 
     pub(crate) fn settings(&self) -> &Settings {
         &self.network.settings
+    }
+
+    pub(crate) fn planner(&self) -> Planner<'_> {
+        Planner {
+            suite: &self.suite,
+            agent: &self.agent,
+            settings: self.settings(),
+        }
     }
 
     pub(crate) fn messages_sent(&self) -> usize {
@@ -93,16 +100,6 @@ impl Session {
             .copied()
             .flatten()
             .map(|it| it.to_string())
-    }
-
-    /// The next dialled interface that has another binding and the same tenant.
-    pub(crate) fn other_interface(&self, here: usize) -> Option<usize> {
-        let interfaces = &self.agent.interfaces;
-        let is_twin = |index: &usize| {
-            let (one, other) = (&interfaces[here], &interfaces[*index]);
-            other.url.is_ok() && other.transport != one.transport && other.tenant == one.tenant
-        };
-        (here + 1..interfaces.len()).chain(0..here).find(is_twin)
     }
 
     pub(super) fn spend_message(&self) -> Result<(), Halt> {
@@ -143,44 +140,4 @@ impl Session {
         });
         let _ = tokio::time::timeout(self.settings().grace(), join_all(cancels)).await;
     }
-}
-
-/// The user's keys, and those that the signatures point to if the user asked for them.
-async fn card_keys(
-    network: &Network,
-    agent: &mut Agent,
-) -> Result<Option<CardKeys>, SettingsError> {
-    const MOST_KEY_SETS: usize = 4;
-    let settings = &network.settings;
-    let mut keys = settings.card_keys.clone();
-    for url in judge::key_set_urls(&agent.card.0)
-        .filter(|_| settings.fetch_card_keys)
-        .take(MOST_KEY_SETS)
-    {
-        if !host::is_allowed(&url, settings) {
-            agent.notes.push(format!(
-                "the key set {url} is on another host: fetching it needs --allow-host"
-            ));
-            continue;
-        }
-        match fetch(network, url.clone())
-            .await?
-            .result()
-            .map(CardKeys::from_json)
-        {
-            Some(Ok(fetched)) => keys.get_or_insert_default().extend(fetched),
-            _ => agent
-                .notes
-                .push(format!("no key set could be read from {url}")),
-        }
-    }
-    if let Some(form) = keys
-        .as_ref()
-        .and_then(|keys| keys.matching_form(&agent.card.0))
-    {
-        agent
-            .notes
-            .push(format!("the card's signature verifies over {form}"));
-    }
-    Ok(keys)
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     exchange::Exchange,
     json::items,
-    report::MASK,
+    secrets::MASK,
     task::{self, Event, Replica},
     transcript::Transcript,
 };

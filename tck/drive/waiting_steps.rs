@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use super::{
-    Halt,
     flight::Flight,
     player::Player,
     watch::{Followed, Goal},
 };
 use crate::{
+    halt::Halt,
     judge::expectation,
     suite::{Call, Pace, Step, Until, template},
     task,

@@ -7,9 +7,10 @@ use a2a_tck_schemas::Operation;
 use serde_json::json;
 use tokio::time::{Instant, timeout_at};
 
-use super::{Halt, conversation::Conversation, flight::Flight};
+use super::{conversation::Conversation, flight::Flight};
 use crate::{
     exchange::{End, Request},
+    halt::Halt,
     json::items,
     net::Progress,
     task::{self, Phase},

@@ -5,13 +5,14 @@ use std::{sync::Arc, time::Duration};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::{Halt, player::Player, receiver::Receiver};
+use super::{player::Player, receiver::Receiver};
 use crate::{
-    discover::host,
+    halt::Halt,
+    host,
     judge::webhook,
-    report::Trouble,
     suite::{Step, Until},
     transcript::Role,
+    trouble::Trouble,
 };
 
 /// How long a webhook on loopback may take once its task is seen to have settled.

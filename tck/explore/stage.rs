@@ -12,14 +12,7 @@ use super::{
     script::{Script, Step},
     writer::{self, Abilities},
 };
-use crate::{
-    Binding, Run,
-    discover::host,
-    drive::{Session, mapping_for},
-    plan,
-    report::ScenarioResult,
-    suite::DEFAULT_BEHAVIOUR,
-};
+use crate::{Binding, Run, drive::Session, host, report::ScenarioResult, suite::DEFAULT_BEHAVIOUR};
 
 pub(super) struct Stage<'r> {
     run: &'r Run,
@@ -136,9 +129,11 @@ impl<'r> Stage<'r> {
         let abilities = Abilities {
             streaming: card.offers("streaming"),
             push: card.offers("pushNotifications") && is_reachable,
-            other_binding: session.other_interface(interface).is_some(),
+            other_binding: session.agent.other_interface(interface).is_some(),
             more_turns: session.convention_name().is_some()
-                || mapping_for(session.suite.behaviour("another-turn"), settings).is_some(),
+                || settings
+                    .mapping_for(session.suite.behaviour("another-turn"))
+                    .is_some(),
         };
         self.script_of(interface, writer::write(moves, abilities))
     }
@@ -160,7 +155,7 @@ impl<'r> Stage<'r> {
             panic!("a generated scenario does not load: {mistake}");
         }
         let scenario = suite.scenarios().iter().filter(|it| it.id == id);
-        let mut cases = plan::plan(self.session, scenario).into_iter();
+        let mut cases = self.session.planner().cases(scenario).into_iter();
         let case = cases.find(|it| it.interface == Some(interface))?;
         drop(suite);
         let result = Box::pin(self.run.play_case(&case, None, &self.over)).await;

@@ -6,21 +6,17 @@ use a2a_tck_schemas::{CARD_PATH, Operation, Transport, media_type};
 use serde_json::Value;
 use url::Url;
 
-use super::{CardKeys, Docket, signature};
+use super::{Docket, signature};
 use crate::{
     Binding, Settings,
-    discover::{Agent, host, parse_address},
+    discover::Agent,
+    host::{self, parse_address},
     json::{items, quote},
     model,
     task::field,
 };
 
-pub(crate) fn judge_card(
-    agent: &Agent,
-    keys: Option<&CardKeys>,
-    settings: &Settings,
-    docket: &mut Docket,
-) {
+pub(crate) fn judge_card(agent: &Agent, settings: &Settings, docket: &mut Docket) {
     let (card, exchange) = (&agent.card, &agent.card_exchange);
     if agent.at_old_path {
         docket.add(
@@ -81,7 +77,7 @@ pub(crate) fn judge_card(
     });
     judge_skill_ids(&card.0, docket);
     judge_leftovers(agent, docket);
-    signature::judge(&card.0, keys, docket);
+    signature::judge(&card.0, agent.card_keys.as_ref(), docket);
 }
 
 fn judge_interface(interface: &Value, path: &str, settings: &Settings, docket: &mut Docket) {

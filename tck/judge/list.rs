@@ -126,10 +126,7 @@ pub(super) fn judge_pages(transcript: &Transcript, breaches: &mut Breaches) {
     let mut chain: Vec<&Value> = Vec::new();
     for (index, exchange) in transcript.judged() {
         let params = &exchange.request.params;
-        if exchange
-            .operation()
-            .is_some_and(|it| !crate::suite::is_read(it))
-        {
+        if exchange.operation().is_some_and(|it| !it.is_read()) {
             chain.clear();
         }
         let Some(page) = exchange

@@ -21,11 +21,9 @@ pub(crate) mod webhook;
 
 use a2a_tck_schemas::Operation;
 
-pub use self::signature::CardKeys;
 pub(crate) use self::{
     breach::{Breach, Breaches, Docket},
     card::judge_card,
-    signature::key_set_urls,
 };
 use crate::{
     Caller,

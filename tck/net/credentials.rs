@@ -2,7 +2,7 @@
 
 use http::{HeaderMap, HeaderName, HeaderValue, header};
 
-use crate::{Binding, Credentials, SettingsError, discover::Card, exchange::Request, task::field};
+use crate::{Binding, Credentials, SettingsError, card::Card, exchange::Request, task::field};
 
 /// What a wrong caller presents in place of a secret.
 const NEVER_ISSUED: &str = "a2a-tck-never-issued";

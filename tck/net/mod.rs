@@ -21,8 +21,8 @@ pub(crate) use self::{
 };
 use crate::{
     Binding, Settings, SettingsError,
-    discover::{host, parse_address},
     exchange::{Exchange, Subject},
+    host::{self, parse_address},
     wire,
 };
 

@@ -2,75 +2,70 @@
 
 use a2a_tck_schemas::Transport;
 
-use crate::{
-    Scenario,
-    discover::host,
-    drive::{Halt, Session},
-    json::items,
-    suite::Condition,
-};
+use super::Planner;
+use crate::{Scenario, halt::Halt, host, json::items, suite::Condition};
 
-/// Why a scenario is skipped on an interface, if it is. The card's word comes before the run's.
-pub(super) fn skip(
-    scenario: &Scenario,
-    session: &Session,
-    interface: Option<usize>,
-) -> Option<Halt> {
-    let wanted = scenario
-        .requires
-        .iter()
-        .map(|it| (*it, true))
-        .chain(scenario.unless.iter().map(|it| (*it, false)));
-    let unmet =
-        wanted.filter(|(condition, wanted)| holds(*condition, session, interface) != *wanted);
-    let (condition, wanted) =
-        unmet.min_by_key(|(condition, _)| is_about_the_run(*condition, session))?;
-    let (if_missing, if_present) = words(condition);
-    let reason = if wanted { if_missing } else { if_present };
-    Some(if is_about_the_run(condition, session) {
-        Halt::not_exercised(reason)
-    } else {
-        Halt::not_applicable(reason)
-    })
-}
-
-fn holds(condition: Condition, session: &Session, index: Option<usize>) -> bool {
-    let (card, settings) = (&session.agent.card, session.settings());
-    let interface = index.map(|index| &session.agent.interfaces[index]);
-    match condition {
-        Condition::Streaming => card.offers("streaming"),
-        Condition::Push => card.offers("pushNotifications"),
-        Condition::ExtendedCard => card.offers("extendedAgentCard"),
-        Condition::Security => card.requires_credentials(),
-        Condition::SecuritySchemes => card.schemes().next().is_some(),
-        Condition::RequiredExtension => card.extensions(true).next().is_some(),
-        Condition::OptionalExtension => card.extensions(false).next().is_some(),
-        Condition::Signature => !items(&card.0["signatures"]).is_empty(),
-        Condition::Tenant => interface.is_some_and(|it| it.tenant.is_some()),
-        Condition::LegacyInterface => interface.is_some_and(|it| it.serves_legacy),
-        Condition::Json => interface.is_none_or(|it| it.transport != Transport::Grpc),
-        Condition::OtherBinding => {
-            index.is_some_and(|index| session.other_interface(index).is_some())
-        }
-        Condition::ServedCard => session.agent.card_exchange.response.is_some(),
-        Condition::Credentials => !settings.credentials.is_empty(),
-        Condition::ClientCertificate => settings.identity_pem.is_some(),
-        Condition::Outsider => settings.outsider.is_some(),
-        Condition::CardKeys => session.card_keys.is_some(),
-        Condition::PrivateReceiver => settings.webhook_url.as_ref().is_none_or(host::is_private),
+impl Planner<'_> {
+    /// Why a scenario is skipped on an interface, if it is. The card's word comes before the run's.
+    pub(super) fn skip(&self, scenario: &Scenario, interface: Option<usize>) -> Option<Halt> {
+        let wanted = scenario
+            .requires
+            .iter()
+            .map(|it| (*it, true))
+            .chain(scenario.unless.iter().map(|it| (*it, false)));
+        let unmet =
+            wanted.filter(|(condition, wanted)| self.holds(*condition, interface) != *wanted);
+        let (condition, wanted) =
+            unmet.min_by_key(|(condition, _)| self.is_about_the_run(*condition))?;
+        let (if_missing, if_present) = words(condition);
+        let reason = if wanted { if_missing } else { if_present };
+        Some(if self.is_about_the_run(condition) {
+            Halt::not_exercised(reason)
+        } else {
+            Halt::not_applicable(reason)
+        })
     }
-}
 
-fn is_about_the_run(condition: Condition, session: &Session) -> bool {
-    match condition {
-        Condition::OtherBinding => !session.settings().bindings.is_empty(),
-        Condition::ServedCard
-        | Condition::Credentials
-        | Condition::ClientCertificate
-        | Condition::Outsider
-        | Condition::CardKeys
-        | Condition::PrivateReceiver => true,
-        _ => false,
+    fn holds(&self, condition: Condition, index: Option<usize>) -> bool {
+        let (card, settings) = (&self.agent.card, self.settings);
+        let interface = index.map(|index| &self.agent.interfaces[index]);
+        match condition {
+            Condition::Streaming => card.offers("streaming"),
+            Condition::Push => card.offers("pushNotifications"),
+            Condition::ExtendedCard => card.offers("extendedAgentCard"),
+            Condition::Security => card.requires_credentials(),
+            Condition::SecuritySchemes => card.schemes().next().is_some(),
+            Condition::RequiredExtension => card.extensions(true).next().is_some(),
+            Condition::OptionalExtension => card.extensions(false).next().is_some(),
+            Condition::Signature => !items(&card.0["signatures"]).is_empty(),
+            Condition::Tenant => interface.is_some_and(|it| it.tenant.is_some()),
+            Condition::LegacyInterface => interface.is_some_and(|it| it.serves_legacy),
+            Condition::Json => interface.is_none_or(|it| it.transport != Transport::Grpc),
+            Condition::OtherBinding => {
+                index.is_some_and(|index| self.agent.other_interface(index).is_some())
+            }
+            Condition::ServedCard => self.agent.card_exchange.response.is_some(),
+            Condition::Credentials => !settings.credentials.is_empty(),
+            Condition::ClientCertificate => settings.identity_pem.is_some(),
+            Condition::Outsider => settings.outsider.is_some(),
+            Condition::CardKeys => self.agent.card_keys.is_some(),
+            Condition::PrivateReceiver => {
+                settings.webhook_url.as_ref().is_none_or(host::is_private)
+            }
+        }
+    }
+
+    fn is_about_the_run(&self, condition: Condition) -> bool {
+        match condition {
+            Condition::OtherBinding => !self.settings.bindings.is_empty(),
+            Condition::ServedCard
+            | Condition::Credentials
+            | Condition::ClientCertificate
+            | Condition::Outsider
+            | Condition::CardKeys
+            | Condition::PrivateReceiver => true,
+            _ => false,
+        }
     }
 }
 

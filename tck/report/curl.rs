@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Evidence, MASK, Policy, ShellWord, variable_for};
-use crate::{Binding, Caller};
+use super::{Evidence, Policy, ShellWord, variable_for};
+use crate::{Binding, Caller, secrets::MASK};
 
 /// A longer chain is no help to a reader, so the last call then stands alone with its real ids.
 const MOST_CALLS: usize = 6;

@@ -33,12 +33,10 @@ pub(crate) use self::{
     text::{counted, mask_credentials, normalise_path, printable},
 };
 use crate::{Binding, Caller, Level, Profile};
+pub use crate::{halt::SkipKind, trouble::Trouble};
 
 /// The version of the report's JSON form.
 pub(crate) const FORMAT_VERSION: u32 = 1;
-
-/// What stands in place of a credential, or of content that is not the run's own.
-pub(crate) const MASK: &str = "[redacted]";
 
 /// The result of a run.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -76,15 +74,6 @@ pub struct AgentSummary {
     pub version: String,
     /// The test convention that the agent was found to follow: `text` or `id`.
     pub convention: Option<String>,
-}
-
-/// Something that kept the kit from telling, and what to do about it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Trouble {
-    /// What happened.
-    pub message: String,
-    /// What to do.
-    pub fix: String,
 }
 
 /// One scenario on one interface.
@@ -141,16 +130,6 @@ pub enum Outcome {
     Skipped,
     /// The kit could not tell.
     Error,
-}
-
-/// Why a scenario was skipped. Neither kind counts as a pass.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum SkipKind {
-    /// The card or the binding rules it out.
-    NotApplicable,
-    /// The agent could not be brought into the situation.
-    NotExercised,
 }
 
 /// One broken rule.

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt::Display, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-use crate::{Settings, run::Secrets};
+use crate::{Settings, secrets::Secrets};
 
 /// Controls, the marks that reorder or break lines, and the prefixes at which CI runners read a
 /// command from the middle of a log line.

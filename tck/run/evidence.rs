@@ -4,13 +4,13 @@ use a2a_tck_schemas::Operation;
 use bytes::Bytes;
 use serde_json::json;
 
-use super::Secrets;
 use crate::{
     Binding,
     drive::without_others_tasks,
     exchange::{End, Exchange, Frame, Payload, Subject},
     json,
-    report::{Evidence, HttpPart, MASK, StreamEvent},
+    report::{Evidence, HttpPart, StreamEvent},
+    secrets::{MASK, Secrets},
     task::Event,
     transcript::Transcript,
     wire,

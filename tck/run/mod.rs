@@ -2,7 +2,6 @@
 
 mod evidence;
 mod result;
-mod secrets;
 
 use std::sync::Arc;
 
@@ -14,14 +13,18 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::{result::Reporter, secrets::Secrets};
+pub(crate) use self::result::Reporter;
 use crate::{
     Binding, MessageEstimate, Scenario, Settings, SettingsError, Suite,
-    discover::{Card, discover, host},
-    drive::{self, Halt, Played, Session},
+    card::Card,
+    discover::discover,
+    drive::{self, Played, Session},
+    halt::Halt,
+    host,
     net::Network,
-    plan::{self, Case, Selection},
+    plan::{Case, Selection},
     report::{AgentSummary, FORMAT_VERSION, Report, ScenarioResult, Trouble},
+    secrets::Secrets,
     suite::Pace,
     task::field,
 };
@@ -51,7 +54,7 @@ impl Run {
         let secrets = Secrets::new(&settings);
         let network = Arc::new(Network::new(settings));
         let session = match discover(&network).await? {
-            Ok(agent) => Ok(Session::new(suite.clone(), network.clone(), agent).await?),
+            Ok(agent) => Ok(Session::new(suite.clone(), network.clone(), agent)?),
             Err(trouble) => Err(trouble),
         };
         let chosen = suite
@@ -60,7 +63,7 @@ impl Run {
             .filter(|it| selection.runs(it, &suite));
         let cases = session
             .as_ref()
-            .map(|session| plan::plan(session, chosen))
+            .map(|session| session.planner().cases(chosen))
             .unwrap_or_default();
         Ok(Self {
             suite,
@@ -91,7 +94,7 @@ impl Run {
     pub fn message_estimate(&self) -> MessageEstimate {
         self.session
             .as_ref()
-            .map(|session| plan::estimate(session, &self.cases))
+            .map(|session| session.planner().estimate(&self.cases))
             .unwrap_or_default()
     }
 
@@ -116,11 +119,7 @@ impl Run {
             Semaphore::new(self.jobs()),
             Arc::new(Semaphore::new(RACERS as usize)),
         );
-        let pace = |case: &Case| {
-            self.session
-                .as_ref()
-                .map_or(Pace::Settled, |it| case.pace(it))
-        };
+        let pace = |case: &Case| case.pace(&self.suite);
         let mut order: Vec<(usize, Pace)> = self.cases.iter().map(pace).enumerate().collect();
         order.sort_by_key(|(_, pace)| *pace);
         let (slots, racers, stop) = (&slots, &racers, &stop);

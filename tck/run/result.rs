@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use super::{Secrets, evidence};
+use super::evidence;
 use crate::{
     Level, Rule, Suite,
-    drive::{Halt, Played},
+    drive::Played,
+    halt::Halt,
     judge::Breach,
     plan::{Case, Selection},
     report::{Finding, Outcome, ScenarioResult},
+    secrets::Secrets,
 };
 
 const LONGEST_TEXT: usize = 300;

@@ -36,7 +36,8 @@ use self::{
 };
 use crate::{
     Binding, Run, Settings, SettingsError, Suite,
-    drive::{self, Halt, Played, Session},
+    drive::{self, Played, Session},
+    halt::Halt,
     plan::Case,
     report::{SkipKind, Trouble},
 };

@@ -6,7 +6,11 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use url::Url;
 
-use crate::{drive::Session, json, report::MASK, run::Secrets};
+use crate::{
+    drive::Session,
+    json,
+    secrets::{MASK, Secrets},
+};
 
 /// A counter or a word may equal other ids, or a piece of text, by chance.
 fn is_unique(id: &str) -> bool {

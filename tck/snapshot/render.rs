@@ -12,8 +12,8 @@ use crate::{
     drive::Session,
     exchange::{Exchange, Frame, Payload, Response, Subject},
     json,
-    report::{MASK, printable},
-    run::Secrets,
+    report::printable,
+    secrets::{MASK, Secrets},
     transcript::Transcript,
     wire,
 };

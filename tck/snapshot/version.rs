@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Scenario,
-    drive::{HARMLESS, Session, mapping_for},
+    drive::{HARMLESS, Session},
     suite::{Action, Call, DEFAULT_BEHAVIOUR, Sending, Step},
 };
 
@@ -49,7 +49,7 @@ fn call(call: &Call, session: &Session) -> Value {
     let messages = call.behaviour.as_deref().map(|name| {
         [name, DEFAULT_BEHAVIOUR].map(|name| {
             let it = session.suite.behaviour(name);
-            let mapping = mapping_for(it, session.settings());
+            let mapping = session.settings().mapping_for(it);
             json!([it.text, it.id, it.slow_id, mapping, HARMLESS])
         })
     });

@@ -27,7 +27,6 @@ pub(crate) use self::{
     condition::Condition,
     expectation::{Assertion, ErrorName, Expectation, HttpFact, Selector, Test},
     rule::Unobservable,
-    scenario::is_read,
     step::{Action, Call, GIVEN_NAME, Raw, Sending, Step, Until},
 };
 use self::{document::Document, step::Checker};

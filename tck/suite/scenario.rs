@@ -60,7 +60,7 @@ fn may_change(step: &Step, name: &str) -> bool {
     };
     match &step.action {
         Action::Call(call) | Action::Open(call)
-            if !is_read(call.operation) && call.operation != Operation::SubscribeToTask =>
+            if !call.operation.is_read() && call.operation != Operation::SubscribeToTask =>
         {
             let targets = ["/id", "/taskId", "/message/taskId", "/message/contextId"];
             targets
@@ -73,9 +73,4 @@ fn may_change(step: &Step, name: &str) -> bool {
         Action::Raw(raw) => raw.method != http::Method::GET,
         _ => false,
     }
-}
-
-/// Whether an operation changes nothing and answers at once.
-pub(crate) fn is_read(operation: Operation) -> bool {
-    operation.verb() == "GET"
 }

@@ -1,7 +1,12 @@
 //! Reading an agent card as it arrived.
 
+mod keys;
+pub(crate) mod signature;
+
+use a2a_tck_schemas::PROTOCOL_VERSION;
 use serde_json::Value;
 
+pub use self::keys::CardKeys;
 use crate::{json::items, task::field};
 
 /// A card's JSON, which may be wrong in any way.
@@ -80,4 +85,16 @@ impl Card {
             [media_type, family, &format!("{family}/*"), "*/*"].contains(&mode.as_str())
         })
     }
+}
+
+/// An interface's protocol version. A missing version is a finding on the card, and no
+/// reason to leave the interface untested.
+pub(crate) fn major_minor(entry: &Value) -> String {
+    let version = field(entry, "protocolVersion").unwrap_or(PROTOCOL_VERSION);
+    let mut numbers = version.trim_start_matches('v').split('.');
+    format!(
+        "{}.{}",
+        numbers.next().unwrap_or_default(),
+        numbers.next().unwrap_or("0")
+    )
 }

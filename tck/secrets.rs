@@ -5,7 +5,10 @@ use http::{HeaderMap, HeaderName};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
-use crate::{CardSource, Settings, report::MASK};
+use crate::{CardSource, Settings};
+
+/// What stands in place of a credential, or of content that is not the run's own.
+pub(crate) const MASK: &str = "[redacted]";
 
 /// Headers that hold a secret whoever set them.
 const SECRET_HEADERS: [&str; 4] = [
