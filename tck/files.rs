@@ -9,7 +9,7 @@ use std::{
 
 use a2a_tck_schemas::yaml::misspelling;
 
-/// The largest configuration, baseline, key or certificate file that is read.
+/// The largest file that is read.
 const MOST_BYTES: u64 = 64 << 20;
 
 /// A file that could not be read, understood or written.
@@ -18,7 +18,7 @@ const MOST_BYTES: u64 = 64 << 20;
 pub struct FileError(String);
 
 impl FileError {
-    fn new(path: &Path, problem: impl Display) -> Self {
+    pub(crate) fn new(path: &Path, problem: impl Display) -> Self {
         Self(format!("{}: {problem}", path.display()))
     }
 
@@ -37,39 +37,32 @@ impl FileError {
     }
 }
 
-/// Reads a UTF-8 file, without its byte-order mark.
+/// Reads a UTF-8 file, without its byte-order mark and with `\n` for each kind of line ending.
 pub(crate) fn read_text(path: &Path) -> Result<String, FileError> {
-    let mut text = String::new();
-    let read =
-        fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text));
-    match read {
-        Ok(length) if length as u64 == MOST_BYTES => Err(FileError::new(
-            path,
-            "it is larger than the limit of 64 MiB",
-        )),
-        Ok(_) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(FileError::new(
-            path,
-            "it is not UTF-8 text\n  fix: save it as UTF-8",
-        )),
-        Err(error) => Err(FileError::new(
-            path,
-            format_args!("cannot read it: {error}"),
-        )),
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| FileError::new(path, format_args!("cannot read it: {error}")))?;
+    if bytes.len() as u64 > MOST_BYTES {
+        let problem = format_args!("it is larger than the limit of {} MiB", MOST_BYTES >> 20);
+        return Err(FileError::new(path, problem));
     }
+    let text = String::from_utf8(bytes)
+        .map_err(|_| FileError::new(path, "it is not UTF-8 text\n  fix: save it as UTF-8"))?;
+    let text = text.trim_start_matches('\u{feff}');
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Refuses a file of a newer format than this kit knows.
 pub(crate) fn check_version(path: &Path, found: Option<u32>, known: u32) -> Result<(), FileError> {
-    match found {
-        Some(found) if found > known => Err(FileError::new(
-            path,
-            format_args!(
-                "its format version is {found}, and this a2a-tck reads up to {known}\n  fix: upgrade a2a-tck"
-            ),
-        )),
-        _ => Ok(()),
-    }
+    let Some(found) = found.filter(|found| *found > known) else {
+        return Ok(());
+    };
+    let problem = format_args!(
+        "its format version is {found}, and this a2a-tck reads up to {known}\n  \
+         fix: upgrade a2a-tck"
+    );
+    Err(FileError::new(path, problem))
 }
 
 /// Fails now if [`write_atomically`] would fail later, so that no run is paid for in vain.

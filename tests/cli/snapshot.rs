@@ -163,7 +163,8 @@ fn a_shape_ignores_what_a_model_says_and_how_long_it_goes_on() {
             .map(|it| format!("{{ state: working, say: {it} }}, "))
             .collect();
         Agent::scripted(&format!(
-            "rules: [{{ steps: [{progress}{{ artifact: {{ name: {0}, content: {1}, chunks: words, metadata: {{ tokens: {2} }} }} }}, {{ state: {state} }}] }}]",
+            "rules: [{{ steps: [{progress}{{ artifact: {{ name: {0}, content: {1}, \
+             chunks: words, metadata: {{ tokens: {2} }} }} }}, {{ state: {state} }}] }}]",
             words[0],
             words.join(" "),
             words.len(),
@@ -183,7 +184,11 @@ fn a_shape_ignores_what_a_model_says_and_how_long_it_goes_on() {
 fn credentials_and_other_peoples_tasks_stay_out() {
     let agent = Agent::answering("your key is hunter2-secret");
     let project = Project::new();
-    project.write("other.yaml", "id: own/other\nsteps: [{ call: SendMessage, params: { message: { parts: [{ text: private diary }] } } }]");
+    project.write(
+        "other.yaml",
+        "id: own/other\nsteps:\n\
+         - { call: SendMessage, params: { message: { parts: [{ text: private diary }] } } }",
+    );
     project.write(
         "list.yaml",
         "id: own/list\nsteps: [{ given: task }, { call: ListTasks, params: { pageSize: 100 } }]",
@@ -291,8 +296,10 @@ fn the_committed_sample_still_compares_however_it_is_saved() {
     snapshot(&project, &Agent::answering(CURT), only).exits(1);
     fs::remove_file(project.path(SEND)).unwrap();
     let windows = format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"));
-    project.write("snapshots/Wire/Send.REST.SNAPSHOT", windows);
-    snapshot(&project, &agent, only).exits(0);
+    for saved in [windows, text.replace('\n', "\r")] {
+        project.write("snapshots/Wire/Send.REST.SNAPSHOT", saved);
+        snapshot(&project, &agent, only).exits(0);
+    }
 }
 
 #[test]
