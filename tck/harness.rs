@@ -146,11 +146,7 @@ impl Shared {
         let run = runtime.block_on(Run::prepare(Arc::clone(&self.suite), settings));
         let run = run.map_err(|error| error.to_string())?;
         match run.problem() {
-            Some(trouble) => Err(format!(
-                "{}\nfix: {}",
-                printable(&trouble.message),
-                printable(&trouble.fix)
-            )),
+            Some(trouble) => Err(trouble.to_string()),
             None => Ok(Session {
                 run,
                 _agent: Mutex::new(agent),

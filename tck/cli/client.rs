@@ -8,13 +8,13 @@ use std::{
 };
 
 use a2a_tck_fixture::Fixture;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use super::{
     Failure,
     conclusion::Conclusion,
     options::{ReportOptions, value::Parse},
-    process::{POLL_GAP, Process},
+    process::Process,
     serve::Mock,
     signals::Stop,
 };
@@ -26,10 +26,10 @@ pub(super) struct Args {
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
     /// Stop the command after this long, and give no verdict
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = <Duration as Parse>::parse)]
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = Duration::parse)]
     timeout: Duration,
     /// Judge only the calls on these of jsonrpc, rest and grpc
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = <Binding as Parse>::parse)]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = Binding::parse)]
     binding: Vec<Binding>,
     /// Apply only these checks, rules or levels; `*` matches anything
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
@@ -50,27 +50,29 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, Failure> {
     (settings.only, settings.skip, settings.bindings) = (args.only, args.skip, args.binding);
     settings.trace = args.reporting.trace;
     let checks = ClientRun::new(settings.clone())?;
-    let mut conclusion = Conclusion::new(args.reporting, checks.suite(), &settings)?;
-    // The requests are the client's, and the fixture is gone by the time that anyone reads them.
-    conclusion.policy.curl = None;
+    let conclusion = Conclusion::new(args.reporting, checks.suite(), &settings)?;
 
     let began = Instant::now();
     let program = args.command[0].to_string_lossy();
-    let mut process = spawn(&args.command, &fixture)
-        .map_err(|error| format!("cannot run `{program}`: {error}\n  fix: give the program and each argument as separate words, since no shell is used"))?;
-    let failure = stop
-        .asked
-        .run_until_cancelled(failure(&mut process, args.timeout))
-        .await;
+    let mut process = spawn(&args.command, &fixture).map_err(|error| {
+        Trouble::new(
+            format!("cannot run `{program}`: {error}"),
+            "give the program and each argument as separate words, since no shell is used",
+        )
+    })?;
+    let ending = ending(&mut process, args.timeout);
+    let ending = stop.asked.run_until_cancelled(ending).await;
     stop.forced.run_until_cancelled(process.stop()).await;
-    drop(process);
 
     let mut report = checks.judge(&fixture).await;
     // The arguments are left out, since they may hold a credential.
     report.target = format!("the client `{program}`");
     report.duration_ms = began.elapsed().as_millis() as u64;
-    report.interrupted = failure.is_none();
-    report.problem = failure.and_then(|failure| failure.or(report.problem.take()));
+    match ending {
+        Some(Ok(())) => {}
+        Some(Err(trouble)) => report.problem = Some(trouble),
+        None => (report.interrupted, report.problem) = (true, None),
+    }
     conclusion.publish(report)
 }
 
@@ -85,31 +87,20 @@ fn spawn(words: &[OsString], fixture: &Fixture) -> io::Result<Process> {
 }
 
 /// Waits for the command, and says what was wrong with its end.
-async fn failure(process: &mut Process, limit: Duration) -> Option<Trouble> {
-    let ended = timeout(limit, async {
-        loop {
-            match process.ended() {
-                Some(status) => break status,
-                None => sleep(POLL_GAP / 5).await,
-            }
+async fn ending(process: &mut Process, limit: Duration) -> Result<(), Trouble> {
+    let how = match timeout(limit, process.wait()).await {
+        Ok(Ok(status)) if status.success() => return Ok(()),
+        Ok(ended) => ended.map_or_else(|error| error.to_string(), |status| status.to_string()),
+        Err(_) => {
+            let limit = humantime::format_duration(limit);
+            return Err(Trouble::new(
+                format!("the command was still running after {limit}"),
+                "See with --trace which call it waits on or, if it is only slow, raise --timeout.",
+            ));
         }
-    });
-    let (message, fix) = match ended.await {
-        Ok(status) if status.success() => return None,
-        Ok(status) => (
-            format!("the command failed ({status})"),
-            "Read its output, which went to standard error. --trace shows each call that it made.",
-        ),
-        Err(_) => (
-            format!(
-                "the command was still running after {}",
-                humantime::format_duration(limit)
-            ),
-            "See with --trace which call it waits on or, if it is only slow, raise --timeout.",
-        ),
     };
-    Some(Trouble {
-        message,
-        fix: fix.to_owned(),
-    })
+    Err(Trouble::new(
+        format!("the command failed ({how})"),
+        "Read its output, which went to standard error. --trace shows each call that it made.",
+    ))
 }

@@ -1,11 +1,18 @@
 //! The end of a run: the baseline, the reports and the exit code.
 
-use std::{collections::BTreeSet, env, fs::OpenOptions, io::Write, path, process::ExitCode};
+use std::{
+    collections::BTreeSet,
+    env,
+    fs::OpenOptions,
+    io::Write,
+    path::{self, Path},
+    process::ExitCode,
+};
 
 use super::{Failure, options::ReportOptions, output};
 use crate::{
-    Baseline, Settings, Suite, files,
-    report::{Format, Layout, Policy, Report, Review, counted},
+    Baseline, FileError, Settings, Suite, files,
+    report::{Format, Layout, Policy, Report, Review, Trouble},
 };
 
 /// What to do with a report once there is one.
@@ -32,12 +39,6 @@ impl Conclusion {
     pub(super) fn publish(mut self, mut report: Report) -> Result<ExitCode, Failure> {
         let mut failures = Vec::from_iter(self.update_baseline(&mut report).err());
         let review = Review::new(&report, &self.policy);
-        let is_piped = self.options.report.iter().any(|file| file.path.is_none());
-        let show = if is_piped {
-            output::eprint
-        } else {
-            output::print
-        };
         for file in &self.options.report {
             let text = review.render(file.format);
             match &file.path {
@@ -45,93 +46,81 @@ impl Conclusion {
                 None => output::print(&text),
             }
         }
-        if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-            show(&review.annotations());
-            add_job_summary(&review);
-        }
-        let ReportOptions { verbose, trace, .. } = self.options;
-        show(&review.terminal(Layout {
-            width: output::width(),
-            verbose,
-            trace,
-        }));
+        self.show(&review);
         if !failures.is_empty() {
-            return Err(failures
-                .iter()
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join("\n")
-                .into());
+            let lines: Vec<_> = failures.iter().map(FileError::to_string).collect();
+            return Err(lines.join("\n").into());
         }
         Ok(review.verdict().exit_code().into())
     }
 
-    fn update_baseline(&mut self, report: &mut Report) -> Result<(), files::FileError> {
-        let (true, Some(path), Some(old)) = (
-            self.options.update_baseline,
-            &self.options.baseline,
-            &self.policy.baseline,
-        ) else {
+    /// What people and a CI runner read. It makes way for a report on standard output.
+    fn show(&self, review: &Review) {
+        let show = match self.options.report.iter().any(|file| file.path.is_none()) {
+            true => output::eprint,
+            false => output::print,
+        };
+        if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+            show(&review.annotations());
+            add_job_summary(review);
+        }
+        show(&review.terminal(Layout {
+            width: output::width(),
+            verbose: self.options.verbose,
+            trace: self.options.trace,
+        }));
+    }
+
+    fn update_baseline(&mut self, report: &mut Report) -> Result<(), FileError> {
+        let (Some(path), Some(old)) = (self.options.baseline_to_write(), &self.policy.baseline)
+        else {
             return Ok(());
         };
-        let Some(new) = old.updated(report, &self.policy) else {
-            report.notes.push(format!(
-                "{} was not written, since the run did not complete",
-                path.display()
-            ));
-            return Ok(());
-        };
-        new.write(path)?;
-        let (count, before) = (
-            counted(new.known_findings(), "known finding"),
-            old.known_findings(),
-        );
-        report.notes.push(format!(
-            "{} now lists {count}; it listed {before}",
-            path.display()
-        ));
-        self.policy.baseline = Some(new);
+        let name = path.display();
+        match old.updated(report, &self.policy) {
+            Ok(new) => {
+                new.write(path)?;
+                let (now, before) = (new.size(), old.size());
+                report
+                    .notes
+                    .push(format!("{name} now lists {now}; it listed {before}"));
+                self.policy.baseline = Some(new);
+            }
+            Err(why) => report
+                .notes
+                .push(format!("{name} was not written, since {why}")),
+        }
         Ok(())
     }
 }
 
 fn baseline(options: &ReportOptions) -> Result<Option<Baseline>, Failure> {
+    let is_blank = |path: &Path| !path.exists() || path.metadata().is_ok_and(|it| it.len() == 0);
     match (&options.baseline, options.update_baseline) {
         (None, false) => Ok(None),
         (None, true) => Err("--update-baseline needs --baseline FILE".into()),
-        (Some(path), true) if path.metadata().is_ok_and(|file| file.len() == 0) => {
-            Ok(Some(Baseline::default()))
-        }
+        (Some(path), true) if is_blank(path) => Ok(Some(Baseline::default())),
         (Some(path), _) if path.exists() => Ok(Some(Baseline::read(path)?)),
-        (Some(_), true) => Ok(Some(Baseline::default())),
-        (Some(path), false) => Err(format!(
-            "the baseline {} does not exist\n  fix: make it with --update-baseline",
-            path.display()
-        )
-        .into()),
+        (Some(path), _) => {
+            let problem = format!("the baseline {} does not exist", path.display());
+            Err(Trouble::new(problem, "make it with --update-baseline").into())
+        }
     }
 }
 
 fn check_destinations(options: &ReportOptions) -> Result<(), Failure> {
-    let reports = options.report.iter().map(|file| file.path.as_ref());
+    let reports = options.report.iter().map(|file| file.path.as_deref());
     let mut taken = BTreeSet::new();
-    for path in reports.clone().chain(options.baseline.as_ref().map(Some)) {
-        let place = path
-            .map(|path| path.canonicalize().or_else(|_| path::absolute(path)))
-            .transpose()?;
-        if !taken.insert(place) {
-            let name = path.map_or("standard output".into(), |path| path.to_string_lossy());
-            return Err(format!("{name} is named twice\n  fix: give each report, and the baseline, a path of its own").into());
+    for path in reports.clone().chain(options.baseline.as_deref().map(Some)) {
+        let place = path.map(|path| path.canonicalize().or_else(|_| path::absolute(path)));
+        if !taken.insert(place.transpose()?) {
+            let name = path.map_or("standard output".into(), Path::to_string_lossy);
+            let fix = "give each report, and the baseline, a path of its own";
+            return Err(Trouble::new(format!("{name} is named twice"), fix).into());
         }
     }
-    let baseline = options
-        .baseline
-        .as_ref()
-        .filter(|_| options.update_baseline);
-    Ok(reports
-        .flatten()
-        .chain(baseline)
-        .try_for_each(|path| files::check_writable(path))?)
+    let mut written = reports.flatten().chain(options.baseline_to_write());
+    Ok(written.try_for_each(files::check_writable)?)
 }
 
 /// The step's summary is shared with other commands, so it is added to. Nobody asked for it by

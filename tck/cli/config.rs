@@ -7,15 +7,17 @@ use std::{
 };
 
 use a2a_tck_schemas::yaml::suggestion;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
     Deserialize,
     de::{DeserializeOwned, IgnoredAny},
 };
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use toml::Spanned;
 
-use super::options::{AgentOptions, CredentialOptions, Layered, ReportOptions, SelectionOptions};
+use super::options::{
+    AgentOptions, CredentialOptions, Layered, ReportOptions, SelectionOptions, SnapshotOptions,
+};
 use crate::files::{self, FileError};
 
 pub(super) const FILE_NAME: &str = "a2a-tck.toml";
@@ -29,17 +31,18 @@ struct Version {
     format_version: Option<u32>,
 }
 
-/// A configuration file whose version and keys are known to be good.
-pub(super) struct Config {
+/// A configuration file whose version and keys are known to be good. The default sets nothing.
+#[derive(Default)]
+pub(crate) struct Config {
     path: PathBuf,
     text: String,
 }
 
 impl Config {
     /// The named file, or else `a2a-tck.toml` in the current folder if there is one.
-    pub(super) fn find(named: Option<&Path>) -> Result<Option<Self>, FileError> {
+    pub(super) fn find(named: Option<&Path>) -> Result<Self, FileError> {
         let path = named.or_else(|| Some(Path::new(FILE_NAME)).filter(|path| path.exists()));
-        path.map(Self::read).transpose()
+        path.map_or_else(|| Ok(Self::default()), Self::read)
     }
 
     fn read(path: &Path) -> Result<Self, FileError> {
@@ -47,11 +50,8 @@ impl Config {
             path: path.to_owned(),
             text: files::read_text(path)?,
         };
-        files::check_version(
-            path,
-            config.parse::<Version>()?.format_version,
-            FORMAT_VERSION,
-        )?;
+        let Version { format_version } = config.parse()?;
+        files::check_version(path, format_version, FORMAT_VERSION)?;
         config.check_keys()?;
         Ok(config)
     }
@@ -71,69 +71,52 @@ impl Config {
 
     /// The line itself is not shown, since it may hold a credential.
     fn mistake(&self, span: Option<Range<usize>>, complaint: &str) -> FileError {
-        let line = span.map(|span| {
-            self.text
-                .bytes()
-                .take(span.start)
-                .filter(|&byte| byte == b'\n')
-                .count()
-                + 1
-        });
+        let before = span.and_then(|span| self.text.get(..span.start));
+        let line = before.map(|text| text.split('\n').count());
         FileError::parse(&self.path, line, complaint)
     }
 
     fn check_keys(&self) -> Result<(), FileError> {
-        let schema = schema();
-        let known = || {
-            schema["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(|keys| keys.keys())
-                .map(String::as_str)
-        };
+        let known = properties(&mut SchemaGenerator::default());
+        let is_known = |key: &str| key == "format-version" || known.contains_key(key);
         let keys: BTreeMap<Spanned<String>, IgnoredAny> = self.parse()?;
-        let is_known = |key: &str| key == "format-version" || known().any(|each| each == key);
-        match keys.keys().find(|key| !is_known(key.get_ref())) {
-            Some(key) => {
-                let fix = suggestion(key.get_ref(), known());
-                Err(self.mistake(
-                    Some(key.span()),
-                    &format!("`{key}` is not an option of this file\n  fix: {fix}"),
-                ))
-            }
-            None => Ok(()),
-        }
+        let Some(key) = keys.keys().find(|key| !is_known(key.get_ref())) else {
+            return Ok(());
+        };
+        let fix = suggestion(key.get_ref(), known.keys().map(String::as_str));
+        let complaint = format!("`{key}` is not an option of this file\n  fix: {fix}");
+        Err(self.mistake(Some(key.span()), &complaint))
     }
 }
 
-/// The JSON Schema of the file, for editors.
-pub(super) fn schema() -> Value {
-    let mut generator = schemars::SchemaGenerator::default();
+/// The schema of each key.
+fn properties(generator: &mut SchemaGenerator) -> Map<String, Value> {
     let groups = [
         Version::json_schema,
         AgentOptions::json_schema,
         CredentialOptions::json_schema,
         SelectionOptions::json_schema,
         ReportOptions::json_schema,
-        super::snapshot::SnapshotOptions::json_schema,
+        SnapshotOptions::json_schema,
     ];
-    let mut properties = serde_json::Map::new();
-    for group in groups {
-        properties.extend(
-            group(&mut generator)
-                .get("properties")
-                .and_then(Value::as_object)
-                .cloned()
-                .unwrap_or_default(),
-        );
-    }
+    let schemas = groups.map(|group| group(generator));
+    let keys = schemas
+        .iter()
+        .filter_map(|it| it.get("properties")?.as_object());
+    keys.flat_map(Map::clone).collect()
+}
+
+/// The JSON Schema of the file, for editors.
+pub(super) fn schema() -> Value {
+    let mut generator = SchemaGenerator::default();
+    let mut properties = properties(&mut generator);
     for list in properties.values_mut().filter(|key| key["type"] == "array") {
-        *list = serde_json::json!({
+        *list = json!({
             "description": list["description"],
             "anyOf": [list["items"], { "type": "array", "items": list["items"] }],
         });
     }
-    serde_json::json!({
+    json!({
         "$schema": generator.settings().meta_schema,
         "title": "a2a-tck configuration",
         "type": "object",

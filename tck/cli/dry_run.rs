@@ -1,26 +1,55 @@
-//! `--dry-run`
+//! `--dry-run`: what a run would cost, and what the card shows to stand in its way.
 
-use std::collections::BTreeMap;
-
-use crate::{Run, report::counted};
+use super::schemes;
+use crate::{
+    Binding, Run,
+    drive::Session,
+    report::{Trouble, counted, counts, listed, printable},
+};
 
 pub(super) fn describe(run: &Run) -> String {
-    let mut checks: BTreeMap<_, usize> = BTreeMap::new();
-    for (_, binding) in run.cases() {
-        *checks.entry(binding).or_default() += 1;
-    }
-    let each: Vec<_> = checks
-        .iter()
-        .map(|(binding, count)| format!("{count} on {binding}"))
-        .collect();
+    let checks = counts(run.cases().map(|(_, binding)| binding));
+    let each = checks.iter().map(|(on, count)| format!("{count} on {on}"));
     let estimate = run.message_estimate();
-    format!(
+    let mut text = format!(
         "A run would make {}: {}.\n\
          It would send at most {}, or {} if the agent follows a test convention.\n\
          Only the card was fetched.\n",
         counted(checks.values().sum(), "check"),
-        each.join(", "),
+        listed(each),
         counted(estimate.ordinary, "message"),
         estimate.instrumented,
-    )
+    );
+    for session in run.session.iter() {
+        for note in &session.agent.notes {
+            text += &format!("note: {}\n", printable(&run.shown(note)));
+        }
+        for trouble in missing_credentials(session)
+            .into_iter()
+            .chain(undialled(session))
+        {
+            text += &format!("warning: {}\n", run.shown_trouble(&trouble));
+        }
+    }
+    text
+}
+
+fn missing_credentials(session: &Session) -> Option<Trouble> {
+    let (card, settings) = (&session.agent.card, session.settings());
+    let is_anonymous = settings.credentials.is_empty() && settings.identity_pem.is_none();
+    (card.requires_credentials() && is_anonymous).then(|| {
+        let ways = schemes::advice(card).map(|(name, what)| format!("{what} for `{name}`"));
+        Trouble::new(
+            "the card requires credentials and none were given, so a run would get no verdict",
+            format!("set {}", listed(ways)),
+        )
+    })
+}
+
+fn undialled(session: &Session) -> impl Iterator<Item = Trouble> {
+    session.agent.interfaces.iter().filter_map(|interface| {
+        let Trouble { message, fix } = interface.url.as_ref().err()?;
+        let binding = Binding::from(interface.transport);
+        Some(Trouble::new(format!("on {binding}, {message}"), fix))
+    })
 }

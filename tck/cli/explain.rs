@@ -2,12 +2,11 @@
 
 use a2a_tck_schemas::yaml::suggestion;
 
-use super::{
-    Failure,
-    list::SuiteArgs,
-    output::{BOLD, DIM},
+use super::{Failure, list::SuiteArgs};
+use crate::{
+    Rule, Scenario, Suite,
+    report::{BOLD, DIM, Trouble, listed, printable},
 };
-use crate::{Rule, Scenario, Suite, report::printable};
 
 const SPECIFICATION: &str = "https://github.com/a2aproject/A2A/blob/v1.0.1/docs/specification.md";
 
@@ -22,82 +21,58 @@ pub(super) struct Args {
 pub(super) fn render(args: &Args) -> Result<String, Failure> {
     let suite = args.suite.load()?;
     let name = args.name.trim();
-    if let Some(rule) = suite
-        .rules()
-        .find(|rule| rule.id.eq_ignore_ascii_case(name))
-    {
-        return Ok(explain_rule(&suite, rule));
+    let is_named = |id: &str| id.eq_ignore_ascii_case(name);
+    if let Some(rule) = suite.rules().find(|it| is_named(&it.id)) {
+        return Ok(page(&rule.id, &rule.statement, rule_fields(&suite, rule)));
     }
-    if let Some(scenario) = suite
-        .scenarios()
-        .iter()
-        .find(|each| each.id.eq_ignore_ascii_case(name))
-    {
-        return Ok(explain_scenario(&suite, scenario));
+    if let Some(it) = suite.scenarios().iter().find(|it| is_named(&it.id)) {
+        return Ok(page(&it.id, &it.title, scenario_fields(&suite, it)));
     }
-    let rules = suite.rules().map(|rule| rule.id.as_str());
-    let fix = suggestion(
-        name,
-        rules.chain(suite.scenarios().iter().map(|each| each.id.as_str())),
-    );
-    Err(format!(
-        "`{name}` is no rule or scenario\n  fix: {fix} `a2a-tck list rules` names them all, and `a2a-tck list behaviours` describes behaviours"
-    )
-    .into())
+    let rules = suite.rules().map(|it| it.id.as_str());
+    let scenarios = suite.scenarios().iter().map(|it| it.id.as_str());
+    let nearest = suggestion(name, rules.chain(scenarios));
+    Err(Box::new(Trouble::new(
+        format!("`{name}` is no rule or scenario"),
+        format!("{nearest} `a2a-tck list` names rules, scenarios and behaviours"),
+    )))
 }
 
-fn explain_rule(suite: &Suite, rule: &Rule) -> String {
-    let mut text = format!(
-        "{BOLD}{}{BOLD:#}\n{}\n\n",
-        printable(&rule.id),
-        printable(&rule.statement)
-    );
-    text += &field("level", [rule.level.to_string().to_uppercase()]);
-    text += &field(
-        "section",
-        (!rule.section.is_empty()).then(|| format!("{} of {SPECIFICATION}", rule.section)),
-    );
-    text += &field(
-        "profile",
-        rule.profile
-            .map(|profile| format!("{profile}: checked only with --profile {profile}")),
-    );
-    text += &field("fix", [rule.fix.clone()]);
-    let scenarios = suite
-        .scenarios()
-        .iter()
-        .filter(|each| rule.scenarios.contains(&each.id));
+fn page(id: &str, summary: &str, fields: String) -> String {
+    let run = field("run", [format!("a2a-tck --target URL --only {id}")]);
+    let (id, summary) = (printable(id), printable(summary));
+    format!("{BOLD}{id}{BOLD:#}\n{summary}\n\n{fields}{run}")
+}
+
+fn rule_fields(suite: &Suite, rule: &Rule) -> String {
+    let section = Some(&rule.section).filter(|it| !it.is_empty());
+    let profile = |it| format!("{it}: checked only with --profile {it}");
     let always = rule.invariant.then(|| "every exchange".to_owned());
-    text += &field(
-        "checked by",
-        always
-            .into_iter()
-            .chain(scenarios.map(|each| format!("{}: {}", each.id, each.title))),
-    );
-    text + &field("run", [format!("a2a-tck --target URL --only {}", rule.id)])
+    let scenarios = suite.scenarios().iter();
+    let citing = scenarios
+        .filter(|it| rule.scenarios.contains(&it.id))
+        .map(|it| format!("{}: {}", it.id, it.title));
+    [
+        field("level", [rule.level.to_string().to_uppercase()]),
+        field(
+            "section",
+            section.map(|it| format!("{it} of {SPECIFICATION}")),
+        ),
+        field("profile", rule.profile.map(profile)),
+        field("fix", [rule.fix.clone()]),
+        field("checked by", always.into_iter().chain(citing)),
+    ]
+    .concat()
 }
 
-fn explain_scenario(suite: &Suite, scenario: &Scenario) -> String {
-    let mut text = format!(
-        "{BOLD}{}{BOLD:#}\n{}\n\n",
-        printable(&scenario.id),
-        printable(&scenario.title)
-    );
-    let bindings: Vec<_> = scenario.bindings.iter().map(ToString::to_string).collect();
-    text += &field("bindings", [bindings.join(", ")]);
-    text += &field(
-        "profile",
-        scenario.profile.map(|profile| profile.to_string()),
-    );
+fn scenario_fields(suite: &Suite, scenario: &Scenario) -> String {
     let rules = scenario.rules.iter().filter_map(|id| suite.rule(id));
-    text += &field(
-        "rules",
-        rules.map(|rule| format!("{} ({}): {}", rule.id, rule.level, rule.statement)),
-    );
-    text + &field(
-        "run",
-        [format!("a2a-tck --target URL --only {}", scenario.id)],
-    )
+    let rules = rules.map(|it| format!("{} ({}): {}", it.id, it.level, it.statement));
+    [
+        field("bindings", [listed(&scenario.bindings)]),
+        field("profile", scenario.profile.map(|it| it.to_string())),
+        field("rules", rules),
+    ]
+    .concat()
 }
 
 fn field(label: &str, lines: impl IntoIterator<Item = String>) -> String {

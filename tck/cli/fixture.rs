@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use a2a_tck_fixture::{Fixture, card_key, credentials};
-
-use super::{
-    Failure,
-    options::{AgentOptions, CredentialOptions},
+use a2a_tck_fixture::{
+    Builder, Fixture, card_key,
+    credentials::{MAIN_API_KEY, MAIN_TOKEN, OUTSIDER_API_KEY, OUTSIDER_TOKEN},
 };
+
+use super::{Failure, options::Target};
 use crate::{CardKeys, Credentials, Profile, Settings, files};
 
 #[derive(clap::Args)]
@@ -35,24 +35,19 @@ impl FixtureOptions {
     /// its handle is dropped.
     pub(super) async fn settings(
         &self,
-        agent: &mut AgentOptions,
-        given: &CredentialOptions,
+        target: &mut Target,
         profile: Option<Profile>,
     ) -> Result<(Option<Fixture>, Settings), Failure> {
         if !self.fixture {
-            return Ok((None, agent.settings(given)?));
+            return Ok((None, target.settings()?));
         }
         let fixture = self.start(profile).await?;
-        (agent.target, agent.start) = (Some(fixture.url().to_owned()), None);
-        let mut settings = agent.settings(given)?;
-        if given.main()?.is_none() {
-            settings.credentials =
-                caller(&fixture, credentials::MAIN_TOKEN, credentials::MAIN_API_KEY);
-            settings.outsider.get_or_insert(caller(
-                &fixture,
-                credentials::OUTSIDER_TOKEN,
-                credentials::OUTSIDER_API_KEY,
-            ));
+        (target.agent.target, target.agent.start) = (Some(fixture.url().to_owned()), None);
+        let mut settings = target.settings()?;
+        if settings.credentials.is_empty() {
+            settings.credentials = caller(&fixture, MAIN_TOKEN, MAIN_API_KEY);
+            let outsider = caller(&fixture, OUTSIDER_TOKEN, OUTSIDER_API_KEY);
+            settings.outsider.get_or_insert(outsider);
         }
         if settings.card_keys.is_none() {
             let key = card_key(self.seed.unwrap_or_default()).to_string();
@@ -63,14 +58,8 @@ impl FixtureOptions {
 
     async fn start(&self, profile: Option<Profile>) -> Result<Fixture, Failure> {
         let mut builder = Fixture::builder().seed(self.seed.unwrap_or_default());
-        builder = self
-            .fault
-            .iter()
-            .fold(builder, |builder, name| builder.fault(name));
-        builder = self
-            .quirk
-            .iter()
-            .fold(builder, |builder, name| builder.quirk(name));
+        builder = self.fault.iter().fold(builder, Builder::fault);
+        builder = self.quirk.iter().fold(builder, Builder::quirk);
         if let Some(path) = &self.script {
             builder = builder.named_script(path.display().to_string(), files::read_text(path)?);
         }

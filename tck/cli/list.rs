@@ -4,17 +4,13 @@ use std::{path::PathBuf, sync::Arc};
 
 use a2a_tck_fixture::Entry;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{
-    Failure,
-    config::Config,
-    options::SelectionOptions,
-    output::{BOLD, DIM},
-};
+use super::{Failure, config::Config, options::SelectionOptions};
 use crate::{
     Rule, Scenario, Suite,
-    report::{counted, printable},
+    report::{BOLD, DIM, citation, counted, listed, printable},
+    suite::{Behaviour, Unobservable},
 };
 
 #[derive(clap::Args)]
@@ -59,126 +55,85 @@ impl SuiteArgs {
             scenarios: self.scenarios.clone(),
             ..SelectionOptions::default()
         };
-        if let Some(config) = Config::find(None)? {
-            config.fill(&mut selection)?;
-        }
-        Ok(selection.suite()?)
+        Config::find(None)?.fill(&mut selection)?;
+        Ok(selection.extend(Suite::builtin())?)
     }
 }
 
 pub(super) fn render(args: &Args) -> Result<String, Failure> {
     let (suite, json) = (|| args.suite.load(), args.json);
     Ok(match args.kind {
-        Kind::Scenarios => scenarios(&suite()?, json),
-        Kind::Rules if json => rules(&suite()?, json),
+        Kind::Scenarios if json => array(suite()?.scenarios().iter().map(scenario_object)),
+        Kind::Scenarios => lines(suite()?.scenarios(), scenario),
+        Kind::Rules if json => array(suite()?.rules()),
         Kind::Rules => {
             let suite = suite()?;
-            format!(
-                "{}\nNot observable from outside:\n{}",
-                rules(&suite, json),
-                unobservable(&suite, json)
-            )
+            let unseen = lines(suite.unobservable(), unobservable);
+            lines(suite.rules(), rule) + "\nNot observable from outside:\n" + &unseen
         }
-        Kind::Unobservable => unobservable(&suite()?, json),
-        Kind::Behaviours => table(suite()?.behaviours(), json, |each| {
-            [
-                each.name.clone(),
-                format!("text {}", each.text),
-                each.description.clone(),
-            ]
-        }),
-        Kind::Faults => traits(a2a_tck_fixture::faults(), json),
-        Kind::Quirks => traits(a2a_tck_fixture::quirks(), json),
+        Kind::Unobservable if json => array(suite()?.unobservable()),
+        Kind::Unobservable => lines(suite()?.unobservable(), unobservable),
+        Kind::Behaviours if json => array(suite()?.behaviours()),
+        Kind::Behaviours => lines(suite()?.behaviours(), behaviour),
+        Kind::Faults if json => array(a2a_tck_fixture::faults()),
+        Kind::Faults => lines(a2a_tck_fixture::faults(), fault_or_quirk),
+        Kind::Quirks if json => array(a2a_tck_fixture::quirks()),
+        Kind::Quirks => lines(a2a_tck_fixture::quirks(), fault_or_quirk),
     })
-}
-
-fn table<T: Serialize>(
-    items: impl IntoIterator<Item = T>,
-    json: bool,
-    row: impl Fn(T) -> [String; 3],
-) -> String {
-    if json {
-        array(items)
-    } else {
-        lines(items.into_iter().map(row))
-    }
 }
 
 fn array(items: impl IntoIterator<Item = impl Serialize>) -> String {
     serde_json::to_string_pretty(&Vec::from_iter(items)).expect("a list is plain data") + "\n"
 }
 
-/// Each row as a name with a quiet aside, and a description under them.
-fn lines(rows: impl Iterator<Item = [String; 3]>) -> String {
-    let entry = |row: [String; 3]| {
+/// A name, a quiet aside, and a description to go under them.
+type Row = [String; 3];
+
+fn lines<T>(items: impl IntoIterator<Item = T>, row: fn(T) -> Row) -> String {
+    let entry = |row: Row| {
         let [name, aside, description] = row.map(|cell| printable(cell.trim()).into_owned());
         let gap = if aside.is_empty() { "" } else { "  " };
         format!("{BOLD}{name}{BOLD:#}{gap}{DIM}{aside}{DIM:#}\n    {description}\n")
     };
-    rows.map(entry).collect()
+    items.into_iter().map(row).map(entry).collect()
 }
 
-fn scenarios(suite: &Suite, json: bool) -> String {
-    if json {
-        let object = |each: &Arc<Scenario>| {
-            let Scenario {
-                id,
-                title,
-                bindings,
-                profile,
-                rules,
-                ..
-            } = &**each;
-            json!({ "id": id, "title": title, "area": each.area(), "bindings": bindings, "profile": profile, "rules": rules })
-        };
-        return array(suite.scenarios().iter().map(object));
-    }
-    lines(suite.scenarios().iter().map(|each| {
-        let bindings: Vec<_> = each.bindings.iter().map(ToString::to_string).collect();
-        [each.id.clone(), bindings.join(", "), each.title.clone()]
-    }))
-}
-
-fn rules(suite: &Suite, json: bool) -> String {
-    table(suite.rules(), json, |rule| {
-        [rule.id.clone(), provenance(rule), rule.statement.clone()]
+fn scenario_object(scenario: &Arc<Scenario>) -> Value {
+    json!({
+        "id": scenario.id,
+        "title": scenario.title,
+        "area": scenario.area(),
+        "bindings": scenario.bindings,
+        "profile": scenario.profile,
+        "rules": scenario.rules,
     })
 }
 
-fn provenance(rule: &Rule) -> String {
-    let checkers = match (rule.invariant, rule.scenarios.as_slice()) {
+fn scenario(it: &Arc<Scenario>) -> Row {
+    [it.id.clone(), listed(&it.bindings), it.title.clone()]
+}
+
+fn rule(it: &Rule) -> Row {
+    let checkers = match (it.invariant, it.scenarios.as_slice()) {
         (true, _) => "every exchange".to_owned(),
         (false, few @ ([_] | [_, _])) => few.join(" and "),
         (false, many) => counted(many.len(), "scenario"),
     };
-    let section = (!rule.section.is_empty()).then(|| format!("section {}", rule.section));
-    let profile = rule.profile.map(|profile| format!("{profile} profile"));
-    let parts = [
-        Some(rule.level.to_string().to_uppercase()),
-        section,
-        profile,
-        Some(format!("checked by {checkers}")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let citation = citation(it.level, &it.section, it.profile);
+    let aside = format!("{citation}, checked by {checkers}");
+    [it.id.clone(), aside, it.statement.clone()]
 }
 
-fn unobservable(suite: &Suite, json: bool) -> String {
-    table(suite.unobservable(), json, |each| {
-        let citation = format!(
-            "{}, section {}",
-            each.level.to_string().to_uppercase(),
-            each.section
-        );
-        [each.statement.clone(), citation, each.reason.clone()]
-    })
+fn unobservable(it: &Unobservable) -> Row {
+    let citation = citation(it.level, &it.section, None);
+    [it.statement.clone(), citation, it.reason.clone()]
 }
 
-fn traits<'a>(entries: impl IntoIterator<Item = &'a Entry>, json: bool) -> String {
-    table(entries, json, |entry| {
-        [
-            entry.name.clone(),
-            entry.rules.join(", "),
-            entry.description.clone(),
-        ]
-    })
+fn behaviour(it: &Behaviour) -> Row {
+    let trigger = format!("text {}", it.text);
+    [it.name.clone(), trigger, it.description.clone()]
+}
+
+fn fault_or_quirk(it: &Entry) -> Row {
+    [it.name.clone(), listed(&it.rules), it.description.clone()]
 }

@@ -1,5 +1,6 @@
 //! The `a2a-tck` command.
 
+mod changes;
 mod check;
 mod client;
 mod conclusion;
@@ -17,9 +18,12 @@ mod process;
 mod progress;
 mod rerun;
 mod schema;
+mod schemes;
 mod serve;
 mod signals;
 mod snapshot;
+mod template;
+mod visit;
 
 use std::process::ExitCode;
 
@@ -34,7 +38,7 @@ Examples:
   a2a-tck --fixture                        judge the built-in agent
   a2a-tck init --target localhost:9999     write a2a-tck.toml
 
-Each option can also be set in a2a-tck.toml, or in the environment: --api-key is A2A_TCK_API_KEY.
+Most options can also be set in a2a-tck.toml, or in the environment: --api-key is A2A_TCK_API_KEY.
 Exit codes: 0 passed, 1 failed, 2 bad usage or file, 3 no verdict.";
 
 /// Checks that an agent follows the Agent2Agent (A2A) protocol 1.0.1.

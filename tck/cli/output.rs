@@ -3,12 +3,10 @@
 
 use std::io::Write;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 
-use crate::report::printable;
+use crate::report::{DIM, printable, printable_lines};
 
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
 const WIDEST: usize = 120;
 
 pub(super) fn print(text: &str) {
@@ -26,8 +24,10 @@ pub(super) fn status(line: &str) {
 
 pub(super) fn error(message: &str) {
     let red = AnsiColor::Red.on_default().bold();
-    let lines: Vec<_> = message.lines().map(printable).collect();
-    eprint(&format!("{red}error{red:#}: {}\n", lines.join("\n")));
+    eprint(&format!(
+        "{red}error{red:#}: {}\n",
+        printable_lines(message)
+    ));
 }
 
 /// The width for prose, if a person is reading.

@@ -2,49 +2,58 @@
 
 use std::{
     io::{self, Read},
-    process::{Child, Command, ExitStatus, Stdio},
-    thread::{self, JoinHandle},
+    process::{Command, ExitStatus, Stdio},
+    thread,
     time::Duration,
 };
 
-use tokio::time::{sleep, timeout};
+use tokio::{process::Child, time::timeout};
+use tokio_util::sync::CancellationToken;
 
 pub(super) use self::system::shell;
 
-/// How often to look whether a process has ended, or begun to serve.
-pub(super) const POLL_GAP: Duration = Duration::from_millis(10);
 /// How long a process has to stop by itself.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// Dropping it kills the process and its children.
 pub(super) struct Process {
     child: Child,
-    reader: JoinHandle<()>,
+    /// It names the children too, also once the process itself has ended.
+    id: u32,
+    output_closed: CancellationToken,
 }
 
 impl Process {
     /// Both of its outputs go to `sink`, and it gets no input.
     pub(super) fn spawn(
-        mut command: Command,
+        command: Command,
         mut sink: impl FnMut(&[u8]) + Send + 'static,
     ) -> io::Result<Self> {
         let (mut pipe, writer) = io::pipe()?;
+        let mut command = tokio::process::Command::from(command);
         // In a group of its own, one signal reaches its children too, and Ctrl-C does not stop it
         // before the kit has tidied up.
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        command.process_group(0);
         let child = command
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()?;
-        let reader = thread::spawn(move || {
+        let output_closed = CancellationToken::new();
+        let closed = output_closed.clone();
+        thread::spawn(move || {
             let mut chunk = [0; 8192];
             while let Ok(length @ 1..) = pipe.read(&mut chunk) {
                 sink(&chunk[..length]);
             }
+            closed.cancel();
         });
-        Ok(Self { child, reader })
+        Ok(Self {
+            id: child.id().expect("nothing has waited for it yet"),
+            child,
+            output_closed,
+        })
     }
 
     /// How the process itself ended, if it has.
@@ -52,22 +61,22 @@ impl Process {
         self.child.try_wait().ok()?
     }
 
-    /// Asks all of them to stop, and waits a while for their output to close.
-    pub(super) async fn stop(&mut self) {
-        system::signal_all(&self.child, false);
-        let gone = async {
-            while !(self.reader.is_finished() && self.ended().is_some()) {
-                sleep(POLL_GAP).await;
-            }
-        };
+    /// Waits for the process itself.
+    pub(super) async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.child.wait().await
+    }
+
+    /// Asks all of them to stop, waits a while for their output to close, and kills the rest.
+    pub(super) async fn stop(mut self) {
+        system::signal_all(self.id, false);
+        let gone = async { tokio::join!(self.child.wait(), self.output_closed.cancelled()) };
         let _ = timeout(GRACE, gone).await;
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        system::signal_all(&self.child, true);
-        let _ = self.child.wait();
+        system::signal_all(self.id, true);
     }
 }
 
@@ -75,7 +84,7 @@ impl Drop for Process {
 mod system {
     use rustix::process::{Pid, Signal, kill_process_group};
 
-    use super::{Child, Command};
+    use super::Command;
 
     pub(crate) fn shell(line: &str) -> Command {
         let mut command = Command::new("sh");
@@ -83,11 +92,11 @@ mod system {
         command
     }
 
-    pub(super) fn signal_all(leader: &Child, force: bool) {
-        let _ = kill_process_group(
-            Pid::from_child(leader),
-            if force { Signal::KILL } else { Signal::TERM },
-        );
+    pub(super) fn signal_all(leader: u32, force: bool) {
+        let signal = if force { Signal::KILL } else { Signal::TERM };
+        if let Some(group) = Pid::from_raw(leader.cast_signed()) {
+            let _ = kill_process_group(group, signal);
+        }
     }
 }
 
@@ -95,7 +104,7 @@ mod system {
 mod system {
     use std::os::windows::process::CommandExt;
 
-    use super::{Child, Command};
+    use super::Command;
 
     pub fn shell(line: &str) -> Command {
         let mut command = Command::new("cmd");
@@ -104,9 +113,9 @@ mod system {
     }
 
     /// A console program has no gentler way to be told.
-    pub fn signal_all(leader: &Child, _force: bool) {
+    pub fn signal_all(leader: u32, _force: bool) {
         let _ = Command::new("taskkill")
-            .args(["/T", "/F", "/PID", &leader.id().to_string()])
+            .args(["/T", "/F", "/PID", &leader.to_string()])
             .output();
     }
 }

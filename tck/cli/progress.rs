@@ -6,7 +6,6 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::output;
-use crate::report::{Outcome, ScenarioResult};
 
 const LINE_GAP: Duration = Duration::from_secs(10);
 
@@ -26,11 +25,7 @@ struct Counts {
 }
 
 impl Progress {
-    pub(super) fn new(total: usize) -> Self {
-        Self::counting(total, "checks")
-    }
-
-    pub(super) fn counting(total: usize, unit: &'static str) -> Self {
+    pub(super) fn new(total: usize, unit: &'static str) -> Self {
         let style =
             ProgressStyle::with_template("{spinner} {bar:30.cyan/dim} {msg}  {elapsed:.dim}");
         let bar = ProgressBar::new(total as u64)
@@ -50,10 +45,6 @@ impl Progress {
             unit,
             counts: Mutex::new(counts),
         }
-    }
-
-    pub(super) fn record(&self, result: &ScenarioResult) {
-        self.advance(result.outcome == Outcome::Failed);
     }
 
     pub(super) fn advance(&self, has_failed: bool) {

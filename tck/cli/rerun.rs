@@ -3,7 +3,10 @@
 use clap::{Arg, ArgAction, ArgMatches, Command, parser::ValueSource};
 
 use super::options::CredentialOptions;
-use crate::report::{ShellWord, variable_for};
+use crate::{
+    Settings,
+    report::{Curl, ShellWord, variable_for},
+};
 
 /// Options that say what to do with results, and do not change them.
 const ABOUT_OUTPUT: [&str; 6] = [
@@ -21,13 +24,11 @@ const SHORTEST_SECRET: usize = 6;
 
 /// The options that the user gave, as quoted words.
 pub(super) struct Rerun {
-    program: String,
     options: Vec<(String, String)>,
 }
 
 impl Rerun {
     pub(super) fn new(
-        program: &str,
         command: &Command,
         matches: &ArgMatches,
         credentials: &CredentialOptions,
@@ -43,7 +44,6 @@ impl Rerun {
         let given = command.get_arguments().filter(is_given);
         let options = given.map(|arg| (arg.get_id().to_string(), words(arg, matches, &secrets)));
         Self {
-            program: program.to_owned(),
             options: options.collect(),
         }
     }
@@ -59,7 +59,7 @@ impl Rerun {
 
     fn without(&self, is_dropped: impl Fn(&str) -> bool) -> String {
         let kept = self.options.iter().filter(|(id, _)| !is_dropped(id));
-        kept.fold(self.program.clone(), |line, (_, words)| line + words)
+        kept.fold("a2a-tck".to_owned(), |line, (_, words)| line + words)
     }
 }
 
@@ -120,7 +120,7 @@ pub(super) fn is_credential(flag: &str, value: &str) -> bool {
 }
 
 /// How curl has to be called to reach the same agent.
-pub(super) fn curl(credentials: &CredentialOptions) -> String {
+pub(super) fn curl(credentials: &CredentialOptions, settings: &Settings) -> Curl {
     let files = [
         ("cacert", &credentials.ca_cert),
         ("cert", &credentials.client_cert),
@@ -129,7 +129,8 @@ pub(super) fn curl(credentials: &CredentialOptions) -> String {
     let given = files
         .into_iter()
         .filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
-    given.fold("curl".to_owned(), |line, (flag, path)| {
+    let command = given.fold("curl".to_owned(), |line, (flag, path)| {
         format!("{line} --{flag} {}", ShellWord::new(path.to_string_lossy()))
-    })
+    });
+    Curl::new(command, settings)
 }

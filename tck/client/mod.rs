@@ -94,10 +94,9 @@ impl ClientRun {
         Report {
             problem: problem(calls.len(), cards, lost),
             notes: notes(calls.len(), legacy.len()),
-            interrupted: false,
             messages_sent: calls.iter().filter(sends).count(),
             results,
-            ..Report::not_begun(&self.settings.target)
+            ..Report::blank(&self.settings.target)
         }
     }
 

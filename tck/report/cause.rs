@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Evidence, ScenarioResult, Trouble,
-    text::{printable, some_of},
+    Evidence, ScenarioResult,
+    text::{citation, printable, some_of},
 };
 use crate::{Binding, Level, Profile};
 
@@ -84,26 +84,10 @@ impl<'a> Cause<'a> {
         cause
     }
 
-    /// A reason why the run as a whole has no verdict.
-    pub(super) fn obstacle(title: &'a str, trouble: &Trouble) -> Self {
-        Self {
-            title,
-            statement: trouble.message.clone(),
-            fix: trouble.fix.clone(),
-            ..Self::default()
-        }
-    }
-
     /// The level and section, as `MUST, section 3.1.5`. Empty if this is no finding.
     pub(super) fn citation(&self) -> String {
-        let level = self.level.map(|level| level.to_string().to_uppercase());
-        let section = (!self.section.is_empty()).then(|| format!("section {}", self.section));
-        let profile = self.profile.map(|profile| format!("{profile} profile"));
-        [level, section, profile]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(", ")
+        let cite = |level| citation(level, self.section, self.profile);
+        self.level.map(cite).unwrap_or_default()
     }
 
     /// The operations and the path that show it.

@@ -8,7 +8,7 @@ use std::{
 use super::{
     Policy, Report, ScenarioResult, SkipKind,
     cause::{Cause, Weight},
-    text::{counted, gist},
+    text::{counted, counts, gist, listed},
 };
 use crate::Baseline;
 
@@ -53,7 +53,7 @@ fn lost_checks<'a>(report: &'a Report, policy: &Policy, baseline: &Baseline) -> 
     }
     let cause = |((weight, _), group): ((Weight, String), Vec<&'a ScenarioResult>)| Cause {
         details: vec![("why", group[0].why().to_owned())],
-        ..lost(weight, group.len(), policy, Cause::seen_in(group))
+        ..lost(weight, policy, Cause::seen_in(group))
     };
     groups.into_iter().map(cause).collect()
 }
@@ -72,7 +72,7 @@ fn withdrawn_bindings<'a>(
         };
         Cause {
             details: vec![("why", format!("the card no longer offers {binding}"))],
-            ..lost(Weight::Fail, seen.count, policy, seen)
+            ..lost(Weight::Fail, policy, seen)
         }
     };
     baseline
@@ -82,13 +82,13 @@ fn withdrawn_bindings<'a>(
         .collect()
 }
 
-fn lost<'a>(weight: Weight, count: usize, policy: &Policy, seen: Cause<'a>) -> Cause<'a> {
+fn lost<'a>(weight: Weight, policy: &Policy, seen: Cause<'a>) -> Cause<'a> {
     Cause {
         weight,
         title: "lost coverage",
         statement: format!(
             "{} ran when the baseline was made, and did not now.",
-            counted(count, "check")
+            counted(seen.count, "check")
         ),
         fix: "Bring back what the checks need or, if the change is meant, update the baseline."
             .to_owned(),
@@ -134,54 +134,38 @@ fn unmet_requirements<'a>(report: &'a Report, policy: &Policy) -> Vec<Cause<'a>>
 
 /// Why checks were not exercised, the most common reason first.
 pub(super) fn hints(report: &Report) -> Vec<String> {
-    let mut mappings: BTreeMap<&str, usize> = BTreeMap::new();
+    let results = report.results.iter();
+    let missed = results.filter(|it| it.skip == Some(SkipKind::NotExercised));
+    let mappings = counts(missed.clone().filter_map(|it| it.needs_mapping.as_deref()));
     let mut reasons: BTreeMap<String, (usize, &str)> = BTreeMap::new();
-    for result in &report.results {
-        match &result.needs_mapping {
-            _ if result.skip != Some(SkipKind::NotExercised) => {}
-            Some(behaviour) => *mappings.entry(behaviour).or_default() += 1,
-            None => {
-                reasons
-                    .entry(gist(result.why()))
-                    .or_insert((0, result.why()))
-                    .0 += 1
-            }
-        }
+    for result in missed.filter(|it| it.needs_mapping.is_none()) {
+        let why = result.why();
+        reasons.entry(gist(why)).or_insert((0, why)).0 += 1;
     }
-    let mut mappings: Vec<_> = mappings.into_iter().collect();
-    mappings.sort_by_key(|&(_, count)| Reverse(count));
     let mut reasons: Vec<_> = reasons.into_values().collect();
     reasons.sort_by_key(|&(count, _)| Reverse(count));
     if reasons.len() > MOST_SKIP_REASONS {
-        let rest = reasons
-            .drain(MOST_SKIP_REASONS - 1..)
-            .map(|(count, _)| count)
-            .sum();
+        let rest = reasons.drain(MOST_SKIP_REASONS - 1..);
+        let rest = rest.map(|(count, _)| count).sum();
         reasons.push((rest, "other reasons, which --verbose lists"));
     }
-
-    let mut hints = Vec::from_iter(unlocking(&mappings));
-    hints.extend(
-        reasons
-            .into_iter()
-            .map(|(count, why)| format!("{}: {why}", counted(count, "check"))),
-    );
-    hints
+    let line = |(count, why)| format!("{}: {why}", counted(count, "check"));
+    let reasons = reasons.into_iter().map(line);
+    unlocking(mappings).into_iter().chain(reasons).collect()
 }
 
-fn unlocking(mappings: &[(&str, usize)]) -> Option<String> {
+fn unlocking(mappings: BTreeMap<&str, usize>) -> Option<String> {
+    let mut mappings = Vec::from_iter(mappings);
+    mappings.sort_by_key(|&(_, count)| Reverse(count));
     let ((best, count), others) = mappings.split_first()?;
-    let others: Vec<_> = others
-        .iter()
-        .map(|(behaviour, count)| format!("`{behaviour}` {count}"))
-        .collect();
-    let others = if others.is_empty() {
-        String::new()
-    } else {
-        format!(" (others: {})", others.join(", "))
-    };
-    let checks = counted(*count, "check");
+    let mut gain = counted(*count, "check");
+    if !others.is_empty() {
+        let others = others
+            .iter()
+            .map(|(name, count)| format!("`{name}` {count}"));
+        gain += &format!(" (others: {})", listed(others));
+    }
     Some(format!(
-        "a mapping for `{best}` would unlock {checks}{others}; write it under [behaviours] in a2a-tck.toml"
+        "a mapping for `{best}` would unlock {gain}; write it under [behaviours] in a2a-tck.toml"
     ))
 }

@@ -1,9 +1,10 @@
 //! The curl lines that reproduce an exchange, after the calls that made its task.
 
+use http::HeaderName;
 use serde_json::Value;
 
-use super::{Evidence, Policy, ShellWord, variable_for};
-use crate::{Binding, Caller, secrets::MASK};
+use super::{Evidence, ShellWord, variable_for};
+use crate::{Binding, Caller, Credentials, Settings, secrets::MASK};
 
 /// A longer chain is no help to a reader, so the last call then stands alone with its real ids.
 const MOST_CALLS: usize = 6;
@@ -19,9 +20,32 @@ struct Issued {
     by: usize,
 }
 
+/// How curl reaches the agent.
+#[derive(Debug, Clone)]
+pub(crate) struct Curl {
+    /// Such as `curl --cacert ca.pem`.
+    command: String,
+    /// The headers that the user gave to the main caller, and to the outsider.
+    given: [Vec<HeaderName>; 2],
+}
+
+impl Curl {
+    pub(crate) fn new(command: String, settings: &Settings) -> Self {
+        let names = |caller: &Credentials| caller.headers.keys().cloned().collect();
+        let outsiders = settings.outsider.as_ref().map(names).unwrap_or_default();
+        let given = [names(&settings.credentials), outsiders];
+        Self { command, given }
+    }
+
+    fn is_given(&self, header: &str, caller: Caller) -> bool {
+        let names = &self.given[usize::from(caller == Caller::Outsider)];
+        names.iter().any(|name| name == header)
+    }
+}
+
 /// Shell lines that repeat the last of these exchanges. Empty if curl cannot make that call.
-pub(super) fn lines(exchanges: &[Evidence], policy: &Policy) -> Vec<String> {
-    let (Some(curl), Some((last, earlier))) = (&policy.curl, exchanges.split_last()) else {
+pub(super) fn lines(exchanges: &[Evidence], curl: Option<&Curl>) -> Vec<String> {
+    let (Some(curl), Some((last, earlier))) = (curl, exchanges.split_last()) else {
         return Vec::new();
     };
     if !can_replay(last) {
@@ -31,7 +55,7 @@ pub(super) fn lines(exchanges: &[Evidence], policy: &Policy) -> Vec<String> {
     if calls.len() >= MOST_CALLS {
         (calls, ids) = Default::default();
     }
-    let command = |call, flags| format!("{curl} {flags}{}", arguments(call, &ids, policy));
+    let command = |call, flags| format!("{} {flags}{}", curl.command, arguments(call, &ids, curl));
     let mut lines = Vec::new();
     for index in calls {
         let call = &earlier[index];
@@ -144,7 +168,7 @@ fn captures(mut command: String, call: &Evidence, ids: &[&Issued]) -> Vec<String
     }
 }
 
-fn arguments(call: &Evidence, ids: &[Issued], policy: &Policy) -> String {
+fn arguments(call: &Evidence, ids: &[Issued], curl: &Curl) -> String {
     let with_ids = |text: &str| {
         let substitute = |word: ShellWord, id: &Issued| word.substitute(&id.value, &id.variable);
         ids.iter().fold(ShellWord::new(text), substitute)
@@ -168,16 +192,12 @@ fn arguments(call: &Evidence, ids: &[Issued], policy: &Policy) -> String {
     );
     for (name, value) in &call.request.headers {
         if !ADDED_BY_CURL.contains(&name.as_str()) {
-            line += &format!(" -H {}", header(name, value, call.caller, policy));
+            line += &format!(" -H {}", header(name, value, call.caller, curl));
         }
     }
     if !body.is_empty() {
-        if call
-            .request
-            .headers
-            .iter()
-            .all(|(name, _)| name != "content-type")
-        {
+        let headers = &call.request.headers;
+        if headers.iter().all(|(name, _)| name != "content-type") {
             line += " -H content-type:";
         }
         line += &format!(" --data-raw {}", with_ids(body));
@@ -185,14 +205,11 @@ fn arguments(call: &Evidence, ids: &[Issued], policy: &Policy) -> String {
     line
 }
 
-fn header(name: &str, value: &str, caller: Caller, policy: &Policy) -> ShellWord {
+fn header(name: &str, value: &str, caller: Caller, curl: &Curl) -> ShellWord {
     if value.is_empty() {
         return ShellWord::new(format!("{name};"));
     }
-    let is_given = policy
-        .header_names
-        .contains(&(caller == Caller::Outsider, name.to_owned()));
-    let (value, option) = if is_given || name == "cookie" {
+    let (value, option) = if curl.is_given(name, caller) || name == "cookie" {
         (MASK.to_owned(), format!("header {name}"))
     } else if name == "authorization" && value.contains(MASK) {
         (format!("Bearer {MASK}"), "bearer".to_owned())

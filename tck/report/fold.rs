@@ -91,7 +91,7 @@ fn finding_cause<'a>(weight: Weight, group: &[Sighting<'a>], policy: &Policy) ->
         details: details((result, finding), group),
         fix: finding.fix.clone(),
         rerun: policy.rerun(result),
-        curl: curl::lines(exchanges, policy),
+        curl: curl::lines(exchanges, policy.curl.as_ref()),
         exchanges,
         ..Cause::seen_in(group.iter().map(|(result, _)| *result))
     }

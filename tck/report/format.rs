@@ -2,12 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Review, html, junit, markdown};
+use super::{Review, html, junit, markdown, text::printable_json};
 
 /// A kind of report file.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
-)]
+#[derive(Debug, Clone, Copy, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum Format {
     /// Everything, for programs.
@@ -26,7 +24,8 @@ impl Review<'_> {
     pub(crate) fn render(&self, format: Format) -> String {
         match format {
             Format::Json => {
-                serde_json::to_string_pretty(self).expect("a review is plain data") + "\n"
+                let json = serde_json::to_string_pretty(self).expect("a review is plain data");
+                format!("{}\n", printable_json(&json))
             }
             Format::Junit => junit::render(self),
             Format::Markdown => markdown::render(self),

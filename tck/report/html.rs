@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::{Environment, Value, context, value::Serde};
 use serde::Serialize;
 
-use super::{Review, cause::Cause, tally::Standing, text::printable_lines};
+use super::{Review, cause::Cause, indent::pretty, tally::Standing, text::printable_lines};
 
 /// How many of an example's exchanges are shown, counting back from the telling one.
 const MOST_EXCHANGES: usize = 8;
@@ -29,7 +29,10 @@ pub(super) fn render(review: &Review) -> String {
         }
     });
     templates.add_filter("pretty", pretty);
-    let columns = Standing::columns(review.policy);
+    let columns = Standing::columns(review.policy).into_iter();
+    let columns: Vec<_> = columns.map(|it| (it, it.to_string())).collect();
+    let tallies = review.tallies.iter();
+    let tallies: Vec<_> = tallies.map(|it| (it.label(), &it.counts)).collect();
     let bindings: BTreeSet<_> = review.tallies.iter().map(|tally| tally.binding).collect();
     let page = context! {
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
@@ -41,8 +44,8 @@ pub(super) fn render(review: &Review) -> String {
         version => &review.report.kit_version,
         notes => Serde(&review.report.notes),
         hints => Serde(&review.hints),
-        columns => Serde(columns.iter().map(|column| (column, column.to_string())).collect::<Vec<_>>()),
-        tallies => Serde(review.tallies.iter().map(|tally| (tally.label(), &tally.counts)).collect::<Vec<_>>()),
+        columns => Serde(columns),
+        tallies => Serde(tallies),
         bindings => Serde(bindings),
         areas => Serde(areas(review)),
         causes => review.causes.iter().map(cause).collect::<Vec<_>>(),
@@ -73,6 +76,7 @@ fn areas<'a>(review: &Review<'a>) -> BTreeMap<&'a str, BTreeMap<String, Vec<Chec
 }
 
 fn cause(cause: &Cause) -> Value {
+    let first_shown = cause.exchanges.len().saturating_sub(MOST_EXCHANGES);
     context! {
         weight => Serde(cause.weight),
         title => cause.title,
@@ -81,54 +85,6 @@ fn cause(cause: &Cause) -> Value {
         statement => &cause.statement,
         facts => Serde(cause.facts()),
         commands => cause.commands(),
-        exchanges => Serde(&cause.exchanges[cause.exchanges.len().saturating_sub(MOST_EXCHANGES)..]),
-    }
-}
-
-/// Indents JSON without parsing it into values, which would hide duplicate keys and reorder the rest.
-fn pretty(text: &str) -> String {
-    if serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
-        return text.to_owned();
-    }
-    let (mut out, mut depth, mut in_string, mut escaped) = (String::new(), 0usize, false, false);
-    let new_line = |depth: usize| format!("\n{}", "  ".repeat(depth.min(24)));
-    for c in text.chars() {
-        match c {
-            _ if in_string => {
-                out.push(c);
-                in_string = escaped || c != '"';
-                escaped = !escaped && c == '\\';
-            }
-            '{' | '[' | ',' => {
-                depth += usize::from(c != ',');
-                out += &format!("{c}{}", new_line(depth));
-            }
-            '}' | ']' => {
-                depth -= 1;
-                out.truncate(out.trim_end().len());
-                let gap = if out.ends_with(['{', '[']) {
-                    String::new()
-                } else {
-                    new_line(depth)
-                };
-                out += &format!("{gap}{c}");
-            }
-            ':' => out += ": ",
-            _ if c.is_whitespace() => {}
-            _ => {
-                out.push(c);
-                in_string = c == '"';
-            }
-        }
-    }
-    out
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn indenting_keeps_order_duplicates_and_strings() {
-        let indented = super::pretty(r#"{"b":[],"b":"x\", {y"}"#);
-        assert_eq!(indented, "{\n  \"b\": [],\n  \"b\": \"x\\\", {y\"\n}");
+        exchanges => Serde(&cause.exchanges[first_shown..]),
     }
 }

@@ -35,10 +35,7 @@ fn check(result: &ScenarioResult, policy: &Policy) -> TestCase {
     let reason = result.why();
     let mut case = match (account(result, policy), Standing::of(result, policy)) {
         (Some((weight, text)), _) => {
-            let mut new = result
-                .findings
-                .iter()
-                .filter(|finding| !policy.knows(result, finding));
+            let mut new = policy.new_findings(result);
             let blocking = new.find(|finding| policy.blocks(finding.level));
             let message = blocking.map_or(reason.to_owned(), |finding| {
                 format!("{}: {}", finding.rule, finding.message)

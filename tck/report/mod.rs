@@ -7,6 +7,7 @@ mod fold;
 mod format;
 mod github;
 mod html;
+mod indent;
 mod junit;
 mod markdown;
 mod policy;
@@ -25,12 +26,13 @@ use serde::{Deserialize, Serialize};
 pub use self::review::Verdict;
 pub(crate) use self::{
     cause::Weight,
+    curl::Curl,
     format::Format,
     policy::Policy,
     review::{Review, account},
     shell::{ShellWord, variable_for},
-    terminal::Layout,
-    text::{counted, mask_credentials, normalise_path, printable},
+    terminal::{BOLD, DIM, Layout},
+    text::{citation, counted, counts, listed, normalise_path, printable, printable_lines},
 };
 use crate::{Binding, Caller, Level, Profile};
 pub use crate::{halt::SkipKind, trouble::Trouble};
@@ -220,15 +222,19 @@ pub struct StreamEvent {
 }
 
 impl Report {
-    /// The report of a run that was interrupted before its first check.
-    pub(crate) fn not_begun(target: &url::Url) -> Self {
+    /// A report with nothing in it yet. The query is left out, since it may hold a credential.
+    pub(crate) fn blank(target: &url::Url) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             kit_version: env!("CARGO_PKG_VERSION").to_owned(),
             target: target[..url::Position::AfterPath].to_owned(),
-            interrupted: true,
             ..Self::default()
         }
+    }
+
+    /// How many checks could not be judged to their end.
+    pub(crate) fn errors(&self) -> usize {
+        self.results.iter().filter(|it| it.is_error()).count()
     }
 
     /// Whether every planned check had its turn, so that what is missing means something.

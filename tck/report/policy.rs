@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Finding, ScenarioResult, ShellWord};
+use super::{Curl, Finding, ScenarioResult, ShellWord};
 use crate::{
-    Baseline, Binding, Level, Settings, SettingsError, Suite,
+    Baseline, Binding, Level, Scenario, Settings, SettingsError, Suite,
     plan::{Pattern, Selection},
 };
 
 /// How results become a verdict, and how a report tells its reader to repeat them.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub(crate) struct Policy {
     /// Whether a `should` finding fails the run.
     pub strict: bool,
@@ -20,20 +19,18 @@ pub(crate) struct Policy {
     pub command: Option<String>,
     /// The command line that brings the baseline up to date.
     pub update_command: Option<String>,
-    /// How reproductions call curl, such as `curl --cacert ca.pem`. Unset, there are none.
-    pub curl: Option<String>,
+    /// Unset, findings come with no curl lines.
+    pub curl: Option<Curl>,
     /// The scenarios that have to run, under the name by which they were asked for.
-    pub(crate) required: BTreeMap<String, BTreeSet<String>>,
+    pub required: BTreeMap<String, BTreeSet<String>>,
     /// The rules whose findings this run leaves out, so that their absence means nothing.
-    pub(crate) muted_rules: BTreeSet<String>,
+    pub muted_rules: BTreeSet<String>,
     /// The scenarios that a card can rule out by offering more, which is no loss.
-    pub(crate) outgrowable: BTreeSet<String>,
+    pub outgrowable: BTreeSet<String>,
     /// The bindings that were asked for. Empty means all.
-    pub(crate) bindings: Vec<Binding>,
+    pub bindings: Vec<Binding>,
     /// Whether no message was sent, so that most skips say nothing of the agent.
-    pub(crate) read_only: bool,
-    /// The headers that the user gave, each with whether it is the outsider's.
-    pub(crate) header_names: BTreeSet<(bool, String)>,
+    pub read_only: bool,
 }
 
 impl Policy {
@@ -44,46 +41,32 @@ impl Policy {
         settings: &Settings,
         required: &[String],
     ) -> Result<Self, SettingsError> {
-        let callers = [
-            (false, Some(&settings.credentials)),
-            (true, settings.outsider.as_ref()),
-        ];
-        let header_names = callers.into_iter().flat_map(|(is_outsider, credentials)| {
-            let names = credentials
-                .into_iter()
-                .flat_map(|given| given.headers.keys());
-            names.map(move |name| (is_outsider, name.to_string()))
-        });
-        let selection = Selection::new(settings, suite)?;
+        let ids = |keep: &dyn Fn(&Scenario) -> bool| {
+            let kept = suite.scenarios().iter().filter(|it| keep(it));
+            kept.map(|it| it.id.clone()).collect()
+        };
         let named = |name: &String| {
             let pattern = Pattern::parse(name, suite)?;
-            let scenarios = suite
-                .scenarios()
-                .iter()
-                .filter(|each| pattern.matches(each, suite));
-            Ok((
-                name.clone(),
-                scenarios.map(|each| each.id.clone()).collect(),
-            ))
+            Ok((name.clone(), ids(&|it| pattern.matches(it, suite))))
         };
-        let outgrowable = suite
-            .scenarios()
-            .iter()
-            .filter(|each| !each.unless.is_empty());
+        let selection = Selection::new(settings, suite)?;
         let muted = suite.rules().filter(|rule| !selection.reports(rule));
         Ok(Self {
-            required: required
-                .iter()
-                .map(named)
-                .collect::<Result<_, SettingsError>>()?,
+            required: required.iter().map(named).collect::<Result<_, _>>()?,
             muted_rules: muted.map(|rule| rule.id.clone()).collect(),
-            outgrowable: outgrowable.map(|each| each.id.clone()).collect(),
+            outgrowable: ids(&|it| !it.unless.is_empty()),
             bindings: settings.bindings.clone(),
             read_only: settings.read_only,
-            header_names: header_names.collect(),
-            curl: Some("curl".to_owned()),
             ..Self::default()
         })
+    }
+
+    /// A result's findings that the baseline does not list.
+    pub(crate) fn new_findings<'r>(
+        &self,
+        result: &'r ScenarioResult,
+    ) -> impl Iterator<Item = &'r Finding> {
+        result.findings.iter().filter(|it| !self.knows(result, it))
     }
 
     pub(crate) fn knows(&self, result: &ScenarioResult, finding: &Finding) -> bool {

@@ -72,8 +72,7 @@ impl<'a> Review<'a> {
             causes.extend(stale_entries(report, policy));
             causes.extend(coverage::causes(report, policy));
         }
-        let is_explained = causes.iter().any(|cause| cause.weight == Weight::Error);
-        causes.extend(obstacle(report, policy, is_explained));
+        causes.extend(obstacle(report, policy));
         causes.sort_by_key(|cause| (cause.profile, cause.weight));
         let verdict = match causes.iter().map(|cause| cause.weight).min() {
             Some(Weight::Fail) => Verdict::Failed,
@@ -131,12 +130,7 @@ impl<'a> Review<'a> {
         }
         let others = titles(&|cause| cause.is_about_the_run() && cause.weight <= Weight::Error);
         parts.extend(others.into_iter().map(str::to_owned));
-        let errors = self
-            .report
-            .results
-            .iter()
-            .filter(|result| result.is_error())
-            .count();
+        let errors = self.report.errors();
         parts.extend(
             (errors > 0).then(|| format!("{} could not be judged", counted(errors, "check"))),
         );
@@ -154,12 +148,7 @@ impl<'a> Review<'a> {
 
     /// What the run did and cost, in one line.
     pub(super) fn effort(&self) -> String {
-        let report = self.report;
-        let judged = report
-            .results
-            .iter()
-            .filter(|result| is_judged(result, self.policy))
-            .count();
+        let (report, judged) = (self.report, judged(self.report, self.policy));
         format!(
             "{judged} of {} judged, {} sent, {:.2} s",
             counted(report.results.len(), "check"),
@@ -169,8 +158,9 @@ impl<'a> Review<'a> {
     }
 }
 
-fn is_judged(result: &ScenarioResult, policy: &Policy) -> bool {
-    Standing::of(result, policy).is_judgement()
+fn judged(report: &Report, policy: &Policy) -> usize {
+    let standings = report.results.iter().map(|it| Standing::of(it, policy));
+    standings.filter(|it| it.is_judgement()).count()
 }
 
 /// One result's own causes as plain text, with the gravest weight among them.
@@ -191,36 +181,26 @@ pub(crate) fn account(result: &ScenarioResult, policy: &Policy) -> Option<(Weigh
     ))
 }
 
-fn obstacle<'a>(report: &Report, policy: &Policy, is_explained: bool) -> Option<Cause<'a>> {
-    let trouble = |message: &str, fix: &str| Trouble {
-        message: message.to_owned(),
-        fix: fix.to_owned(),
-    };
-    if let Some(problem) = &report.problem {
-        Some(Cause::obstacle("the target could not be tested", problem))
+fn obstacle<'a>(report: &Report, policy: &Policy) -> Option<Cause<'a>> {
+    let (title, trouble) = if let Some(problem) = &report.problem {
+        ("the target could not be tested", problem.clone())
     } else if report.interrupted {
-        Some(Cause::obstacle(
-            "interrupted",
-            &trouble(
-                "The run was stopped before its end, so this report is partial.",
-                "",
-            ),
-        ))
-    } else if !is_explained
-        && !report
-            .results
-            .iter()
-            .any(|result| is_judged(result, policy))
-    {
+        let message = "The run was stopped before its end, so this report is partial.";
+        ("interrupted", Trouble::new(message, ""))
+    } else if report.errors() == 0 && judged(report, policy) == 0 {
         let fix =
             "Select checks that this agent can take part in; --verbose says why each was skipped.";
-        Some(Cause::obstacle(
-            "nothing was judged",
-            &trouble("No selected check ran to its end.", fix),
-        ))
+        let trouble = Trouble::new("No selected check ran to its end.", fix);
+        ("nothing was judged", trouble)
     } else {
-        None
-    }
+        return None;
+    };
+    Some(Cause {
+        title,
+        statement: trouble.message,
+        fix: trouble.fix,
+        ..Cause::default()
+    })
 }
 
 fn stale_entries<'a>(report: &Report, policy: &Policy) -> Option<Cause<'a>> {

@@ -4,14 +4,24 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use strum::{Display, VariantArray};
+use strum::VariantArray;
 
 use super::{Outcome, Policy, ScenarioResult, SkipKind};
 use crate::{Binding, Level, Profile};
 
 /// Where a result is counted once the baseline has been taken into account.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, Display, VariantArray,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    JsonSchema,
+    strum::Display,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "lowercase")]
@@ -29,11 +39,7 @@ pub(crate) enum Standing {
 
 impl Standing {
     pub(super) fn of(result: &ScenarioResult, policy: &Policy) -> Self {
-        let new = result
-            .findings
-            .iter()
-            .filter(|finding| !policy.knows(result, finding));
-        match new.map(|finding| finding.level).min() {
+        match policy.new_findings(result).map(|it| it.level).min() {
             Some(Level::Must) => Self::Failed,
             _ if result.is_error() => Self::Error,
             Some(Level::Should) => Self::Warned,

@@ -10,8 +10,8 @@ use super::{
     trace,
 };
 
-const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
 const PLAIN: Style = Style::new();
 const LABEL_WIDTH: usize = 10;
 /// With more causes than this, only the short curl lines of failures are shown.

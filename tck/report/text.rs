@@ -1,10 +1,16 @@
 //! Wording helpers, and the one place where outside text is made safe to show.
 
-use std::{borrow::Cow, fmt::Display, sync::LazyLock};
+use std::{
+    borrow::Cow,
+    collections::BTreeMap,
+    fmt::{self, Display},
+    sync::LazyLock,
+};
 
 use regex::{Captures, Regex};
 
-use crate::{Settings, secrets::Secrets};
+use super::Trouble;
+use crate::{Level, Profile};
 
 /// Controls, the marks that reorder or break lines, and the prefixes at which CI runners read a
 /// command from the middle of a log line.
@@ -30,9 +36,48 @@ pub(crate) fn printable_lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
-/// Text from elsewhere than an exchange, without the credentials that these settings hold.
-pub(crate) fn mask_credentials(settings: &Settings, text: &str) -> String {
-    Secrets::new(settings).mask(text)
+/// The same JSON, with an escape for whatever [`printable`] would spell out in its strings.
+pub(super) fn printable_json(json: &str) -> Cow<'_, str> {
+    UNSAFE.replace_all(json, |found: &Captures| {
+        let mut lead = found[0].to_owned();
+        match lead.pop() {
+            Some(last) if last != '\n' => format!("{lead}\\u{:04x}", u32::from(last)),
+            _ => found[0].to_owned(),
+        }
+    })
+}
+
+impl Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (message, fix) = (printable(&self.message), printable(&self.fix));
+        write!(f, "{message}\n  fix: {fix}")
+    }
+}
+
+impl std::error::Error for Trouble {}
+
+/// Where a rule comes from, as `MUST, section 3.1.5`.
+pub(crate) fn citation(level: Level, section: &str, profile: Option<Profile>) -> String {
+    let parts = [
+        Some(level.to_string().to_uppercase()),
+        (!section.is_empty()).then(|| format!("section {section}")),
+        profile.map(|profile| format!("{profile} profile")),
+    ];
+    listed(parts.iter().flatten())
+}
+
+/// How often each item occurs.
+pub(crate) fn counts<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
+    let mut counts = BTreeMap::new();
+    for item in items {
+        *counts.entry(item).or_default() += 1;
+    }
+    counts
+}
+
+/// The items with commas between them.
+pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
 }
 
 /// A count with its noun: `1 check`, `2 checks`.
@@ -43,14 +88,10 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 /// The first few items, and how many more there are.
 pub(crate) fn some_of(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items
-        .by_ref()
-        .take(most)
-        .map(|item| item.to_string())
-        .collect();
+    let shown = listed(items.by_ref().take(most));
     match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }
 
@@ -87,6 +128,14 @@ mod tests {
             printable("é\x1b[2J\u{9b}\r\n\u{202e}##[error]#1"),
             r"é\u{1b}[2J\u{9b}\r\n\u{202e}##\[error]#1"
         );
+    }
+
+    #[test]
+    fn json_is_made_inert_and_keeps_its_value() {
+        let value = serde_json::json!({ "a": ["\x1b\x7f\u{9b}\n\u{202e} ##[error]"] });
+        let inert = printable_json(&format!("{value:#}")).into_owned();
+        assert_eq!(printable_lines(&inert), inert);
+        assert_eq!(inert.parse::<serde_json::Value>().unwrap(), value);
     }
 
     #[test]

@@ -96,7 +96,7 @@ impl Snapshot {
         let complaint = "it does not start as a snapshot does\n  \
             fix: restore it, or delete it and record it again with --update";
         Ok(Self {
-            heading: heading().ok_or_else(|| FileError::parse(path, None, complaint))?,
+            heading: heading().ok_or_else(|| FileError::new(path, complaint))?,
             body: lines.flat_map(|line| [line, "\n"]).collect(),
         })
     }

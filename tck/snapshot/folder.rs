@@ -57,7 +57,7 @@ impl Folder {
         match find(root, &mut paths) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 let complaint = format!("cannot read it as a folder: {}", error.kind());
-                return Err(FileError::parse(root, None, &complaint));
+                return Err(FileError::new(root, complaint));
             }
             _ => {}
         }
@@ -108,7 +108,7 @@ impl Folder {
                 Some(fresh) if is_stored(fresh) => {}
                 Some(fresh) => files::write_atomically(path, &fresh.to_string())?,
                 None => fs::remove_file(path).map_err(|error| {
-                    FileError::parse(path, None, &format!("cannot delete it: {}", error.kind()))
+                    FileError::new(path, format_args!("cannot delete it: {}", error.kind()))
                 })?,
             }
             comparisons.push(comparison);
@@ -119,17 +119,8 @@ impl Folder {
     fn pairs<'r>(&self, recording: &'r Recording) -> Vec<(Comparison, Option<&'r Snapshot>)> {
         let mut pairs = BTreeMap::new();
         for (name, (path, stored)) in &self.stored {
-            if recording.speaks_for(&stored.heading) {
-                let heading = &stored.heading;
-                let change =
-                    match recording.scenarios[&heading.scenario] == heading.scenario_version {
-                        true => Change::Gone,
-                        false => Change::Outdated(
-                            "its scenario changed, and makes no call here now".to_owned(),
-                        ),
-                    };
-                pairs.insert(name.clone(), (path.clone(), change, None));
-            }
+            let change = recording.change_if_absent(&stored.heading);
+            pairs.extend(change.map(|it| (name.clone(), (path.clone(), it, None))));
         }
         for fresh in &recording.snapshots {
             let name = fresh.heading.path();

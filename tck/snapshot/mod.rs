@@ -15,27 +15,26 @@
 mod file;
 mod folder;
 mod placeholders;
+mod recording;
 mod render;
 mod shape;
 mod steady;
 mod version;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
 use futures_util::{StreamExt, stream};
 use serde_json_path::JsonPath;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::folder::{Change, Comparison, Folder};
+pub use self::recording::Recording;
 use self::{
     file::{Heading, Snapshot},
     render::Renderer,
 };
 use crate::{
-    Binding, Run, Settings, SettingsError, Suite,
+    Run, Settings, SettingsError, Suite,
     drive::{self, Played, Session},
     halt::Halt,
     plan::Case,
@@ -59,21 +58,8 @@ pub enum RecordError {
     #[error(transparent)]
     Settings(#[from] SettingsError),
     /// An exchange did not complete.
-    #[error("{}\n  fix: {}", .0.message, .0.fix)]
+    #[error(transparent)]
     Incomplete(Trouble),
-}
-
-/// The snapshots of one run.
-#[derive(Debug, Default)]
-pub struct Recording {
-    snapshots: Vec<Snapshot>,
-    /// The scenarios whose files this run speaks for, with their versions.
-    scenarios: BTreeMap<String, String>,
-    /// The bindings that it speaks for. Empty means all.
-    bindings: Vec<Binding>,
-    /// The files that this run could not have made, whatever the agent does.
-    left_out: BTreeSet<String>,
-    troubles: Vec<Trouble>,
 }
 
 impl Recorder {
@@ -166,11 +152,9 @@ impl Recorder {
         let heading = Heading::of(case, session, self.options());
         match &played.halt {
             Some(Halt::Error(trouble)) => {
-                let shown = |text| run.secrets.mask_and_cut(text, 600);
-                let message = format!("{}: {}", case.binding, shown(&trouble.message));
-                recording
-                    .troubles
-                    .push(Trouble::new(message, shown(&trouble.fix)));
+                let Trouble { message, fix } = run.shown_trouble(trouble);
+                let trouble = Trouble::new(format!("{}: {message}", case.binding), fix);
+                recording.troubles.push(trouble);
             }
             Some(Halt::Skip {
                 kind: SkipKind::NotExercised,
@@ -190,48 +174,5 @@ impl Recorder {
         let redactions = self.redactions.iter().map(|it| format!("--redact {it}"));
         let shape = self.shape.then(|| "--shape".to_owned());
         Vec::from_iter(redactions.chain(shape).collect::<BTreeSet<_>>())
-    }
-}
-
-impl Recording {
-    /// Every snapshot of one binding, for `insta::assert_snapshot!`.
-    pub fn text(&self, binding: Binding) -> String {
-        let own = self
-            .snapshots
-            .iter()
-            .filter(|it| it.heading.binding == binding);
-        own.map(|it| format!("=== {}\n\n{}", it.heading.scenario, it.body))
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
-
-    /// What kept the recording from being complete. Empty if it is.
-    pub(crate) fn troubles(&self) -> &[Trouble] {
-        &self.troubles
-    }
-
-    fn conclude(mut self, is_interrupted: bool) -> Self {
-        if is_interrupted {
-            self.snapshots.clear();
-            self.troubles = vec![Trouble::new("the run was interrupted", "run it again")];
-        }
-        if self.snapshots.is_empty() && self.troubles.is_empty() {
-            self.troubles.push(Trouble::new(
-                "no chosen scenario made a call",
-                "choose scenarios that this agent can take part in",
-            ));
-        }
-        self.snapshots.sort_by_cached_key(|it| it.heading.path());
-        self.troubles.sort_by(|a, b| a.message.cmp(&b.message));
-        self.troubles.dedup();
-        self
-    }
-
-    /// Whether this run would have made such a file, had the agent taken part.
-    fn speaks_for(&self, heading: &Heading) -> bool {
-        self.troubles.is_empty()
-            && self.scenarios.contains_key(&heading.scenario)
-            && (self.bindings.is_empty() || self.bindings.contains(&heading.binding))
-            && !self.left_out.contains(&heading.path())
     }
 }

@@ -87,6 +87,22 @@ fn a_run_that_reached_no_agent_writes_nothing() {
 }
 
 #[test]
+fn a_run_with_errors_writes_nothing() {
+    let project = with_baseline_of(RUDE);
+    let before = project.read("known.json");
+    for trouble in ["status: 401", "binding: rest, status: 503"] {
+        let agent = Agent::scripted(&format!("{}trouble: [{{ {trouble} }}]", script(POLITE)));
+        let ran = project.check(&agent, UPDATE).says("was not written");
+        ran.says("could not be judged; mend the cause");
+        assert_eq!(project.read("known.json"), before);
+        project
+            .check(&agent, "--baseline new.json --update-baseline")
+            .exits(3);
+        assert!(!project.path("new.json").exists());
+    }
+}
+
+#[test]
 fn a_withdrawn_capability_or_binding_fails_until_it_is_accepted() {
     for withdrawal in [
         "card: { capabilities: { streaming: false } }",

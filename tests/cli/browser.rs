@@ -14,14 +14,15 @@ onload = () => {
   const page = frames[0].document, all = (selector) => [...page.querySelectorAll(selector)];
   const folded = all(".exchange pre").every((pre) => !pre.checkVisibility());
   all("details").forEach((fold) => (fold.open = true));
-  const dots = all("article.warn > .exchange .track i").map((dot) => dot.getBoundingClientRect().left);
+  const dots = all("article.warn > .exchange .track i")
+    .map((dot) => dot.getBoundingClientRect().left);
   document.body.textContent = encodeURIComponent(JSON.stringify({
     first: page.body.innerText.split("\n")[0],
     active: all("script, img, iframe, link, [href^=http]").length,
     matrix: all(".matrix tr").map((row) => row.innerText.trim().split("\t")[0]),
     folded,
     showsText: all(".exchange pre").some((pre) => pre.innerText.includes("<script>alert(1)")),
-    timeline: dots.length >= 3 && dots.every((left, index) => index === 0 || left >= dots[index - 1]),
+    timeline: dots.length >= 3 && dots.every((left, at) => at === 0 || left >= dots[at - 1]),
     fitsAPhone: page.documentElement.scrollWidth <= 400,
   }));
 };

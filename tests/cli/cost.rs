@@ -1,4 +1,9 @@
-use crate::support::*;
+use a2a_tck_fixture::Fixture;
+
+use crate::{
+    credentials::{BEARER, SECRET, guarded},
+    support::*,
+};
 
 #[test]
 fn a_dry_run_sends_nothing_and_its_estimate_holds() {
@@ -25,6 +30,25 @@ fn a_dry_run_sends_nothing_and_its_estimate_holds() {
         .json();
     assert_eq!(report["messagesSent"], agent.messages());
     assert!((1..=estimate.parse().unwrap()).contains(&agent.messages()));
+}
+
+#[test]
+fn a_dry_run_warns_of_what_would_keep_a_run_from_a_verdict() {
+    let (project, agent) = (Project::new(), guarded(BEARER));
+    project
+        .check(&agent, "--dry-run")
+        .exits(0)
+        .says("requires credentials and none were given")
+        .says("set A2A_TCK_BEARER for `door`");
+    project
+        .check(&agent, &format!("--dry-run --bearer {SECRET}"))
+        .exits(0)
+        .omits("warning");
+    let elsewhere = Agent::start(Fixture::builder().public_url("http://agent.test"));
+    let target = format!("http://{}", elsewhere.fixture.address());
+    Ran::of(&mut project.team_command(&target, "--dry-run"))
+        .says("warning: on rest")
+        .says("--allow-host");
 }
 
 #[test]

@@ -2,8 +2,8 @@ use crate::support::*;
 
 pub const SECRET: &str = "s3cret-Value_42";
 pub const BEARER: &str = "httpAuthSecurityScheme: { scheme: Bearer }";
-const EVERY_OUTPUT: &str = "--trace --report json=r.json --report junit=r.xml --report markdown=r.md \
-    --report html=r.html";
+const EVERY_OUTPUT: &str = "--trace --report json=r.json --report junit=r.xml \
+    --report markdown=r.md --report html=r.html";
 
 /// An agent that demands the secret in this way, and repeats it in its answer.
 pub fn guarded(scheme: &str) -> Agent {

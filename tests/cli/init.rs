@@ -47,3 +47,18 @@ fn it_writes_nothing_without_a_card() {
         .exits(3);
     assert!(!project.path("a2a-tck.toml").exists());
 }
+
+#[test]
+fn a_short_header_hides_no_option_and_a_secret_in_one_is_owned_up_to() {
+    let project = Project::new();
+    let agent = Agent::scripted("card: { name: hunter2-secret }");
+    let options = "-H 'X-Tenant: a' --allow-host a.test --bearer hunter2-secret \
+        --webhook-url http://localhost:1/hunter2-secret";
+    project
+        .run(&format!("init --target {} {options}", agent.url))
+        .exits(0);
+    let text = project.read("a2a-tck.toml");
+    assert!(text.contains("\nallow-host = [\"a.test\"]\n"), "{text}");
+    assert!(text.contains("as A2A_TCK_WEBHOOK_URL"), "{text}");
+    assert!(!text.contains("hunter2"), "{text}");
+}

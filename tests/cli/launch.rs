@@ -53,6 +53,18 @@ fn the_agent_is_started_and_stopped_with_its_children() {
 }
 
 #[test]
+fn init_keeps_the_start_command_under_its_comment() {
+    let project = Project::new();
+    let (url, start) = servable(&project, &script(POLITE));
+    project
+        .run(&format!("init --target {url} --start '{start}'"))
+        .exits(0);
+    let text = project.read("a2a-tck.toml");
+    assert!(text.contains("stop it afterwards.\nstart = "), "{text}");
+    project.run("--scenarios team.yaml --only team").exits(0);
+}
+
+#[test]
 fn an_agent_that_dies_has_its_last_words_shown_safely() {
     let start = r#"--start 'seq 1 99; printf "\033[2Jbad token hunter2-secret\n" >&2; exit 7'"#;
     let ran = Ran::of(
@@ -120,7 +132,8 @@ fn an_interrupted_run_has_a_partial_report_and_leaves_the_baseline_alone() {
     let (project, agent) = (Project::new(), Agent::answering(POLITE));
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let arguments = format!(
-        "--interface-url rest=http://{} --report json=report.json --baseline known.json --update-baseline",
+        "--interface-url rest=http://{} --report json=report.json \
+         --baseline known.json --update-baseline",
         silent.local_addr().unwrap()
     );
     let kit = spawn(&mut project.team_command(&agent.url, &arguments));

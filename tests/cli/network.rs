@@ -119,7 +119,8 @@ fn a_client_certificate_is_presented_on_every_binding() {
     let [jsonrpc, rest] =
         [urls.jsonrpc, urls.rest].map(|url| url.unwrap().replace(&agent.url, &http));
     let arguments = format!(
-        "--ca-cert ca.pem --interface-url jsonrpc={jsonrpc} --interface-url rest={rest} --interface-url grpc={grpc}"
+        "--ca-cert ca.pem --interface-url jsonrpc={jsonrpc} \
+         --interface-url rest={rest} --interface-url grpc={grpc}"
     );
     Ran::of(&mut project.team_command(&http, &arguments)).exits(3);
     let with_certificate = format!("{arguments} --client-cert me.pem --client-key me.key");

@@ -60,7 +60,8 @@ fn webhooks_go_to_the_named_url_and_arrive_at_the_named_address() {
     let (project, agent, receiver) = (Project::new(), Agent::start(Fixture::builder()), dead_url());
     let address = receiver.trim_start_matches("http://");
     let arguments = format!(
-        "--only 'push/delivery*' --strict --trace --webhook-url {receiver}/hooks --webhook-listen {address}"
+        "--only 'push/delivery*' --strict --trace \
+         --webhook-url {receiver}/hooks --webhook-listen {address}"
     );
     run(&project, &agent, &arguments)
         .exits(0)

@@ -30,8 +30,8 @@ fn windows_files_give_the_same_result() {
         ("my key.json", format!("{:#}", card_key(0))),
     ];
     let line = format!(
-        "--target {} --config 'My Config.TOML' --binding rest --only team,card --baseline known.json \
-         --card 'my card.json' --card-key 'my key.json'",
+        "--target {} --config 'My Config.TOML' --binding rest --only team,card \
+         --baseline known.json --card 'my card.json' --card-key 'my key.json'",
         agent.url
     );
     let reports = [str::to_owned, as_windows_saves].map(|save: fn(&str) -> String| {

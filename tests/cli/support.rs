@@ -25,7 +25,8 @@ pub fn script(answer: &str) -> String {
     format!(
         "rules:\n\
          - when: {{ startsWith: book }}\n  steps: [{{ state: input-required }}]\n\
-         - steps: [{{ state: working }}, {{ artifact: {{ name: answer, content: {} }} }}, {{ state: completed }}]\n",
+         - steps: [{{ state: working }}, {{ artifact: {{ name: answer, content: {} }} }}, \
+         {{ state: completed }}]\n",
         Value::from(answer)
     )
 }

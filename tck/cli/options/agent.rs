@@ -10,14 +10,18 @@ use std::{
 
 use clap::builder::FalseyValueParser;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::Deserialize;
 use url::Url;
 
 use super::{
     Layered, fill,
+    prompt::Prompt,
     value::{InterfaceUrl, Parse, Rate, many, one},
 };
-use crate::{Binding, Mapping};
+use crate::Binding;
+
+const COST: &str = "Time and cost";
+const WEBHOOKS: &str = "Webhooks and signatures";
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[command(next_help_heading = "The agent", about = None, long_about = None)]
@@ -32,11 +36,11 @@ pub(crate) struct AgentOptions {
     #[serde(deserialize_with = "one")]
     pub card: Option<String>,
     /// Test only these of jsonrpc, rest and grpc
-    #[arg(long, value_name = "NAME", value_parser = <Binding as Parse>::parse, value_delimiter = ',')]
+    #[arg(long, value_name = "NAME", value_parser = Binding::parse, value_delimiter = ',')]
     #[serde(deserialize_with = "many")]
     pub binding: Vec<Binding>,
     /// Dial this address in place of the card's
-    #[arg(long, value_name = "BINDING=URL", value_parser = <InterfaceUrl as Parse>::parse)]
+    #[arg(long, value_name = "BINDING=URL", value_parser = InterfaceUrl::parse)]
     #[serde(deserialize_with = "many")]
     #[schemars(with = "Vec<String>", skip_serializing)]
     pub interface_url: Vec<InterfaceUrl>,
@@ -49,51 +53,52 @@ pub(crate) struct AgentOptions {
     #[serde(deserialize_with = "one")]
     pub start: Option<String>,
     /// Wait this long for the card to be served [default: 60s with --start]
-    #[arg(long, value_name = "TIME", value_parser = <Duration as Parse>::parse)]
+    #[arg(long, value_name = "TIME", value_parser = Duration::parse)]
     #[serde(deserialize_with = "one")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub wait: Option<Duration>,
     /// The time for a reply or a stream's first event [default: 30s]
-    #[arg(long, value_name = "TIME", value_parser = <Duration as Parse>::parse, help_heading = "Time and cost")]
+    #[arg(long, value_name = "TIME", value_parser = Duration::parse, help_heading = COST)]
     #[serde(deserialize_with = "one")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub timeout: Option<Duration>,
     /// The time for a blocking send or a whole stream [default: 4 timeouts]
-    #[arg(long, value_name = "TIME", value_parser = <Duration as Parse>::parse, help_heading = "Time and cost")]
+    #[arg(long, value_name = "TIME", value_parser = Duration::parse, help_heading = COST)]
     #[serde(deserialize_with = "one")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub task_timeout: Option<Duration>,
     /// How many checks run at once
-    #[arg(long, value_name = "N", value_parser = <NonZeroUsize as Parse>::parse, short, help_heading = "Time and cost")]
+    #[arg(long, value_name = "N", value_parser = NonZeroUsize::parse, short, help_heading = COST)]
     #[serde(deserialize_with = "one")]
     pub jobs: Option<NonZeroUsize>,
     /// Refuse a run that needs more messages [default: a full run's, if remote]
-    #[arg(long, value_name = "N", value_parser = <usize as Parse>::parse, help_heading = "Time and cost")]
+    #[arg(long, value_name = "N", value_parser = usize::parse, help_heading = COST)]
     #[serde(deserialize_with = "one")]
     pub max_messages: Option<usize>,
     /// The most requests in a second, or in another unit: 5, 100/min
-    #[arg(long, value_name = "RATE", alias = "rate-limit", value_parser = <Rate as Parse>::parse, help_heading = "Time and cost")]
+    #[arg(long, value_name = "RATE", value_parser = Rate::parse, help_heading = COST)]
+    #[arg(alias = "rate-limit")]
     #[serde(deserialize_with = "one")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub rate: Option<Rate>,
     /// Send no message
-    #[arg(long, help_heading = "Time and cost", value_parser = FalseyValueParser::new())]
+    #[arg(long, help_heading = COST, value_parser = FalseyValueParser::new())]
     pub read_only: bool,
     /// The URL at which the agent reaches the kit's webhook receiver
-    #[arg(long, value_name = "URL", value_parser = <Url as Parse>::parse, help_heading = "Webhooks and signatures")]
+    #[arg(long, value_name = "URL", value_parser = <Url as Parse>::parse, help_heading = WEBHOOKS)]
     #[serde(deserialize_with = "one")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub webhook_url: Option<Url>,
     /// Where that receiver listens [default: loopback]
-    #[arg(long, value_name = "IP:PORT", value_parser = <SocketAddr as Parse>::parse, help_heading = "Webhooks and signatures")]
+    #[arg(long, value_name = "IP:PORT", value_parser = SocketAddr::parse, help_heading = WEBHOOKS)]
     #[serde(deserialize_with = "one")]
     pub webhook_listen: Option<SocketAddr>,
     /// Verify the card's signatures with this PEM, JWK or JWKS
-    #[arg(long, value_name = "FILE", help_heading = "Webhooks and signatures")]
+    #[arg(long, value_name = "FILE", help_heading = WEBHOOKS)]
     #[serde(deserialize_with = "one")]
     pub card_key: Option<PathBuf>,
     /// Fetch the keys that a signature's `jku` names
-    #[arg(long, help_heading = "Webhooks and signatures", value_parser = FalseyValueParser::new())]
+    #[arg(long, help_heading = WEBHOOKS, value_parser = FalseyValueParser::new())]
     pub fetch_card_keys: bool,
     /// The message that brings the agent into each behaviour: its text, or a table
     #[arg(skip)]
@@ -117,45 +122,11 @@ impl Layered for AgentOptions {
                 folder.join(card).display().to_string()
             }
         });
-        fill!(self from file: target, card, binding, interface_url, allow_host, start, wait, timeout);
-        fill!(self from file: task_timeout, jobs, max_messages, rate, webhook_url);
-        fill!(self from file: webhook_listen, card_key, behaviours);
+        fill!(self from file: target, card, binding, interface_url, allow_host, start, wait);
+        fill!(self from file: timeout, task_timeout, jobs, max_messages, rate);
+        fill!(self from file: webhook_url, webhook_listen, card_key, behaviours);
         self.read_only |= file.read_only;
         self.fetch_card_keys |= file.fetch_card_keys;
         Ok(())
-    }
-}
-
-/// A mapping, where plain text is short for `{ text = "..." }`, in a follow-up too.
-#[derive(Clone)]
-pub(crate) struct Prompt(pub Mapping);
-
-impl<'de> Deserialize<'de> for Prompt {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        fn expand(value: &mut serde_json::Value) {
-            if value.is_string() {
-                *value = serde_json::json!({ "text": value.take() });
-            }
-            value.get_mut("follow-up").into_iter().for_each(expand);
-        }
-        let mut value = serde_json::Value::deserialize(from)?;
-        expand(&mut value);
-        serde_json::from_value(value)
-            .map(Self)
-            .map_err(D::Error::custom)
-    }
-}
-
-impl JsonSchema for Prompt {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Prompt".into()
-    }
-
-    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        let mut table = Mapping::json_schema(generator);
-        if let Some(follow_up) = table.pointer_mut("/properties/follow-up/anyOf/0") {
-            *follow_up = generator.subschema_for::<Self>().to_value();
-        }
-        schemars::json_schema!({ "anyOf": [{ "type": "string" }, table] })
     }
 }

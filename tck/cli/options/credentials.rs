@@ -5,7 +5,7 @@ use std::{
     sync::LazyLock,
 };
 
-use http::{HeaderName, HeaderValue};
+use http::{HeaderName, HeaderValue, header::AUTHORIZATION};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +14,12 @@ use super::{
     Layered, fill,
     value::{many, one},
 };
-use crate::{Credentials, cli::Failure, files, report::variable_for};
+use crate::{
+    Credentials,
+    cli::Failure,
+    files,
+    report::{Trouble, variable_for},
+};
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[command(next_help_heading = "Credentials", about = None, long_about = None)]
@@ -25,7 +30,8 @@ pub(crate) struct CredentialOptions {
     #[serde(deserialize_with = "many")]
     pub header: Vec<String>,
     /// A bearer token
-    #[arg(long, value_name = "TOKEN", aliases = ["token", "bearer-token"], allow_hyphen_values = true)]
+    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
+    #[arg(aliases = ["token", "bearer-token"])]
     #[serde(deserialize_with = "one")]
     pub bearer: Option<String>,
     /// An API key, sent where the card says
@@ -102,71 +108,48 @@ impl CredentialOptions {
     }
 
     pub(crate) fn outsider(&self) -> Result<Option<Credentials>, Failure> {
-        caller(
-            "outsider-",
-            &self.outsider_header,
-            &self.outsider_bearer,
-            &self.outsider_api_key,
-        )
+        let (bearer, api_key) = (&self.outsider_bearer, &self.outsider_api_key);
+        caller("outsider-", &self.outsider_header, bearer, api_key)
     }
 
     pub(crate) fn ca_pem(&self) -> Result<Option<Vec<u8>>, Failure> {
-        Ok(self
-            .ca_cert
-            .as_deref()
-            .map(files::read_text)
-            .transpose()?
-            .map(String::into_bytes))
+        pem(&[&self.ca_cert])
     }
 
     pub(crate) fn identity_pem(&self) -> Result<Option<Vec<u8>>, Failure> {
-        let Some(certificate) = &self.client_cert else {
-            return self
-                .client_key
-                .as_ref()
-                .map_or(Ok(None), |_| Err("--client-key needs --client-cert".into()));
-        };
-        let key = self
-            .client_key
-            .as_deref()
-            .map(files::read_text)
-            .transpose()?;
-        Ok(Some(
-            format!(
-                "{}\n{}",
-                files::read_text(certificate)?,
-                key.unwrap_or_default()
-            )
-            .into_bytes(),
-        ))
+        if self.client_key.is_some() && self.client_cert.is_none() {
+            return Err("--client-key needs --client-cert".into());
+        }
+        pem(&[&self.client_cert, &self.client_key])
     }
 
     /// Each secret with the shell variable that stands for it, the longest first.
     pub(crate) fn secrets(&self) -> Vec<(String, String)> {
         let mut secrets = Vec::new();
         for (prefix, credentials) in [("", self.main()), ("outsider-", self.outsider())] {
-            let Credentials {
-                headers,
-                bearer,
-                api_key,
-            } = credentials.ok().flatten().unwrap_or_default();
-            let headers = headers.iter().map(|(name, value)| {
-                (
-                    Some(String::from_utf8_lossy(value.as_bytes()).into_owned()),
-                    format!("header {name}"),
-                )
-            });
-            for (value, option) in headers.chain([
-                (bearer, "bearer".to_owned()),
-                (api_key, "api-key".to_owned()),
-            ]) {
-                secrets
-                    .extend(value.map(|value| (value, variable_for(&format!("{prefix}{option}")))));
+            let Ok(Some(credentials)) = credentials else {
+                continue;
+            };
+            let variable = |option: &str| variable_for(&format!("{prefix}{option}"));
+            for (name, value) in &credentials.headers {
+                let value = String::from_utf8_lossy(value.as_bytes()).into_owned();
+                secrets.push((value, variable(&format!("header {name}"))));
             }
+            secrets.extend(credentials.bearer.map(|it| (it, variable("bearer"))));
+            secrets.extend(credentials.api_key.map(|it| (it, variable("api-key"))));
         }
         secrets.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
         secrets
     }
+}
+
+/// The files that were given, one after the other.
+fn pem(paths: &[&Option<PathBuf>]) -> Result<Option<Vec<u8>>, Failure> {
+    let given = paths.iter().copied().flatten();
+    let texts: Vec<_> = given
+        .map(|it| files::read_text(it))
+        .collect::<Result<_, _>>()?;
+    Ok((!texts.is_empty()).then(|| texts.join("\n").into_bytes()))
 }
 
 fn caller(
@@ -175,46 +158,40 @@ fn caller(
     bearer: &Option<String>,
     api_key: &Option<String>,
 ) -> Result<Option<Credentials>, Failure> {
-    let token = |option: &str, given: &Option<String>| {
-        let checked = given.as_deref().map(|text| match text.trim() {
-            "" => Err(format!(
-                "--{prefix}{option} is empty\n  fix: check that the variable behind it is set"
-            )),
-            text if HeaderValue::from_str(text).is_err() => Err(format!(
-                "--{prefix}{option} holds a line break or a control character"
-            )),
-            text => Ok(text.to_owned()),
-        });
-        checked.transpose()
+    let checked = |option: &str, given: &Option<String>| {
+        let flag = format!("--{prefix}{option}");
+        given.as_deref().map(|it| token(&flag, it)).transpose()
     };
     let mut credentials = Credentials {
-        bearer: token("bearer", bearer)?
-            .map(|token| token.trim_start_matches("Bearer ").to_owned()),
-        api_key: token("api-key", api_key)?,
+        bearer: checked("bearer", bearer)?.map(|it| it.trim_start_matches("Bearer ").to_owned()),
+        api_key: checked("api-key", api_key)?,
         ..Credentials::default()
     };
     // One variable can hold several headers, a line each.
-    for line in headers
-        .iter()
-        .flat_map(|text| text.lines())
-        .filter(|line| !line.trim().is_empty())
-    {
+    let lines = headers.iter().flat_map(|text| text.lines());
+    for line in lines.filter(|line| !line.trim().is_empty()) {
         let (name, value) = header(line)
             .ok_or_else(|| format!("a --{prefix}header is not of the form 'Name: value'"))?;
         credentials.headers.append(name, value);
     }
-    if credentials.bearer.is_some()
-        && credentials
-            .headers
-            .contains_key(http::header::AUTHORIZATION)
-    {
-        return Err(format!(
-            "--{prefix}bearer and an Authorization header are both set\n  fix: keep one of them"
-        )
-        .into());
+    if credentials.bearer.is_some() && credentials.headers.contains_key(AUTHORIZATION) {
+        let problem = format!("--{prefix}bearer and an Authorization header are both set");
+        return Err(Trouble::new(problem, "keep one of them").into());
     }
-    let is_given = !headers.is_empty() || bearer.is_some() || api_key.is_some();
-    Ok(is_given.then_some(credentials))
+    Ok((!credentials.is_empty()).then_some(credentials))
+}
+
+fn token(flag: &str, text: &str) -> Result<String, Failure> {
+    match text.trim() {
+        "" => {
+            let fix = "check that the variable behind it is set";
+            Err(Trouble::new(format!("{flag} is empty"), fix).into())
+        }
+        text if HeaderValue::from_str(text).is_err() => {
+            Err(format!("{flag} holds a line break or a control character").into())
+        }
+        text => Ok(text.to_owned()),
+    }
 }
 
 fn header(line: &str) -> Option<(HeaderName, HeaderValue)> {

@@ -3,16 +3,18 @@
 
 mod agent;
 mod credentials;
+mod prompt;
 mod reporting;
 mod selection;
-mod settings;
+mod snapshot;
+mod target;
 pub(super) mod value;
 
 use clap::{Arg, Args, Command};
 
 pub(super) use self::{
     agent::AgentOptions, credentials::CredentialOptions, reporting::ReportOptions,
-    selection::SelectionOptions,
+    selection::SelectionOptions, snapshot::SnapshotOptions, target::Target,
 };
 
 /// A group of options that the configuration file can hold.
@@ -34,13 +36,14 @@ use fill;
 
 use crate::report::variable_for;
 
-/// The command's options that all four groups declare.
+/// The options of every group.
 pub(super) fn all() -> Command {
     let groups = [
         AgentOptions::augment_args,
         CredentialOptions::augment_args,
         SelectionOptions::augment_args,
         ReportOptions::augment_args,
+        SnapshotOptions::augment_args,
     ];
     groups
         .into_iter()

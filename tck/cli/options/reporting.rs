@@ -31,7 +31,7 @@ pub(crate) struct ReportOptions {
     #[serde(deserialize_with = "many")]
     pub require: Vec<String>,
     /// Write a json, junit, markdown or html report; the path - is standard output
-    #[arg(long, value_name = "KIND=PATH", value_parser = <ReportFile as Parse>::parse)]
+    #[arg(long, value_name = "KIND=PATH", value_parser = ReportFile::parse)]
     #[serde(deserialize_with = "many")]
     #[schemars(with = "Vec<String>", skip_serializing)]
     pub report: Vec<ReportFile>,
@@ -41,6 +41,12 @@ pub(crate) struct ReportOptions {
     /// Show every exchange
     #[arg(long, value_parser = FalseyValueParser::new())]
     pub trace: bool,
+}
+
+impl ReportOptions {
+    pub(crate) fn baseline_to_write(&self) -> Option<&Path> {
+        self.baseline.as_deref().filter(|_| self.update_baseline)
+    }
 }
 
 impl Layered for ReportOptions {

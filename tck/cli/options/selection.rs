@@ -24,7 +24,7 @@ pub(crate) struct SelectionOptions {
     #[serde(deserialize_with = "many")]
     pub skip: Vec<String>,
     /// Also run the checks of `production`, which go beyond the specification
-    #[arg(long, value_name = "NAME", value_parser = <Profile as Parse>::parse)]
+    #[arg(long, value_name = "NAME", value_parser = Profile::parse)]
     #[serde(deserialize_with = "one")]
     pub profile: Option<Profile>,
     /// Add your own scenarios and rules from this folder or file
@@ -44,12 +44,11 @@ impl Layered for SelectionOptions {
 }
 
 impl SelectionOptions {
-    /// The built-in suite, with the user's scenarios.
-    pub(crate) fn suite(&self) -> Result<Suite, SuiteError> {
-        let mut suite = Suite::builtin();
-        self.scenarios
-            .iter()
-            .try_for_each(|path| suite.add_path(path))?;
+    /// A suite with the user's scenarios added.
+    pub(crate) fn extend(&self, mut suite: Suite) -> Result<Suite, SuiteError> {
+        for path in &self.scenarios {
+            suite.add_path(path)?;
+        }
         Ok(suite)
     }
 

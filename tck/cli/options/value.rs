@@ -4,7 +4,8 @@ use std::{fmt, marker::PhantomData, path::PathBuf, str::FromStr, time::Duration}
 
 use a2a_tck_schemas::yaml::suggestion;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
-use url::{Host, Url};
+use strum::VariantNames;
+use url::Url;
 
 use crate::{Binding, report::Format};
 
@@ -50,8 +51,7 @@ impl Parse for Duration {
     }
 }
 
-/// With no scheme, an address, a local name or a host with its own port gets http, and any other
-/// host https.
+/// With no scheme, a public name or port 443 gets https, and any other host http.
 impl Parse for Url {
     fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim();
@@ -67,8 +67,8 @@ impl Parse for Url {
                 .ok_or_else(|| "expected a URL that starts with http:// or https://".to_owned());
         }
         let plain = parse(&format!("http://{text}"))?;
-        let is_public = matches!(plain.host(), Some(Host::Domain(name)) if name.contains('.') && !name.ends_with(".localhost"));
-        if is_public || plain.port() == Some(443) {
+        let is_public = |name: &str| name.contains('.') && !name.ends_with(".localhost");
+        if plain.domain().is_some_and(is_public) || plain.port() == Some(443) {
             parse(&format!("https://{text}"))
         } else {
             Ok(plain)
@@ -142,7 +142,7 @@ impl Parse for ReportFile {
     fn parse(text: &str) -> Result<Self, String> {
         let parts = text.split_once('=').filter(|(_, path)| !path.is_empty());
         let (kind, path) = parts.ok_or("expected KIND=PATH, such as json=report.json")?;
-        let format = named(kind, &["json", "junit", "markdown", "html"])?;
+        let format = named(kind, Format::VARIANTS)?;
         Ok(Self {
             format,
             path: (!matches!(path, "-" | "/dev/stdout")).then(|| path.into()),

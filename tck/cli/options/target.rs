@@ -1,0 +1,122 @@
+//! The options of every command that reaches an agent, and the settings that they come to.
+
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use http::header::AUTHORIZATION;
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::{AgentOptions, CredentialOptions, value::Parse};
+use crate::{
+    CardKeys, CardSource, FileError, Settings,
+    cli::{Failure, config::Config},
+    files,
+    report::Trouble,
+};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct Target {
+    /// Read options from this file [default: a2a-tck.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub agent: AgentOptions,
+    #[command(flatten)]
+    pub credentials: CredentialOptions,
+}
+
+impl Target {
+    /// Fills in these options from the file, which can then fill in a command's other groups.
+    pub(crate) fn read_config(&mut self) -> Result<Config, FileError> {
+        let config = Config::find(self.config.as_deref())?;
+        config.fill(&mut self.agent)?;
+        config.fill(&mut self.credentials)?;
+        Ok(config)
+    }
+
+    pub(crate) fn settings(&self) -> Result<Settings, Failure> {
+        let (agent, credentials) = (&self.agent, &self.credentials);
+        let card = agent.card.as_deref().map(card_source).transpose()?;
+        let defaults = Settings::new(self.url(card.as_ref())?);
+        let interface_urls = agent.interface_url.iter().map(|it| (it.0, it.1.clone()));
+        let behaviours = agent.behaviours.clone().into_iter();
+        let mut settings = Settings {
+            card,
+            bindings: agent.binding.clone(),
+            interface_urls: interface_urls.collect(),
+            allowed_hosts: agent.allow_host.clone(),
+            timeout: agent.timeout.unwrap_or(defaults.timeout),
+            task_timeout: agent.task_timeout,
+            jobs: agent.jobs.map(NonZeroUsize::get),
+            max_messages: agent.max_messages,
+            request_gap: agent.rate.as_ref().map(|rate| rate.0),
+            read_only: agent.read_only,
+            webhook_url: agent.webhook_url.clone(),
+            webhook_listen: agent.webhook_listen,
+            card_keys: agent.card_key.as_deref().map(card_keys).transpose()?,
+            fetch_card_keys: agent.fetch_card_keys,
+            mappings: behaviours.map(|(name, prompt)| (name, prompt.0)).collect(),
+            credentials: credentials.main()?.unwrap_or_default(),
+            outsider: credentials.outsider()?,
+            ca_pem: credentials.ca_pem()?,
+            identity_pem: credentials.identity_pem()?,
+            ..defaults
+        };
+        move_password_to_header(&mut settings)?;
+        Ok(settings)
+    }
+
+    fn url(&self, card: Option<&CardSource>) -> Result<Url, Failure> {
+        match (&self.agent.target, card) {
+            (Some(target), _) => url("the target", target),
+            (None, Some(CardSource::Url(url))) => Ok(url.clone()),
+            (None, _) => Err(Box::new(Trouble::new(
+                "there is no agent to test",
+                "name one with --target URL, or try `a2a-tck --fixture`; --help says more",
+            ))),
+        }
+    }
+}
+
+/// The text is not repeated, since it may hold a credential.
+fn url(what: &str, text: &str) -> Result<Url, Failure> {
+    <Url as Parse>::parse(text).map_err(|why| format!("{what}: {why}").into())
+}
+
+fn card_source(text: &str) -> Result<CardSource, Failure> {
+    match text.contains("://") {
+        true => url("the card's URL", text).map(CardSource::Url),
+        false => Ok(CardSource::File(text.into())),
+    }
+}
+
+fn card_keys(path: &Path) -> Result<CardKeys, FileError> {
+    let text = files::read_text(path)?;
+    CardKeys::parse(text.as_bytes()).map_err(|error| FileError::new(path, error))
+}
+
+/// `user:password@host` is a credential, and so must not be shown as part of the target.
+fn move_password_to_header(settings: &mut Settings) -> Result<(), Failure> {
+    let target = &mut settings.target;
+    if target.username().is_empty() && target.password().is_none() {
+        return Ok(());
+    }
+    let pair = format!(
+        "{}:{}",
+        target.username(),
+        target.password().unwrap_or_default()
+    );
+    let encoded = BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>());
+    settings
+        .credentials
+        .headers
+        .entry(AUTHORIZATION)
+        .or_insert(format!("Basic {encoded}").parse()?);
+    let cleared = target.set_password(None).and(target.set_username(""));
+    cleared.map_err(|()| "the target has no host".into())
+}

@@ -1,0 +1,73 @@
+//! The configuration file that `init` starts from: all comments, and some of them about the card.
+
+use serde_json::Value;
+
+use super::{config::FORMAT_VERSION, schemes};
+use crate::{Suite, card::Card, json::items, report::printable, secrets::Secrets};
+
+const MOST_EXAMPLES: usize = 8;
+const LONGEST_QUOTE: usize = 120;
+
+pub(super) fn text(card: &Card, secrets: &Secrets, messages: usize, suite: &Suite) -> String {
+    let comments = Comments { card, secrets };
+    format!(
+        include_str!("template.toml.in"),
+        name = comments.quote(card.0["name"].as_str()),
+        version = FORMAT_VERSION,
+        interfaces = comments.interfaces(),
+        schemes = comments.schemes(),
+        messages = messages,
+        examples = comments.examples(),
+        behaviours = behaviours(suite),
+    )
+}
+
+struct Comments<'a> {
+    card: &'a Card,
+    secrets: &'a Secrets,
+}
+
+impl Comments<'_> {
+    /// Text of the card's, as part of one line. A URL in it may repeat the caller's key.
+    fn quote(&self, text: Option<&str>) -> String {
+        let masked = self
+            .secrets
+            .mask_and_cut(text.unwrap_or("?"), LONGEST_QUOTE);
+        printable(&masked).into_owned()
+    }
+
+    fn interfaces(&self) -> String {
+        let line = |interface: &Value| {
+            let keys = ["protocolBinding", "protocolVersion", "url"];
+            let [binding, version, url] = keys.map(|key| self.quote(interface[key].as_str()));
+            format!("#   {binding} {version} at {url}\n")
+        };
+        let interfaces = self.card.interfaces().iter();
+        interfaces.take(MOST_EXAMPLES).map(line).collect()
+    }
+
+    fn schemes(&self) -> String {
+        let line = |(name, what)| {
+            let name = self.quote(Some(name));
+            format!("# The card has the scheme {name}: set {what}.\n")
+        };
+        schemes::advice(self.card).map(line).collect()
+    }
+
+    fn examples(&self) -> String {
+        let skills = items(&self.card.0["skills"]).iter();
+        let examples = skills.flat_map(|skill| items(&skill["examples"]));
+        let line = |example: &Value| format!("#   {}\n", self.quote(example.as_str()));
+        match String::from_iter(examples.take(MOST_EXAMPLES).map(line)) {
+            lines if lines.is_empty() => lines,
+            lines => format!("# The card gives these examples:\n{lines}"),
+        }
+    }
+}
+
+fn behaviours(suite: &Suite) -> String {
+    let all = suite.behaviours().iter();
+    all.filter(|it| it.follows.is_none() && it.like.is_none())
+        .map(|it| format!("\n# {}\n# {} = \"...\"\n", it.description, it.name))
+        .collect()
+}
