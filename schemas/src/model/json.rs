@@ -1,11 +1,14 @@
 //! `google.protobuf.Struct` and `Value`, held as plain JSON that clones share.
+//!
+//! They are encoded straight from the JSON. Going through prost's own types would copy it for each
+//! message around it that asks for its length.
 
 use std::sync::Arc;
 
 use bytes::{Buf, BufMut};
 use prost::{
     DecodeError, Message,
-    encoding::{DecodeContext, WireType},
+    encoding::{self, DecodeContext, WireType},
 };
 use prost_reflect::prost_types::{self as proto, value::Kind};
 use serde::{Deserialize, Serialize};
@@ -23,7 +26,7 @@ pub struct Value(pub Arc<Json>);
 
 impl Message for Struct {
     fn encode_raw(&self, buf: &mut impl BufMut) {
-        struct_to_proto(&self.0).encode_raw(buf);
+        write_struct(&self.0, buf);
     }
 
     fn merge_field(
@@ -40,7 +43,7 @@ impl Message for Struct {
     }
 
     fn encoded_len(&self) -> usize {
-        struct_to_proto(&self.0).encoded_len()
+        struct_len(&self.0)
     }
 
     fn clear(&mut self) {
@@ -50,7 +53,7 @@ impl Message for Struct {
 
 impl Message for Value {
     fn encode_raw(&self, buf: &mut impl BufMut) {
-        to_proto(&self.0).encode_raw(buf);
+        write_value(&self.0, buf);
     }
 
     fn merge_field(
@@ -69,7 +72,7 @@ impl Message for Value {
     }
 
     fn encoded_len(&self) -> usize {
-        to_proto(&self.0).encoded_len()
+        value_len(&self.0)
     }
 
     fn clear(&mut self) {
@@ -77,24 +80,82 @@ impl Message for Value {
     }
 }
 
-fn struct_to_proto(members: &Map<String, Json>) -> proto::Struct {
-    let fields = members.iter().map(|(key, it)| (key.clone(), to_proto(it)));
-    proto::Struct {
-        fields: fields.collect(),
+// The field numbers of `Struct`, of its entries and of `ListValue`.
+const ITEM: u32 = 1;
+const ENTRY_KEY: u32 = 1;
+const ENTRY_VALUE: u32 = 2;
+// Those of `Value`.
+const NULL: u32 = 1;
+const NUMBER: u32 = 2;
+const STRING: u32 = 3;
+const BOOL: u32 = 4;
+const STRUCT: u32 = 5;
+const LIST: u32 = 6;
+
+fn value_len(json: &Json) -> usize {
+    match json {
+        Json::Null => encoding::int32::encoded_len(NULL, &0),
+        Json::Bool(flag) => encoding::bool::encoded_len(BOOL, flag),
+        Json::Number(_) => encoding::double::encoded_len(NUMBER, &0.0),
+        Json::String(text) => field_len(text.len()),
+        Json::Array(items) => field_len(list_len(items)),
+        Json::Object(members) => field_len(struct_len(members)),
     }
 }
 
-fn to_proto(json: &Json) -> proto::Value {
-    proto::Value::from(match json {
-        Json::Null => Kind::NullValue(0),
-        Json::Bool(flag) => Kind::BoolValue(*flag),
-        Json::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
-        Json::String(text) => Kind::StringValue(text.clone()),
-        Json::Array(items) => Kind::ListValue(proto::ListValue {
-            values: items.iter().map(to_proto).collect(),
-        }),
-        Json::Object(members) => Kind::StructValue(struct_to_proto(members)),
-    })
+fn list_len(items: &[Json]) -> usize {
+    items.iter().map(|it| field_len(value_len(it))).sum()
+}
+
+fn struct_len(members: &Map<String, Json>) -> usize {
+    let entries = members
+        .iter()
+        .map(|(key, it)| entry_len(key, value_len(it)));
+    entries.map(field_len).sum()
+}
+
+fn entry_len(key: &str, value_len: usize) -> usize {
+    field_len(key.len()) + field_len(value_len)
+}
+
+/// The length of a length-delimited field. Each number here fits into a key of one byte.
+fn field_len(content: usize) -> usize {
+    1 + prost::length_delimiter_len(content) + content
+}
+
+fn write_value(json: &Json, buf: &mut impl BufMut) {
+    match json {
+        Json::Null => encoding::int32::encode(NULL, &0, buf),
+        Json::Bool(flag) => encoding::bool::encode(BOOL, flag, buf),
+        Json::Number(it) => encoding::double::encode(NUMBER, &it.as_f64().unwrap_or_default(), buf),
+        Json::String(text) => encoding::string::encode(STRING, text, buf),
+        Json::Array(items) => {
+            open_field(LIST, list_len(items), buf);
+            for item in items {
+                open_field(ITEM, value_len(item), buf);
+                write_value(item, buf);
+            }
+        }
+        Json::Object(members) => {
+            open_field(STRUCT, struct_len(members), buf);
+            write_struct(members, buf);
+        }
+    }
+}
+
+fn write_struct(members: &Map<String, Json>, buf: &mut impl BufMut) {
+    for (key, value) in members {
+        let length = value_len(value);
+        open_field(ITEM, entry_len(key, length), buf);
+        encoding::string::encode(ENTRY_KEY, key, buf);
+        open_field(ENTRY_VALUE, length, buf);
+        write_value(value, buf);
+    }
+}
+
+fn open_field(number: u32, length: usize, buf: &mut impl BufMut) {
+    encoding::encode_key(number, WireType::LengthDelimited, buf);
+    encoding::encode_varint(length as u64, buf);
 }
 
 fn struct_to_json(members: proto::Struct) -> Map<String, Json> {
@@ -113,5 +174,22 @@ fn to_json(value: proto::Value) -> Json {
         Some(Kind::StringValue(text)) => text.into(),
         Some(Kind::ListValue(list)) => list.values.into_iter().map(to_json).collect(),
         Some(Kind::StructValue(members)) => struct_to_json(members).into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn prost_reads_what_is_written() {
+        let long = "x".repeat(200);
+        let json = json!({ "": [null, true, false, 0, -2.5, "", [], {}], &long: { "a": [long] } });
+        let value = Value(json.clone().into());
+        let bytes = value.encode_to_vec();
+        assert_eq!(bytes.len(), value.encoded_len());
+        assert_eq!(to_json(proto::Value::decode(&*bytes).unwrap()), json);
     }
 }
