@@ -21,7 +21,7 @@
 //! A request goes one way: the server reads it, a binding decodes it, quirks and faults may edit
 //! it, and the service answers it from the store, which scripts fill.
 
-#![warn(missing_docs)]
+#![deny(missing_docs, unreachable_pub)]
 
 mod agent;
 mod background;

@@ -27,19 +27,33 @@ pub const ERROR_INFO_TYPE: &str = "type.googleapis.com/google.rpc.ErrorInfo";
     VariantArray,
 )]
 pub enum ErrorKind {
+    /// No such task exists for this caller.
     TaskNotFound,
+    /// The task is in a state that cannot be canceled.
     TaskNotCancelable,
+    /// The agent offers no webhooks.
     PushNotificationNotSupported,
+    /// The agent does not do this, or not to a task in this state.
     UnsupportedOperation,
+    /// The agent does not take this media type.
     ContentTypeNotSupported,
+    /// The agent's own answer did not fit the protocol.
     InvalidAgentResponse,
+    /// The card offers an extended card, and there is none.
     ExtendedAgentCardNotConfigured,
+    /// The client did not declare a required extension.
     ExtensionSupportRequired,
+    /// The agent does not speak the version that was asked for.
     VersionNotSupported,
+    /// The body is not JSON.
     JsonParse,
+    /// The body is not a request.
     InvalidRequest,
+    /// There is no such operation.
     MethodNotFound,
+    /// The request message is not valid.
     InvalidParams,
+    /// The agent has failed.
     Internal,
 }
 
@@ -47,6 +61,7 @@ pub enum ErrorKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, IntoStaticStr, FromRepr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 #[repr(i32)]
+#[expect(missing_docs, reason = "these are gRPC's own names")]
 pub enum GrpcCode {
     Ok,
     Cancelled,
@@ -67,30 +82,28 @@ pub enum GrpcCode {
     Unauthenticated,
 }
 
-struct Row(i64, GrpcCode, u16, Option<&'static str>);
-
 impl ErrorKind {
     /// Every error.
     pub const ALL: &[Self] = Self::VARIANTS;
 
-    #[rustfmt::skip]
-    const fn row(self) -> Row {
+    /// The JSON-RPC code, the gRPC status and the HTTP status.
+    const fn row(self) -> (i64, GrpcCode, u16) {
         use GrpcCode::{FailedPrecondition, InvalidArgument, NotFound, Unimplemented};
         match self {
-            Self::TaskNotFound => Row(-32001, NotFound, 404, Some("TASK_NOT_FOUND")),
-            Self::TaskNotCancelable => Row(-32002, FailedPrecondition, 400, Some("TASK_NOT_CANCELABLE")),
-            Self::PushNotificationNotSupported => Row(-32003, FailedPrecondition, 400, Some("PUSH_NOTIFICATION_NOT_SUPPORTED")),
-            Self::UnsupportedOperation => Row(-32004, FailedPrecondition, 400, Some("UNSUPPORTED_OPERATION")),
-            Self::ContentTypeNotSupported => Row(-32005, InvalidArgument, 400, Some("CONTENT_TYPE_NOT_SUPPORTED")),
-            Self::InvalidAgentResponse => Row(-32006, GrpcCode::Internal, 500, Some("INVALID_AGENT_RESPONSE")),
-            Self::ExtendedAgentCardNotConfigured => Row(-32007, FailedPrecondition, 400, Some("EXTENDED_AGENT_CARD_NOT_CONFIGURED")),
-            Self::ExtensionSupportRequired => Row(-32008, FailedPrecondition, 400, Some("EXTENSION_SUPPORT_REQUIRED")),
-            Self::VersionNotSupported => Row(-32009, FailedPrecondition, 400, Some("VERSION_NOT_SUPPORTED")),
-            Self::JsonParse => Row(-32700, InvalidArgument, 400, None),
-            Self::InvalidRequest => Row(-32600, InvalidArgument, 400, None),
-            Self::MethodNotFound => Row(-32601, Unimplemented, 404, None),
-            Self::InvalidParams => Row(-32602, InvalidArgument, 400, None),
-            Self::Internal => Row(-32603, GrpcCode::Internal, 500, None),
+            Self::TaskNotFound => (-32001, NotFound, 404),
+            Self::TaskNotCancelable => (-32002, FailedPrecondition, 400),
+            Self::PushNotificationNotSupported => (-32003, FailedPrecondition, 400),
+            Self::UnsupportedOperation => (-32004, FailedPrecondition, 400),
+            Self::ContentTypeNotSupported => (-32005, InvalidArgument, 400),
+            Self::InvalidAgentResponse => (-32006, GrpcCode::Internal, 500),
+            Self::ExtendedAgentCardNotConfigured => (-32007, FailedPrecondition, 400),
+            Self::ExtensionSupportRequired => (-32008, FailedPrecondition, 400),
+            Self::VersionNotSupported => (-32009, FailedPrecondition, 400),
+            Self::JsonParse => (-32700, InvalidArgument, 400),
+            Self::InvalidRequest => (-32600, InvalidArgument, 400),
+            Self::MethodNotFound => (-32601, Unimplemented, 404),
+            Self::InvalidParams => (-32602, InvalidArgument, 400),
+            Self::Internal => (-32603, GrpcCode::Internal, 500),
         }
     }
 
@@ -111,7 +124,18 @@ impl ErrorKind {
 
     /// The `ErrorInfo.reason`. Only the nine A2A errors have one.
     pub const fn reason(self) -> Option<&'static str> {
-        self.row().3
+        Some(match self {
+            Self::TaskNotFound => "TASK_NOT_FOUND",
+            Self::TaskNotCancelable => "TASK_NOT_CANCELABLE",
+            Self::PushNotificationNotSupported => "PUSH_NOTIFICATION_NOT_SUPPORTED",
+            Self::UnsupportedOperation => "UNSUPPORTED_OPERATION",
+            Self::ContentTypeNotSupported => "CONTENT_TYPE_NOT_SUPPORTED",
+            Self::InvalidAgentResponse => "INVALID_AGENT_RESPONSE",
+            Self::ExtendedAgentCardNotConfigured => "EXTENDED_AGENT_CARD_NOT_CONFIGURED",
+            Self::ExtensionSupportRequired => "EXTENSION_SUPPORT_REQUIRED",
+            Self::VersionNotSupported => "VERSION_NOT_SUPPORTED",
+            _ => return None,
+        })
     }
 
     /// The HTTP status that release 1.0.0 gave this error, where 1.0.1 changed it.

@@ -1,5 +1,19 @@
 //! The Agent2Agent (A2A) protocol 1.0.1 as data: the wire model, its JSON Schema, and the method
-//! and error tables.
+//! and error tables. The runner and the fixture of `a2a-tck` share these, and the [`yaml`]
+//! reader.
+//!
+//! ```
+//! use a2a_tck_schemas::{ErrorKind, Operation, model::GetTaskRequest, protojson};
+//!
+//! assert_eq!(Operation::GetTask.path(), "/tasks/{id}");
+//! assert_eq!(ErrorKind::TaskNotFound.jsonrpc_code(), -32001);
+//!
+//! let request: GetTaskRequest = protojson::from_slice(br#"{"id": "t", "history_length": "2"}"#)?;
+//! assert_eq!(request.history_length, Some(2));
+//! # Ok::<(), protojson::Mismatch>(())
+//! ```
+
+#![deny(missing_docs, unreachable_pub)]
 
 pub mod descriptor;
 mod error;

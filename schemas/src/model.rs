@@ -3,13 +3,21 @@
 //! Each type is a [`prost::Message`], and its serde form is ProtoJSON. Maps are ordered, so equal
 //! values give equal bytes.
 
+#![expect(
+    missing_docs,
+    reason = "section 4 of the specification describes each type"
+)]
+
 mod json;
 mod timestamp;
 
 pub use json::{Struct, Value};
 pub use timestamp::Timestamp;
 
-use crate::protojson::codec::{Any, Base64, Enumeration, Integer, Named, Native, message};
+use crate::protojson::{
+    codec::{Any, Base64, Enumeration, Integer, Named, Native},
+    message::message,
+};
 
 include!(concat!(env!("OUT_DIR"), "/lf.a2a.v1.rs"));
 include!(concat!(env!("OUT_DIR"), "/protojson.rs"));

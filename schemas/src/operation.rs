@@ -24,23 +24,28 @@ use crate::descriptor;
     VariantArray,
 )]
 pub enum Operation {
+    /// Sends a message, and gets a task or a message (3.1.1).
     SendMessage,
+    /// Sends a message, and gets a stream of events (3.1.2).
     SendStreamingMessage,
+    /// Reads a task (3.1.3).
     GetTask,
+    /// Reads a page of tasks (3.1.4).
     ListTasks,
+    /// Asks for a task to be canceled (3.1.5).
     CancelTask,
+    /// Follows a task that has not ended (3.1.6).
     SubscribeToTask,
+    /// Adds a webhook to a task (3.1.7).
     CreateTaskPushNotificationConfig,
+    /// Reads one webhook of a task (3.1.8).
     GetTaskPushNotificationConfig,
+    /// Reads the webhooks of a task (3.1.9).
     ListTaskPushNotificationConfigs,
+    /// Removes a webhook from a task (3.1.10).
     DeleteTaskPushNotificationConfig,
+    /// Reads the card for callers who have signed in (3.1.11).
     GetExtendedAgentCard,
-}
-
-struct Row {
-    section: &'static str,
-    verb: &'static str,
-    path: &'static str,
 }
 
 const CONFIGS: &str = "/tasks/{taskId}/pushNotificationConfigs";
@@ -50,24 +55,20 @@ impl Operation {
     /// Every operation, in the order of the specification.
     pub const ALL: &[Self] = Self::VARIANTS;
 
-    const fn row(self) -> Row {
-        let (section, verb, path) = match self {
-            Self::SendMessage => ("3.1.1", "POST", "/message:send"),
-            Self::SendStreamingMessage => ("3.1.2", "POST", "/message:stream"),
-            Self::GetTask => ("3.1.3", "GET", "/tasks/{id}"),
-            Self::ListTasks => ("3.1.4", "GET", "/tasks"),
-            Self::CancelTask => ("3.1.5", "POST", "/tasks/{id}:cancel"),
-            Self::SubscribeToTask => ("3.1.6", "POST", "/tasks/{id}:subscribe"),
-            Self::CreateTaskPushNotificationConfig => ("3.1.7", "POST", CONFIGS),
-            Self::GetTaskPushNotificationConfig => ("3.1.8", "GET", CONFIG),
-            Self::ListTaskPushNotificationConfigs => ("3.1.9", "GET", CONFIGS),
-            Self::DeleteTaskPushNotificationConfig => ("3.1.10", "DELETE", CONFIG),
-            Self::GetExtendedAgentCard => ("3.1.11", "GET", "/extendedAgentCard"),
-        };
-        Row {
-            section,
-            verb,
-            path,
+    /// The HTTP+JSON verb and path.
+    const fn route(self) -> (&'static str, &'static str) {
+        match self {
+            Self::SendMessage => ("POST", "/message:send"),
+            Self::SendStreamingMessage => ("POST", "/message:stream"),
+            Self::GetTask => ("GET", "/tasks/{id}"),
+            Self::ListTasks => ("GET", "/tasks"),
+            Self::CancelTask => ("POST", "/tasks/{id}:cancel"),
+            Self::SubscribeToTask => ("POST", "/tasks/{id}:subscribe"),
+            Self::CreateTaskPushNotificationConfig => ("POST", CONFIGS),
+            Self::GetTaskPushNotificationConfig => ("GET", CONFIG),
+            Self::ListTaskPushNotificationConfigs => ("GET", CONFIGS),
+            Self::DeleteTaskPushNotificationConfig => ("DELETE", CONFIG),
+            Self::GetExtendedAgentCard => ("GET", "/extendedAgentCard"),
         }
     }
 
@@ -76,14 +77,9 @@ impl Operation {
         self.into()
     }
 
-    /// The section that defines the operation.
-    pub const fn section(self) -> &'static str {
-        self.row().section
-    }
-
     /// The HTTP+JSON verb.
     pub const fn verb(self) -> &'static str {
-        self.row().verb
+        self.route().0
     }
 
     /// A second legal verb: the text subscribes with POST, and the proto with GET.
@@ -96,7 +92,7 @@ impl Operation {
 
     /// The HTTP+JSON path. Each `{name}` is the request field with that JSON name.
     pub const fn path(self) -> &'static str {
-        self.row().path
+        self.route().1
     }
 
     /// Whether the reply is a stream of events.

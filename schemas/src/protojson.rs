@@ -4,6 +4,7 @@
 //! enum, `null` for an absent field and either base64 alphabet. It ignores unknown fields.
 
 pub(crate) mod codec;
+pub(crate) mod message;
 
 use serde::{Deserializer, de::DeserializeOwned};
 use serde_json::Value;

@@ -31,7 +31,10 @@ impl Source<'_> {
             // Without this, the country `NO` and the key `on` would turn into flags.
             strict_booleans: true,
             // Many entries may share one anchor. What is capped is how far aliases expand.
-            budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_documents: 100_000 },
+            budget: serde_saphyr::budget! {
+                enforce_alias_anchor_ratio: false,
+                max_documents: 100_000,
+            },
             alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: ALIAS_ITEMS },
         };
         serde_saphyr::from_multiple_with_options(self.text, options)
@@ -110,7 +113,8 @@ pub fn misspelling(message: &str) -> Option<String> {
 /// "did you mean `x`?" for the nearest known name, or else the names to choose from.
 pub fn suggestion<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 16;
-    let unknown = unknown.to_lowercase();
+    // Comparing takes long, and the name may be a client's.
+    let unknown = unknown[..unknown.floor_char_boundary(100)].to_lowercase();
     let likeness = |name: &str| strsim::jaro_winkler(&unknown, &name.to_lowercase());
     let known: Vec<&str> = known.into_iter().collect();
     match known

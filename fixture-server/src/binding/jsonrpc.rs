@@ -1,6 +1,6 @@
 //! JSON-RPC 2.0 (section 9).
 
-use a2a_tck_schemas::{ErrorKind, Operation, media_type};
+use a2a_tck_schemas::{ErrorKind, Operation, media_type, yaml::suggestion};
 use bytes::Bytes;
 use http::{Method, Response, StatusCode};
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
@@ -102,8 +102,7 @@ fn parse(body: &[u8]) -> Result<Request<'_>, Failure> {
 fn operation(method: &str) -> Result<Operation, Failure> {
     method.parse().map_err(|_| {
         let names = Operation::ALL.iter().map(|it| it.name());
-        let fix =
-            a2a_tck_schemas::yaml::suggestion(&method[..method.floor_char_boundary(100)], names);
+        let fix = suggestion(method, names);
         Failure::new(
             ErrorKind::MethodNotFound,
             format_args!("A2A 1.0 has no method `{method}`; {fix}"),
