@@ -2,15 +2,16 @@
 
 use std::sync::{Arc, atomic::Ordering};
 
-use a2a_tck_schemas::{Operation, header, media_type};
+use a2a_tck_schemas::media_type;
 use axum::body::Body;
 use bytes::Bytes;
-use http::{Response, StatusCode, header::CACHE_CONTROL};
+use futures_util::Stream;
+use http::{Response, StatusCode};
 use parking_lot::{Mutex, RwLock};
 use serde_json::json;
 
 use crate::{
-    binding::{Arrival, Route, Wire, header_map, labelled, to_json},
+    binding::{Arrival, Route, Wire, labelled, to_json},
     call::Call,
     journal::{Journal, Note},
     options::Options,
@@ -19,7 +20,9 @@ use crate::{
     service::{self, State},
     setup::{Setup, Site},
     signature,
-    tamper::{self, Tamper, Traits},
+    store::Update,
+    tamper::{self, Deliveries, Tamper, Traits},
+    webhook::Webhook,
 };
 
 pub(crate) struct Agent {
@@ -104,15 +107,31 @@ impl Agent {
     ) -> Response<Body> {
         match Route::of(arrival, setup) {
             Route::Call(wire, call) => {
-                let answer = service::answer(self, setup, &call).await;
-                let mut response = wire.respond(note.observe(answer));
-                add_headers(&mut response, setup, &call);
+                let answer = service::answer(self, setup, &call);
+                let headers = service::headers(setup, &call);
+                // The request may be large, and the answer long in coming.
+                drop(call);
+                let mut response = wire.respond(note.observe(answer.await));
+                response.headers_mut().extend(headers);
                 response
             }
             Route::Card(request) => setup.published.respond(&request).map(Body::from),
             Route::Keys => self.keys().map(Body::from),
             Route::Nowhere(failure) => Wire::Rest.respond(note.observe(Err(failure))),
         }
+    }
+
+    /// Sends these events to a webhook that `call` registers. Like answers, they pass the edits.
+    pub(crate) fn start_webhook(
+        &self,
+        webhook: &mut Webhook,
+        updates: impl Stream<Item = Arc<Update>> + Send + 'static,
+        setup: &Setup,
+        call: &Call,
+    ) {
+        let deliveries = Deliveries::new(self.tamper.clone(), setup, call, webhook.headers());
+        webhook.weight += deliveries.weight();
+        webhook.start(&self.options, deliveries.of(updates));
     }
 
     pub(crate) fn keys(&self) -> Response<Bytes> {
@@ -123,16 +142,4 @@ impl Agent {
 
 fn stack<'a>(script: &'a Script, layers: &'a [Script]) -> Vec<&'a Script> {
     [script].into_iter().chain(layers).collect()
-}
-
-/// Names the extensions that were in force, and keeps the extended card out of caches (13.3).
-pub(crate) fn add_headers<B>(response: &mut Response<B>, setup: &Setup, call: &Call) {
-    let headers = response.headers_mut();
-    let active = service::active_extensions(setup, &call.parameters);
-    if !active.is_empty() {
-        headers.extend(header_map([(header::EXTENSIONS, active.join(","))]));
-    }
-    if matches!(call.operation, Ok(Operation::GetExtendedAgentCard)) {
-        headers.extend(header_map([(CACHE_CONTROL, "private, no-store")]));
-    }
 }

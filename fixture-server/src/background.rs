@@ -3,26 +3,25 @@
 use tokio::{runtime::Handle, task::AbortHandle};
 
 #[derive(Debug)]
-pub(crate) struct Background(Option<AbortHandle>);
+pub(crate) struct Background(AbortHandle);
 
 impl Background {
     pub(crate) fn spawn(runtime: &Handle, work: impl Future<Output = ()> + Send + 'static) -> Self {
-        Self(Some(runtime.spawn(work).abort_handle()))
+        Self(runtime.spawn(work).abort_handle())
     }
 
     /// Whether this is the work that is running now.
     pub(crate) fn is_current(&self) -> bool {
-        tokio::task::try_id() == self.0.as_ref().map(AbortHandle::id)
+        tokio::task::try_id() == Some(self.0.id())
     }
 
-    /// Lets the work run to its own end.
-    pub(crate) fn detach(mut self) {
-        self.0 = None;
+    pub(crate) fn is_finished(&self) -> bool {
+        self.0.is_finished()
     }
 }
 
 impl Drop for Background {
     fn drop(&mut self) {
-        self.0.iter().for_each(AbortHandle::abort);
+        self.0.abort();
     }
 }

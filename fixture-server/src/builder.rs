@@ -21,6 +21,7 @@ use crate::{
     store::Clock,
     tamper::Traits,
     tls,
+    webhook::Courier,
 };
 
 /// The quirk that holds the settings of the production profile.
@@ -203,7 +204,7 @@ impl Builder {
             client_time: self.client_time.unwrap_or(limits::CLIENT_TIME),
             webhook_hosts: self.webhook_hosts,
             runtime: tokio::runtime::Handle::current(),
-            courier: Default::default(),
+            courier: Courier::new(),
             log: self.log.map(Log::start),
             requests: Default::default(),
         };

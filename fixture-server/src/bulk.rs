@@ -3,7 +3,7 @@
 
 use a2a_tck_schemas::{
     Operation,
-    model::{Part, Struct, part::Content},
+    model::{Message, Part, Struct, part::Content},
 };
 use bytes::Buf;
 use http::StatusCode;
@@ -71,7 +71,18 @@ fn count_fields(
     Some(())
 }
 
-/// Roughly the bytes that these parts take in memory.
+/// Roughly the bytes that a message takes in memory. So for its pieces, below.
+pub(crate) fn of_message(message: &Message) -> usize {
+    let ids = [&message.message_id, &message.task_id, &message.context_id].into_iter();
+    size_of::<Message>()
+        + of_texts(
+            ids.chain(&message.extensions)
+                .chain(&message.reference_task_ids),
+        )
+        + of_parts(&message.parts)
+        + of_metadata(message.metadata.as_ref())
+}
+
 pub(crate) fn of_parts(parts: &[Part]) -> usize {
     let held = parts.iter().map(|part| {
         let content = match &part.content {
@@ -89,14 +100,14 @@ pub(crate) fn of_metadata(metadata: Option<&Struct>) -> usize {
     metadata.map_or(0, |it| of_object(&it.0))
 }
 
-pub(crate) fn of_texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
+fn of_texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
     texts
         .into_iter()
         .map(|it| size_of::<String>() + it.len())
         .sum()
 }
 
-fn of_json(json: &Value) -> usize {
+pub(crate) fn of_json(json: &Value) -> usize {
     size_of::<Value>()
         + match json {
             Value::String(text) => text.len(),

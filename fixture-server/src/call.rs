@@ -1,6 +1,4 @@
-//! A call and its answer, in terms that all bindings share.
-
-use std::sync::Arc;
+//! A call, in terms that all bindings share.
 
 use a2a_tck_schemas::{
     ErrorKind, Operation,
@@ -8,11 +6,11 @@ use a2a_tck_schemas::{
     protojson::{self, Mismatch},
 };
 use bytes::Bytes;
-use futures_util::stream::BoxStream;
+
 use http::{HeaderMap, header::AsHeaderName};
-use prost::Message as _;
+
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{binding::Binding, failure::Failure};
 
@@ -153,87 +151,8 @@ impl Request {
     }
 }
 
-pub(crate) enum Answer {
-    One(Reply),
-    Stream(Events),
-}
-
-pub(crate) type Events = BoxStream<'static, Result<Event, Failure>>;
-
-#[derive(Clone)]
-pub(crate) struct Event {
-    /// What `Last-Event-ID` takes to resume after this event.
-    pub id: Option<u64>,
-    pub body: Reply,
-}
-
-/// A response message, or an event of a stream.
-#[derive(Clone, Serialize)]
-#[serde(untagged)]
-pub(crate) enum Reply {
-    Sent(Box<SendMessageResponse>),
-    Event(Arc<StreamResponse>),
-    Task(Box<Task>),
-    Tasks(ListTasksResponse),
-    Config(Box<TaskPushNotificationConfig>),
-    Configs(ListTaskPushNotificationConfigsResponse),
-    Card(Box<AgentCard>),
-    Empty {},
-    /// A reply that a quirk or a fault has edited, and that may no longer fit its type.
-    Edited(Value),
-}
-
-impl Reply {
-    /// The reply to `operation` that this JSON stands for, if protobuf can express it.
-    pub(crate) fn typed(operation: Operation, json: &Value) -> Option<Self> {
-        fn read<T: DeserializeOwned>(json: &Value) -> Option<T> {
-            T::deserialize(json).ok()
-        }
-        Some(match operation {
-            Operation::SendMessage => Self::Sent(read(json)?),
-            Operation::SendStreamingMessage | Operation::SubscribeToTask => {
-                Self::Event(read(json)?)
-            }
-            Operation::GetTask | Operation::CancelTask => Self::Task(read(json)?),
-            Operation::ListTasks => Self::Tasks(read(json)?),
-            Operation::CreateTaskPushNotificationConfig
-            | Operation::GetTaskPushNotificationConfig => Self::Config(read(json)?),
-            Operation::ListTaskPushNotificationConfigs => Self::Configs(read(json)?),
-            Operation::DeleteTaskPushNotificationConfig => Self::Empty {},
-            Operation::GetExtendedAgentCard => Self::Card(read(json)?),
-        })
-    }
-
-    pub(crate) fn to_proto(&self) -> Vec<u8> {
-        match self {
-            Self::Sent(it) => it.encode_to_vec(),
-            Self::Event(it) => it.encode_to_vec(),
-            Self::Task(it) => it.encode_to_vec(),
-            Self::Tasks(it) => it.encode_to_vec(),
-            Self::Config(it) => it.encode_to_vec(),
-            Self::Configs(it) => it.encode_to_vec(),
-            Self::Card(it) => it.encode_to_vec(),
-            Self::Empty {} | Self::Edited(_) => Vec::new(),
-        }
-    }
-
-    pub(crate) fn to_json(&self) -> Value {
-        json!(self)
-    }
-
-    /// The task that the reply shows, if it shows exactly one.
-    pub(crate) fn task(&self) -> Option<&Task> {
-        match self {
-            Self::Task(task) => Some(task),
-            Self::Sent(sent) => match &sent.payload {
-                Some(send_message_response::Payload::Task(task)) => Some(task),
-                _ => None,
-            },
-            Self::Event(event) => match &event.payload {
-                Some(stream_response::Payload::Task(task)) => Some(task),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
+/// The id of the task that these params name, if any.
+pub(crate) fn task_named_in(params: &Value) -> Option<&str> {
+    let mut places = ["/taskId", "/id", "/message/taskId"].into_iter();
+    places.find_map(|it| params.pointer(it)?.as_str())
 }

@@ -41,6 +41,7 @@ mod limits;
 mod log;
 mod options;
 mod recent;
+mod reply;
 mod script;
 mod security;
 mod server;

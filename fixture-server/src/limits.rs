@@ -8,9 +8,14 @@ const MIB: usize = 1024 * 1024;
 pub(crate) const TASKS: usize = 10_000;
 /// The content of one agent's tasks.
 pub(crate) const TASK_BYTES: usize = 256 * MIB;
+/// Each of an agent's memories beside its tasks: the replies that it may have to repeat, and the
+/// dropped tasks whose webhooks are still owed events.
+pub(crate) const RECENT_BYTES: usize = 64 * MIB;
 pub(crate) const WEBHOOKS_PER_TASK: usize = 32;
 /// Deliveries under way to one receiver.
 pub(crate) const DELIVERIES_PER_RECEIVER: usize = 16;
+/// Deliveries under way to all receivers.
+pub(crate) const DELIVERIES: usize = 1024;
 pub(crate) const WEBHOOK_TIME: Duration = Duration::from_secs(10);
 
 /// The requests that an agent's journal keeps.
@@ -27,10 +32,12 @@ pub(crate) const AGENT_IDLE_TIME: Duration = Duration::from_secs(60);
 pub(crate) const REQUEST_BYTES: usize = 32 * MIB;
 /// The JSON values or protobuf fields of one request.
 pub(crate) const REQUEST_VALUES: usize = 1_000_000;
+/// The id of a JSON-RPC request.
+pub(crate) const ID_BYTES: usize = 64 * 1024;
 /// The large answers that clients have not read yet.
 pub(crate) const UNSENT_BYTES: usize = 512 * MIB;
-/// The bodies of all requests that are still arriving.
-pub(crate) const ARRIVING_BYTES: usize = 256 * MIB;
+/// The large request bodies that are arriving, or are still needed.
+pub(crate) const BODY_BYTES: usize = 256 * MIB;
 /// The time for a whole body to arrive, unless the user says otherwise. A connection that has no
 /// call, or accepts no bytes, is closed after once to twice this time.
 pub(crate) const CLIENT_TIME: Duration = Duration::from_secs(10);

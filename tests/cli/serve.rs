@@ -116,7 +116,7 @@ fn what_cannot_be_served_is_a_usage_error() {
         ("--port 0 --script bad.yaml".to_owned(), "bad.yaml:2:"),
         (
             "--port 0 --script none.yaml".to_owned(),
-            "cannot read none.yaml",
+            "none.yaml: cannot read it",
         ),
         (
             "--port 0 --quirk tenants".to_owned(),

@@ -1,12 +1,13 @@
 //! gRPC (section 10): length-prefixed messages over HTTP/2, with the status in trailers.
 
-use std::{collections::HashMap, convert::Infallible};
+use std::{collections::HashMap, convert::Infallible, io::Read};
 
 use a2a_tck_schemas::{ErrorKind, GrpcCode, descriptor::SERVICE, media_type};
 use axum::body::Body;
 use bytes::{Buf, BufMut, Bytes};
+use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 use futures_util::{Stream, StreamExt, stream};
-use http::{HeaderMap, Response, StatusCode, header::CONTENT_TYPE};
+use http::{HeaderMap, HeaderValue, Response, StatusCode, header::CONTENT_TYPE};
 use http_body_util::StreamBody;
 use hyper::body::Frame;
 use tonic::{Code, Status};
@@ -15,9 +16,14 @@ use tonic_types::{ErrorDetails, StatusExt};
 use super::{Decoded, labelled};
 use crate::{
     bulk,
-    call::{Events, Parameters, Params, Reply},
+    call::{Parameters, Params},
     failure::Failure,
+    reply::{Events, Reply},
 };
+
+/// A compression flag and a 32-bit length stand before each message.
+const PREFIX: usize = 5;
+const ENCODINGS: &str = "identity,deflate,gzip";
 
 pub(super) fn is_spoken(parameters: &Parameters) -> bool {
     parameters
@@ -25,7 +31,13 @@ pub(super) fn is_spoken(parameters: &Parameters) -> bool {
         .is_some_and(|it| it.starts_with(media_type::GRPC))
 }
 
-pub(super) fn decode(path: &str, body: Result<Bytes, Failure>) -> Decoded {
+/// `most` is the size that the message may have once it is unpacked.
+pub(super) fn decode(
+    path: &str,
+    parameters: &Parameters,
+    body: Result<Bytes, Failure>,
+    most: usize,
+) -> Decoded {
     let (service, method) = path
         .trim_start_matches('/')
         .split_once('/')
@@ -40,7 +52,8 @@ pub(super) fn decode(path: &str, body: Result<Bytes, Failure>) -> Decoded {
                 format_args!("{path} is not a method of {SERVICE}"),
             )
         });
-    let message = body.and_then(unframe).and_then(|message| {
+    let message = body.and_then(|body| {
+        let message = unframe(body, parameters, most)?;
         bulk::check_proto(&message, operation.clone()?)?;
         Ok(message)
     });
@@ -50,14 +63,14 @@ pub(super) fn decode(path: &str, body: Result<Bytes, Failure>) -> Decoded {
     )
 }
 
-fn unframe(mut body: Bytes) -> Result<Bytes, Failure> {
+fn unframe(mut body: Bytes, parameters: &Parameters, most: usize) -> Result<Bytes, Failure> {
     match (body.try_get_u8(), body.try_get_u32()) {
         (Ok(0), Ok(length)) if length as usize == body.len() => Ok(body),
-        (Ok(1), _) => Err(Failure::http(
-            StatusCode::NOT_IMPLEMENTED,
-            "compressed messages are not served",
-        )
-        .with_header("grpc-accept-encoding", "identity")),
+        (Ok(1), Ok(length)) if length as usize == body.len() => unpack(
+            &body,
+            parameters.header("grpc-encoding").unwrap_or("identity"),
+            most,
+        ),
         _ => Err(Failure::new(
             ErrorKind::InvalidRequest,
             "the body is not exactly one gRPC message",
@@ -65,13 +78,49 @@ fn unframe(mut body: Bytes) -> Result<Bytes, Failure> {
     }
 }
 
+fn unpack(packed: &[u8], encoding: &str, most: usize) -> Result<Bytes, Failure> {
+    let unpacked: &mut dyn Read = match encoding {
+        "gzip" => &mut MultiGzDecoder::new(packed),
+        "deflate" => &mut ZlibDecoder::new(packed),
+        "identity" => {
+            let problem = "the message is compressed, and `grpc-encoding` does not say how";
+            return Err(Failure::new(ErrorKind::InvalidRequest, problem));
+        }
+        other => {
+            let problem = format_args!("`grpc-encoding` is {other}, and not one of {ENCODINGS}");
+            return Err(Failure::http(StatusCode::NOT_IMPLEMENTED, problem));
+        }
+    };
+    let mut message = Vec::new();
+    match unpacked.take(most as u64 + 1).read_to_end(&mut message) {
+        Ok(length) if length <= most => Ok(message.into()),
+        Ok(_) => {
+            let problem = format_args!("a message has at most {most} bytes once it is unpacked");
+            Err(Failure::http(StatusCode::PAYLOAD_TOO_LARGE, problem))
+        }
+        Err(error) => {
+            let problem = format_args!("the message is not valid {encoding}: {error}");
+            Err(Failure::new(ErrorKind::InvalidRequest, problem))
+        }
+    }
+}
+
 fn frame(reply: &Reply) -> Bytes {
-    let message = reply.to_proto();
-    let mut framed = Vec::with_capacity(message.len() + 5);
+    let message = reply.as_proto();
+    let size = message.size();
+    let mut framed = Vec::with_capacity(PREFIX + size);
     framed.put_u8(0);
-    framed.put_u32(message.len() as u32);
-    framed.extend(message);
+    framed.put_u32(size as u32);
+    message.append_to(&mut framed);
     framed.into()
+}
+
+fn head(body: Bytes) -> Response<Bytes> {
+    let mut response = labelled(StatusCode::OK, media_type::GRPC, body);
+    response
+        .headers_mut()
+        .insert("grpc-accept-encoding", HeaderValue::from_static(ENCODINGS));
+    response
 }
 
 fn status(failure: Option<&Failure>) -> HeaderMap {
@@ -108,11 +157,7 @@ fn error_status(failure: &Failure) -> Status {
 
 /// An error has its status among the headers, and no body.
 pub(super) fn response(answer: Result<&Reply, &Failure>) -> Response<Bytes> {
-    let mut response = labelled(
-        StatusCode::OK,
-        media_type::GRPC,
-        answer.map(frame).unwrap_or_default(),
-    );
+    let mut response = head(answer.map(frame).unwrap_or_default());
     if answer.is_err() {
         response.headers_mut().extend(status(answer.err()));
     }
@@ -142,7 +187,7 @@ pub(super) fn stream(events: Events) -> Response<Body> {
             ),
         })
     });
-    labelled(StatusCode::OK, media_type::GRPC, Bytes::new()).map(|_| body(frames))
+    head(Bytes::new()).map(|_| body(frames))
 }
 
 fn body(frames: impl Stream<Item = Frame<Bytes>> + Send + 'static) -> Body {

@@ -6,11 +6,8 @@ use http::{Method, Response, StatusCode};
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::{json, value::RawValue};
 
-use super::{Decoded, append_json, labelled, undecodable};
-use crate::{
-    call::{Params, Reply},
-    failure::Failure,
-};
+use super::{Decoded, append_json, append_reply, labelled, undecodable};
+use crate::{call::Params, failure::Failure, limits, reply::Reply};
 
 /// What a response has to repeat of its request.
 #[derive(Clone)]
@@ -59,6 +56,16 @@ fn open(body: &Bytes) -> Result<(Envelope, Decoded), Failure> {
         .is_some_and(|id| id.get().starts_with(['{', '[', 't', 'f']))
     {
         return Err(invalid("`id` is a string, a number or null"));
+    }
+    // Every event of a stream repeats the id.
+    if request
+        .id
+        .is_some_and(|id| id.get().len() > limits::ID_BYTES)
+    {
+        return Err(invalid(&format!(
+            "`id` has at most {} bytes",
+            limits::ID_BYTES
+        )));
     }
     let envelope = request
         .id
@@ -140,7 +147,7 @@ impl Envelope {
         match answer {
             Ok(reply) => {
                 bytes.extend(br#","result":"#);
-                append_json(bytes, reply);
+                append_reply(bytes, reply);
             }
             Err(failure) => {
                 let mut error = json!({ "code": failure.code, "message": failure.message });

@@ -6,11 +6,8 @@ use http::{Method, Response, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use super::{Decoded, append_json, labelled, undecodable};
-use crate::{
-    call::{Params, Reply},
-    failure::Failure,
-};
+use super::{Decoded, append_json, append_reply, labelled, undecodable};
+use crate::{call::Params, failure::Failure, reply::Reply};
 
 /// Request fields that stand in the path, by their JSON names.
 type PathFields = Vec<(&'static str, String)>;
@@ -154,7 +151,7 @@ pub(super) fn response(answer: Result<&Reply, &Failure>) -> Response<Bytes> {
 
 pub(super) fn write(bytes: &mut Vec<u8>, answer: Result<&Reply, &Failure>) {
     match answer {
-        Ok(reply) => append_json(bytes, reply),
+        Ok(reply) => append_reply(bytes, reply),
         Err(failure) => {
             let error = json!({
                 "code": failure.status,

@@ -21,8 +21,8 @@ use serde_json::{Value, json};
 use self::refusal::Refusal;
 pub(crate) use self::refusal::refuse;
 use crate::{
-    AgentHandle, Binding, Error, Request, Requests, SCRIPT_SCHEMA, builder, server::Server,
-    tamper::Traits,
+    AgentHandle, Binding, Error, Request, Requests, SCRIPT_SCHEMA, builder, call::task_named_in,
+    server::Server, tamper::Traits,
 };
 
 pub(crate) const PATH: &str = "/_control";
@@ -140,9 +140,8 @@ impl Filter {
             wanted.is_none() || wanted == actual
         }
         let names_task = |id: &String| {
-            let named = ["/id", "/taskId", "/message/taskId"]
-                .map(|it| request.params.as_ref()?.pointer(it)?.as_str());
-            request.outcome.task_id.as_ref() == Some(id) || named.contains(&Some(id))
+            let named = request.params.as_ref().and_then(task_named_in);
+            request.outcome.task_id.as_ref() == Some(id) || named == Some(id)
         };
         agrees(&self.binding, &request.binding)
             && agrees(&self.operation, &request.operation)

@@ -16,10 +16,11 @@ pub(crate) use self::entry::join_headers;
 pub use self::entry::{End, Outcome, Request, Requests};
 use crate::{
     binding::{Arrival, Route, header_map},
-    call::{Answer, Call, Parameters, Reply},
+    call::{Call, Parameters},
     failure::Failure,
     limits,
     log::Log,
+    reply::{Answer, Reply},
     setup::Setup,
 };
 

@@ -11,9 +11,9 @@ use a2a_tck_schemas::{
 
 use super::{
     BUILT_IN, Rule, Script, Trouble,
+    artifact::MOST_PARTS,
     content::Content,
     rule::{Artifact, State, Step},
-    run::MOST_PARTS,
     scalar::UrlPath,
 };
 use crate::{binding::Binding, control, security};

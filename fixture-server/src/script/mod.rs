@@ -2,6 +2,7 @@
 //!
 //! The doc comments of the format's types are also the descriptions in its JSON Schema.
 
+mod artifact;
 mod built_in;
 mod check;
 mod content;

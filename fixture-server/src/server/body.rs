@@ -1,24 +1,39 @@
 //! Reading a request's body within limits of size, time and total memory.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http::StatusCode;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::timeout,
+};
 
 use crate::failure::Failure;
 
 /// Bodies up to this size are read even when large ones have used up the budget.
 const SMALL: usize = 64 * 1024;
 
-/// `budget` has a permit for each byte that may be arriving.
+/// A large body, which counts against the budget for as long as any piece of it is kept.
+struct Counted {
+    bytes: Vec<u8>,
+    _permits: OwnedSemaphorePermit,
+}
+
+impl AsRef<[u8]> for Counted {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+/// `budget` has a permit for each byte that large bodies may take.
 pub(super) async fn read(
     mut body: Incoming,
     most: usize,
     time: Duration,
-    budget: &Semaphore,
+    budget: &Arc<Semaphore>,
 ) -> Result<Bytes, Failure> {
     if body.is_end_stream() {
         return Ok(Bytes::new());
@@ -46,7 +61,11 @@ pub(super) fn discard(mut body: Incoming, time: Duration) {
     }));
 }
 
-async fn collect(body: &mut Incoming, most: usize, budget: &Semaphore) -> Result<Bytes, Failure> {
+async fn collect(
+    body: &mut Incoming,
+    most: usize,
+    budget: &Arc<Semaphore>,
+) -> Result<Bytes, Failure> {
     let too_large = || {
         Failure::http(
             StatusCode::PAYLOAD_TOO_LARGE,
@@ -56,7 +75,7 @@ async fn collect(body: &mut Incoming, most: usize, budget: &Semaphore) -> Result
     if body.size_hint().lower() > most as u64 {
         return Err(too_large());
     }
-    let (mut bytes, mut permits) = (Vec::new(), Vec::new());
+    let (mut bytes, mut permits) = (Vec::new(), None::<OwnedSemaphorePermit>);
     while let Some(frame) = body.frame().await {
         let frame =
             frame.map_err(|_| Failure::http(StatusCode::BAD_REQUEST, "the body broke off"))?;
@@ -71,14 +90,23 @@ async fn collect(body: &mut Incoming, most: usize, budget: &Semaphore) -> Result
         bytes.reserve(data.len() + body.size_hint().lower() as usize);
         bytes.extend_from_slice(&data);
         if bytes.len() > SMALL {
-            permits.push(budget.try_acquire_many(data.len() as u32).map_err(|_| {
-                Failure::http(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "too many large bodies are arriving at once",
-                )
-                .with_header("retry-after", 1)
-            })?);
+            let more = budget
+                .clone()
+                .try_acquire_many_owned(data.len() as u32)
+                .map_err(|_| crowded())?;
+            match &mut permits {
+                Some(permits) => permits.merge(more),
+                None => permits = Some(more),
+            }
         }
     }
-    Ok(bytes.into())
+    Ok(match permits {
+        Some(_permits) => Bytes::from_owner(Counted { bytes, _permits }),
+        None => bytes.into(),
+    })
+}
+
+fn crowded() -> Failure {
+    let problem = "too many large bodies are being served at once";
+    Failure::http(StatusCode::SERVICE_UNAVAILABLE, problem).with_header("retry-after", 1)
 }

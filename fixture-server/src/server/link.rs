@@ -2,21 +2,14 @@
 
 use std::{
     collections::BTreeMap,
-    io::{self, IoSlice},
-    pin::Pin,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
-    task::{Context, Poll},
     time::Duration,
 };
 
-use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
-    net::TcpStream,
-    sync::{Notify, watch},
-};
+use tokio::sync::{Notify, watch};
 
 use crate::limits;
 
@@ -27,6 +20,8 @@ pub(crate) struct Link {
     /// Asks for a clean end, once the answers under way are sent.
     pub(super) wind_down: Notify,
     answering: AtomicUsize,
+    /// How many of those answers wait for the client to read.
+    unread: AtomicUsize,
     has_called: AtomicBool,
     /// Counts requests and writes.
     progress: AtomicU64,
@@ -34,11 +29,25 @@ pub(crate) struct Link {
 }
 
 /// Marks a connection as busy for as long as it lives.
-pub(super) struct Answering(Arc<Link>);
+pub(super) struct Answering {
+    pub link: Arc<Link>,
+    is_unread: bool,
+}
+
+impl Answering {
+    pub(super) fn set_unread(&mut self, is_unread: bool) {
+        match (std::mem::replace(&mut self.is_unread, is_unread), is_unread) {
+            (false, true) => _ = self.link.unread.fetch_add(1, Relaxed),
+            (true, false) => _ = self.link.unread.fetch_sub(1, Relaxed),
+            _ => {}
+        }
+    }
+}
 
 impl Drop for Answering {
     fn drop(&mut self) {
-        self.0.answering.fetch_sub(1, Relaxed);
+        self.set_unread(false);
+        self.link.answering.fetch_sub(1, Relaxed);
     }
 }
 
@@ -52,10 +61,20 @@ impl Link {
         self.progress.fetch_add(1, Relaxed);
     }
 
+    pub(super) fn note_write(&self, went_through: bool) {
+        self.is_blocked.store(!went_through, Relaxed);
+        if went_through {
+            self.note_progress();
+        }
+    }
+
     pub(super) fn answer(self: &Arc<Self>) -> Answering {
         self.has_called.store(true, Relaxed);
         self.answering.fetch_add(1, Relaxed);
-        Answering(self.clone())
+        Answering {
+            link: self.clone(),
+            is_unread: false,
+        }
     }
 
     /// Resolves when the connection is cut, has had no call for long, or has stopped reading.
@@ -66,7 +85,8 @@ impl Link {
             .is_err()
         {
             let progress = self.progress.load(Relaxed);
-            let waits_for_us = self.answering.load(Relaxed) > 0 && !self.is_blocked.load(Relaxed);
+            let waits_for_us = self.answering.load(Relaxed) > self.unread.load(Relaxed)
+                && !self.is_blocked.load(Relaxed);
             if progress == seen && !waits_for_us {
                 return;
             }
@@ -130,64 +150,6 @@ impl Links {
     pub(super) async fn all_closed(&self) {
         // It fails only if the sender is gone, which `self` prevents.
         let _ = self.open.subscribe().wait_for(BTreeMap::is_empty).await;
-    }
-}
-
-/// A socket that tells its link whether the other side still reads.
-pub(super) struct Watched {
-    pub socket: TcpStream,
-    pub link: Arc<Link>,
-}
-
-impl Watched {
-    fn note(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
-        self.link.is_blocked.store(written.is_pending(), Relaxed);
-        if written.is_ready() {
-            self.link.note_progress();
-        }
-        written
-    }
-}
-
-impl AsyncRead for Watched {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-        buf: &mut ReadBuf,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_read(cx, buf)
-    }
-}
-
-impl AsyncWrite for Watched {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-        buf: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.socket).poll_write(cx, buf);
-        self.note(written)
-    }
-
-    fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-        bufs: &[IoSlice],
-    ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.socket).poll_write_vectored(cx, bufs);
-        self.note(written)
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        self.socket.is_write_vectored()
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_shutdown(cx)
     }
 }
 

@@ -19,7 +19,7 @@ use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
 };
 
-use super::{Link, Port, Server, link::Watched};
+use super::{Link, Port, Server, watched::Watched};
 use crate::{Error, limits, store::Clock};
 
 pub(super) fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {

@@ -6,7 +6,9 @@ mod guard;
 mod link;
 mod listen;
 mod network;
+mod outgoing;
 mod unsent;
+mod watched;
 
 use std::{
     net::SocketAddr,
@@ -14,12 +16,8 @@ use std::{
 };
 
 use axum::body::Body;
-use http::{
-    Request, Response, StatusCode,
-    header::{CONTENT_LENGTH, ORIGIN},
-    request::Parts,
-};
-use http_body_util::BodyExt;
+use http::{Request, Response, StatusCode, header::ORIGIN, request::Parts};
+
 use hyper::{
     body::{Body as _, Incoming},
     service::Service,
@@ -29,6 +27,7 @@ use parking_lot::RwLock;
 use tokio::sync::Semaphore;
 use tokio_rustls::TlsAcceptor;
 
+use self::outgoing::Outgoing;
 pub(crate) use self::{guard::Guard, link::Link, network::Network};
 use crate::{
     Error,
@@ -56,7 +55,7 @@ pub(crate) struct Server {
     agents: RwLock<Vec<agents::Mounted>>,
     agents_made: AtomicU64,
     links: link::Links,
-    arriving: Semaphore,
+    body_budget: Arc<Semaphore>,
     unsent: unsent::Unsent,
     control: OnceLock<TowerToHyperService<axum::Router>>,
 }
@@ -89,7 +88,7 @@ impl Server {
             agents: RwLock::default(),
             agents_made: AtomicU64::default(),
             links: link::Links::default(),
-            arriving: Semaphore::new(limits::ARRIVING_BYTES),
+            body_budget: Semaphore::new(limits::BODY_BYTES).into(),
             unsent: unsent::Unsent::default(),
             control: OnceLock::new(),
         });
@@ -172,17 +171,14 @@ impl Server {
         if size.is_some_and(|it| it < unsent::LARGE as u64) {
             return response;
         }
-        let (unsent, link) = (self.unsent.clone(), link.clone());
-        let mut response = response.map(|body| {
-            Body::new(body.map_frame(move |frame| {
-                let _until_the_end = &answering;
-                frame.map_data(|bytes| unsent.track(bytes, &link))
-            }))
-        });
-        response
-            .headers_mut()
-            .extend(size.map(|it| (CONTENT_LENGTH, it.into())));
-        response
+        let unsent = self.unsent.clone();
+        response.map(|body| {
+            Body::new(Outgoing {
+                body,
+                answering,
+                unsent,
+            })
+        })
     }
 
     async fn control(
@@ -218,6 +214,6 @@ impl Server {
             body::discard(body, time);
             return Err(refusal);
         }
-        body::read(body, most, time, &self.arriving).await
+        body::read(body, most, time, &self.body_budget).await
     }
 }

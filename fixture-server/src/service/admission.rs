@@ -57,7 +57,7 @@ fn asks_for(parameters: &Parameters, uri: &str) -> bool {
 }
 
 /// The agent's extensions that the client asked for. It ignores the others (4.6.3).
-pub(crate) fn active_extensions<'a>(setup: &'a Setup, parameters: &Parameters) -> Vec<&'a str> {
+pub(super) fn active_extensions<'a>(setup: &'a Setup, parameters: &Parameters) -> Vec<&'a str> {
     let declared = setup
         .capabilities
         .extensions

@@ -93,7 +93,7 @@ impl Service<'_> {
 
     fn hand_over(&self, record: &mut Record, letter: Letter, run: Run, metadata: Option<Struct>) {
         record.label(metadata);
-        record.weight += bulk::of_metadata(letter.metadata.as_ref());
+        record.content_bytes += bulk::of_metadata(letter.metadata.as_ref());
         let (message, request_metadata) = (record.task().history.len(), letter.metadata);
         record.work = Some(Box::new(Work {
             run,

@@ -5,81 +5,28 @@ mod dispatch;
 mod page;
 mod push;
 mod send;
+mod state;
 mod stream;
 mod tasks;
 mod validate;
 mod work;
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
-use a2a_tck_schemas::{ErrorKind, Operation, model::Task};
+use a2a_tck_schemas::{Operation, header, model::Task};
+use http::{HeaderMap, header::CACHE_CONTROL};
+use tokio::sync::oneshot;
 
-pub(crate) use self::admission::active_extensions;
+pub(crate) use self::state::State;
 use crate::{
     agent::Agent,
-    call::{Answer, Call, Reply, Request},
+    binding::header_map,
+    call::{Call, Request},
     failure::Failure,
-    id::Id,
-    options::Options,
-    recent::Recent,
+    reply::{Answer, Reply},
     setup::Setup,
-    store::{Owner, Record, Store},
+    store::{Owner, Settled},
 };
-
-/// All that an agent remembers. A reset replaces it.
-pub(crate) struct State {
-    store: Store,
-    /// How often each request has been seen, which keeps the ids of repeats apart.
-    requests: Recent<Id, u64>,
-    /// What became of each `messageId`, for an agent that deduplicates.
-    receipts: Recent<Id, send::Receipt>,
-    /// The contexts that the agent issued, for one that refuses others.
-    contexts: Recent<Id, ()>,
-    /// Releases of each gate that no task has used yet.
-    passes: HashMap<String, u64>,
-}
-
-impl State {
-    pub(crate) fn new(options: &Options) -> Self {
-        Self {
-            store: Store::new(options.clock, options.most_tasks),
-            requests: Recent::new(options.most_tasks),
-            receipts: Recent::new(options.most_tasks),
-            contexts: Recent::new(options.most_tasks),
-            passes: HashMap::new(),
-        }
-    }
-
-    fn find(&self, owner: &Owner, id: &str) -> Result<&Record, Failure> {
-        self.store.get(owner, id).ok_or_else(|| not_found(id))
-    }
-
-    /// Takes a task out of the store, if `check` lets it be changed.
-    fn take(
-        &mut self,
-        owner: &Owner,
-        id: &str,
-        check: impl FnOnce(&Record) -> Result<(), Failure>,
-    ) -> Result<Box<Record>, Failure> {
-        check(self.find(owner, id)?)?;
-        self.store.take(id).ok_or_else(|| not_found(id))
-    }
-
-    fn put(&mut self, setup: &Setup, record: Box<Record>) {
-        if setup.policy.purge_finished_tasks && record.task().state().is_terminal() {
-            record.retire();
-        } else {
-            self.store.put(record);
-        }
-    }
-}
-
-fn not_found(id: &str) -> Failure {
-    Failure::new(
-        ErrorKind::TaskNotFound,
-        format_args!("there is no task `{id}`"),
-    )
-}
 
 /// One admitted call.
 struct Service<'a> {
@@ -89,40 +36,87 @@ struct Service<'a> {
     owner: Owner,
 }
 
-pub(crate) async fn answer(
+/// A call that has been carried out.
+enum Served {
+    Answered(Answer),
+    /// A blocking send, with the number of messages that its task is to show.
+    Waiting(oneshot::Receiver<Settled>, usize),
+}
+
+impl From<Reply> for Served {
+    fn from(reply: Reply) -> Self {
+        Self::Answered(Answer::One(reply))
+    }
+}
+
+/// Carries out the call at once. Only its answer may have to be waited for.
+pub(crate) fn answer(
     agent: &Arc<Agent>,
     setup: &Setup,
     call: &Call,
-) -> Result<Answer, Failure> {
-    let (owner, request) = admission::admit(setup, call)?;
-    let service = Service {
-        agent,
-        setup,
-        call,
-        owner,
-    };
-    let streams = matches!(call.operation, Ok(Operation::SendStreamingMessage));
-    Ok(Answer::One(match request {
-        Request::Send(request) if streams => {
-            return service.send_streaming(*request).map(Answer::Stream);
+) -> impl Future<Output = Result<Answer, Failure>> + use<> {
+    let served = admission::admit(setup, call).and_then(|(owner, request)| {
+        Service {
+            agent,
+            setup,
+            call,
+            owner,
         }
-        Request::Subscribe(request) => return service.subscribe(&request).map(Answer::Stream),
-        Request::Send(request) => Reply::Sent(service.send(*request)?.response().await?.into()),
-        Request::GetTask(request) => Reply::Task(service.get_task(&request)?.into()),
-        Request::ListTasks(request) => Reply::Tasks(service.list_tasks(&request)?),
-        Request::Cancel(request) => Reply::Task(service.cancel(&request)?.into()),
-        Request::CreateConfig(config) => Reply::Config(service.create_config(config)?.into()),
-        Request::GetConfig(request) => Reply::Config(service.get_config(&request)?.into()),
-        Request::ListConfigs(request) => Reply::Configs(service.list_configs(&request)?),
-        Request::DeleteConfig(request) => {
-            service.delete_config(&request).map(|()| Reply::Empty {})?
+        .serve(request)
+    });
+    async move {
+        match served? {
+            Served::Answered(answer) => Ok(answer),
+            Served::Waiting(settled, history) => {
+                let task = settled.await.map_err(|_| Failure::abandoned())??;
+                Ok(Answer::One(Reply::wrapping(view(&task, history))))
+            }
         }
-        Request::ExtendedCard(_) => Reply::Card(setup.extended_card.clone().into()),
-    }))
+    }
 }
 
-/// A copy of the task with its most recent `history` messages (3.2.4).
-fn view(task: &Task, history: usize, with_artifacts: bool) -> Task {
+/// Names the extensions that are in force, and keeps the extended card out of caches (13.3).
+pub(crate) fn headers(setup: &Setup, call: &Call) -> HeaderMap {
+    let active = admission::active_extensions(setup, &call.parameters);
+    let extensions = (!active.is_empty()).then(|| (header::EXTENSIONS, active.join(",")));
+    let mut headers = header_map(extensions);
+    if matches!(call.operation, Ok(Operation::GetExtendedAgentCard)) {
+        headers.extend(header_map([(CACHE_CONTROL, "private, no-store")]));
+    }
+    headers
+}
+
+impl Service<'_> {
+    fn serve(&self, request: Request) -> Result<Served, Failure> {
+        let streams = matches!(self.call.operation, Ok(Operation::SendStreamingMessage));
+        let stream = |events| Served::Answered(Answer::Stream(events));
+        let reply = match request {
+            Request::Send(request) if streams => return self.send_streaming(*request).map(stream),
+            Request::Send(request) => return self.send(*request),
+            Request::Subscribe(request) => return self.subscribe(&request).map(stream),
+            Request::GetTask(request) => Reply::Task(self.get_task(&request)?),
+            Request::ListTasks(request) => Reply::Tasks(self.list_tasks(&request)?),
+            Request::Cancel(request) => Reply::Task(self.cancel(&request)?),
+            Request::CreateConfig(config) => Reply::Config(self.create_config(config)?.into()),
+            Request::GetConfig(request) => Reply::Config(self.get_config(&request)?.into()),
+            Request::ListConfigs(request) => Reply::Configs(self.list_configs(&request)?),
+            Request::DeleteConfig(it) => self.delete_config(&it).map(|()| Reply::Empty {})?,
+            Request::ExtendedCard(_) => Reply::Card(self.setup.extended_card.clone().into()),
+        };
+        Ok(reply.into())
+    }
+}
+
+/// The task with its most recent `history` messages (3.2.4). It is copied only if that cuts some.
+fn view(task: &Arc<Task>, history: usize) -> Arc<Task> {
+    if history >= task.history.len() {
+        task.clone()
+    } else {
+        Arc::new(excerpt(task, history, true))
+    }
+}
+
+fn excerpt(task: &Task, history: usize, with_artifacts: bool) -> Task {
     Task {
         id: task.id.clone(),
         context_id: task.context_id.clone(),

@@ -10,14 +10,13 @@ use a2a_tck_schemas::{
         TaskPushNotificationConfig,
     },
 };
-use prost::Message;
+use futures_util::{StreamExt, stream};
 
 use super::{Service, admission, page, validate};
 use crate::{
     failure::Failure,
     limits,
     store::{Record, Update},
-    tamper::Deliveries,
     webhook::{self, Webhook},
 };
 
@@ -117,16 +116,12 @@ impl Service<'_> {
         if config.id.is_empty() {
             config.id = record.new_id();
         }
-        record.weight += config.encoded_len();
+
         let mut webhook = Webhook::new(config.clone());
         if !record.task().state().is_terminal() {
-            let deliveries = Deliveries::new(self.agent, self.setup, self.call);
-            webhook.start(
-                self.agent.options.clone(),
-                deliveries,
-                opening,
-                record.follow(),
-            );
+            let updates = stream::iter(opening).chain(record.follow().into_stream());
+            self.agent
+                .start_webhook(&mut webhook, updates, self.setup, self.call);
         }
         record.webhooks.insert(config.id.clone(), webhook);
         config

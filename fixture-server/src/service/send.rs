@@ -1,19 +1,14 @@
 //! Sending a message: checking it, recognising a repeat, and waiting for the answer.
 
 use a2a_tck_schemas::model::{
-    Message, SendMessageRequest, SendMessageResponse, Struct, Task, TaskPushNotificationConfig,
+    Message, SendMessageRequest, SendMessageResponse, Struct, TaskPushNotificationConfig,
     send_message_response::Payload,
 };
-use futures_util::future::Either;
-use prost::Message as _;
-use tokio::sync::oneshot;
 
-use super::{Service, State, validate};
-use crate::{
-    failure::Failure,
-    id::Id,
-    store::{Record, Settled},
-};
+use prost::Message as _;
+
+use super::{Served, Service, State, validate, view};
+use crate::{bulk, failure::Failure, id::Id, reply::Reply, store::Record};
 
 /// A valid request.
 pub(super) struct Letter {
@@ -39,45 +34,25 @@ pub(super) enum Reaction<T> {
     Task(T),
 }
 
-/// The answer to a send, which may have to be waited for.
-pub(super) struct Pending {
-    reaction: Reaction<Either<Box<Task>, oneshot::Receiver<Settled>>>,
-    history: usize,
-}
-
-impl Pending {
-    pub(super) async fn response(self) -> Result<SendMessageResponse, Failure> {
-        let payload = match self.reaction {
-            Reaction::Message(message) => Payload::Message(*message),
-            Reaction::Task(task) => {
-                let mut task = match task {
-                    Either::Left(task) => *task,
-                    Either::Right(settled) => settled.await.map_err(|_| Failure::abandoned())??,
-                };
-                task.history
-                    .drain(..task.history.len().saturating_sub(self.history));
-                Payload::Task(task)
-            }
-        };
-        Ok(SendMessageResponse {
-            payload: Some(payload),
-        })
-    }
-}
-
 impl Service<'_> {
-    pub(super) fn send(&self, request: SendMessageRequest) -> Result<Pending, Failure> {
+    pub(super) fn send(&self, request: SendMessageRequest) -> Result<Served, Failure> {
         let letter = self.open(request)?;
         let (history, blocks) = (letter.history, !letter.return_immediately);
         let reaction = self.deliver(letter, |record| {
             let state = record.task().state();
             if blocks && !state.is_terminal() && !state.is_interrupted() {
-                Either::Right(record.settled())
+                Served::Waiting(record.settled(), history)
             } else {
-                Either::Left(Box::new(record.task().clone()))
+                Reply::wrapping(view(record.task(), history)).into()
             }
         })?;
-        Ok(Pending { reaction, history })
+        Ok(match reaction {
+            Reaction::Task(served) => served,
+            Reaction::Message(message) => {
+                let payload = Some(Payload::Message(*message));
+                Reply::Sent(SendMessageResponse { payload }.into()).into()
+            }
+        })
     }
 
     pub(super) fn open(&self, request: SendMessageRequest) -> Result<Letter, Failure> {
@@ -122,11 +97,13 @@ impl Service<'_> {
             None => Reaction::Task(self.continue_task(state, letter)?),
         };
         if let Some(key) = key {
-            let answer = match &reaction {
-                Reaction::Task(record) => Reaction::Task(record.task().id.clone()),
-                Reaction::Message(message) => Reaction::Message(message.clone()),
+            let (answer, bytes) = match &reaction {
+                Reaction::Task(record) => (Reaction::Task(record.task().id.clone()), 0),
+                Reaction::Message(it) => (Reaction::Message(it.clone()), bulk::of_message(it)),
             };
-            state.receipts.insert(key, Receipt { digest, answer });
+            state
+                .receipts
+                .insert_holding(key, Receipt { digest, answer }, bytes);
         }
         Ok(match reaction {
             Reaction::Message(message) => Reaction::Message(message),

@@ -10,8 +10,8 @@ use futures_util::{StreamExt, stream};
 
 use super::{Service, send::Reaction, validate, view};
 use crate::{
-    call::{Event, Events, Reply},
     failure::Failure,
+    reply::{Event, Events, Reply},
     store::{Reader, Record, Sequel},
 };
 
@@ -22,12 +22,14 @@ impl Service<'_> {
     pub(super) fn send_streaming(&self, request: SendMessageRequest) -> Result<Events, Failure> {
         let letter = self.open(request)?;
         let (history, stays_open) = (letter.history, self.setup.policy.keep_streams_open);
-        Ok(
-            match self.deliver(letter, |record| self.watch(record, history, stays_open))? {
-                Reaction::Task(events) => events,
-                Reaction::Message(message) => opening(None, Payload::Message(*message)),
-            },
-        )
+        let reaction = self.deliver(letter, |record| self.watch(record, history, stays_open))?;
+        Ok(match reaction {
+            Reaction::Task(events) => events,
+            Reaction::Message(message) => {
+                let payload = Some(Payload::Message(*message));
+                opening(None, Reply::Event(Arc::new(StreamResponse { payload })))
+            }
+        })
     }
 
     /// This stream ends only with the task (3.1.6).
@@ -54,10 +56,10 @@ impl Service<'_> {
 
     fn watch(&self, record: &mut Record, history: usize, stays_open: bool) -> Events {
         let numbered = self.setup.policy.resume_streams;
-        let task = view(record.task(), history, true);
+        let task = view(record.task(), history);
         // Only a repeated message finds its task settled before the first step.
         let is_over = task.state().is_terminal() || (task.state().is_interrupted() && !stays_open);
-        let first = opening(numbered.then(|| record.events()), Payload::Task(task));
+        let first = opening(numbered.then(|| record.events()), Reply::wrapping(task));
         if is_over {
             return first;
         }
@@ -74,7 +76,7 @@ impl Service<'_> {
         };
         match asked.parse().ok().and_then(|number| record.resume(number)) {
             Some((task, reader)) => Ok(Some(
-                opening(None, Payload::Task(task))
+                opening(None, Reply::wrapping(task.into()))
                     .chain(follow(reader, true, true))
                     .boxed(),
             )),
@@ -87,10 +89,7 @@ impl Service<'_> {
     }
 }
 
-fn opening(id: Option<u64>, payload: Payload) -> Events {
-    let body = Reply::Event(Arc::new(StreamResponse {
-        payload: Some(payload),
-    }));
+fn opening(id: Option<u64>, body: Reply) -> Events {
     stream::iter([Ok(Event { id, body })]).boxed()
 }
 

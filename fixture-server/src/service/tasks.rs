@@ -1,5 +1,7 @@
 //! Reading, listing and canceling tasks.
 
+use std::sync::Arc;
+
 use a2a_tck_schemas::{
     ErrorKind,
     model::{
@@ -7,18 +9,18 @@ use a2a_tck_schemas::{
     },
 };
 
-use super::{Service, page, validate, view};
+use super::{Service, excerpt, page, validate, view};
 use crate::{
     failure::Failure,
     store::{Query, Sequel, Stamp},
 };
 
 impl Service<'_> {
-    pub(super) fn get_task(&self, request: &GetTaskRequest) -> Result<Task, Failure> {
+    pub(super) fn get_task(&self, request: &GetTaskRequest) -> Result<Arc<Task>, Failure> {
         let id = validate::required("id", &request.id)?;
         let history = validate::history_length("historyLength", request.history_length)?;
         let state = self.agent.state.lock();
-        Ok(view(state.find(&self.owner, id)?.task(), history, true))
+        Ok(view(state.find(&self.owner, id)?.task(), history))
     }
 
     pub(super) fn list_tasks(
@@ -43,7 +45,7 @@ impl Service<'_> {
         let tasks = found
             .records
             .iter()
-            .map(|it| view(it.task(), history, request.include_artifacts()));
+            .map(|it| excerpt(it.task(), history, request.include_artifacts()));
         Ok(ListTasksResponse {
             tasks: tasks.collect(),
             next_page_token: page::token(found.next.map(|it| it.0)),
@@ -53,7 +55,7 @@ impl Service<'_> {
     }
 
     /// Canceling a canceled task changes nothing, and is no error (3.3.1).
-    pub(super) fn cancel(&self, request: &CancelTaskRequest) -> Result<Task, Failure> {
+    pub(super) fn cancel(&self, request: &CancelTaskRequest) -> Result<Arc<Task>, Failure> {
         let id = validate::required("id", &request.id)?;
         let mut state = self.agent.state.lock();
         let mut record = state.take(&self.owner, id, |record| match record.task().state() {

@@ -22,7 +22,7 @@ pub enum Clock {
 }
 
 /// Microseconds since the Unix epoch. No two statuses of an agent share one.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Stamp(pub u64);
 
 impl Stamp {

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use a2a_tck_schemas::model::{StreamResponse, TaskState, stream_response::Payload};
+use futures_util::{Stream, stream};
 use tokio::sync::watch;
 
 use crate::failure::Failure;
@@ -84,6 +85,16 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
+    /// The events up to the one that ends the task, or until the feed is gone and read to its end.
+    pub(crate) fn into_stream(self) -> impl Stream<Item = Arc<Update>> {
+        stream::unfold(Some(self), async |reader| {
+            let mut reader = reader?;
+            let update = reader.next().await?;
+            let goes_on = matches!(update.sequel, Sequel::More | Sequel::ClientsTurn);
+            Some((update, goes_on.then_some(reader)))
+        })
+    }
+
     /// The next event, or nothing once the feed is gone and read to its end.
     pub(crate) async fn next(&mut self) -> Option<Arc<Update>> {
         let position = self.position;

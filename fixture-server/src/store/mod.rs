@@ -18,7 +18,7 @@ pub(crate) use self::{
     index::Query,
     record::{Pause, Record, Settled, Work},
 };
-use crate::{limits, script::text_part};
+use crate::{limits, recent::Recent, script::text_part, webhook::Webhook};
 
 /// Whose a task is. Nobody else can tell that it exists.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -38,6 +38,8 @@ pub(crate) struct Store {
     records: HashMap<Arc<str>, Box<Record>>,
     index: index::Index,
     pub ticker: Ticker,
+    /// Tasks that are gone, kept so that their webhooks get the events that they are owed.
+    retired: Recent<Stamp, Box<Record>>,
     weight: usize,
     most_tasks: usize,
 }
@@ -48,6 +50,7 @@ impl Store {
             records: HashMap::new(),
             index: index::Index::default(),
             ticker: Ticker::new(clock),
+            retired: Recent::new(limits::TASKS),
             weight: 0,
             most_tasks,
         }
@@ -68,26 +71,39 @@ impl Store {
     pub(crate) fn take(&mut self, id: &str) -> Option<Box<Record>> {
         let record = self.records.remove(id)?;
         self.index.remove(&record);
-        self.weight -= record.weight;
+        self.weight -= record.weight();
         Some(record)
     }
 
     pub(crate) fn put(&mut self, record: Box<Record>) {
-        while let Some(mut victim) = self.victim(record.weight).and_then(|id| self.take(&id)) {
-            if !victim.task().state().is_terminal() {
-                let reason = text_part("The agent has no room left for this task.".into());
-                victim.set_status(
-                    TaskState::Canceled,
-                    vec![reason],
-                    Sequel::End,
-                    self.ticker.tick(),
-                );
-            }
+        let weight = record.weight();
+        if weight > limits::TASK_BYTES {
+            return self.retire(record);
         }
-        self.weight += record.weight;
+        while let Some(victim) = self.victim(weight).and_then(|id| self.take(&id)) {
+            self.retire(victim);
+        }
+        self.weight += weight;
         let id = Arc::from(record.task().id.as_str());
         self.index.insert(&id, &record);
         self.records.insert(id, record);
+    }
+
+    /// Forgets a task that was taken out. One that has not ended is canceled first.
+    pub(crate) fn retire(&mut self, mut record: Box<Record>) {
+        if !record.task().state().is_terminal() {
+            let reason = text_part("The agent has no room left for this task.".into());
+            record.set_status(
+                TaskState::Canceled,
+                vec![reason],
+                Sequel::End,
+                self.ticker.tick(),
+            );
+        }
+        if record.webhooks.values().any(Webhook::is_delivering) {
+            let (stamp, weight) = (record.stamp, record.weight());
+            self.retired.insert_holding(stamp, record, weight);
+        }
     }
 
     /// The task that has to go so that one of this weight fits: the oldest that has ended, if any.
@@ -104,7 +120,7 @@ impl Store {
             .flatten();
         ended.or_else(|| {
             let live = is_over(self.weight).then(|| self.index.live())?;
-            live.max_by_key(|id| (self.records[*id].weight, self.records[*id].stamp))
+            live.max_by_key(|id| (self.records[*id].weight(), self.records[*id].stamp))
                 .cloned()
         })
     }

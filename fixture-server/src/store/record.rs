@@ -14,15 +14,16 @@ use crate::{
 };
 
 /// What a blocking send waits for.
-pub(crate) type Settled = Result<Task, Failure>;
+pub(crate) type Settled = Result<Arc<Task>, Failure>;
 
 pub(crate) struct Record {
-    task: Task,
+    /// Shared with replies that are on their way, and copied only if it changes meanwhile.
+    task: Arc<Task>,
     pub owner: Owner,
     /// When the status last changed.
     pub stamp: Stamp,
-    /// Roughly how many bytes the task holds.
-    pub weight: usize,
+    /// Roughly how many bytes the task and its requests hold.
+    pub content_bytes: usize,
     /// How far the script has come. A task that has ended has none.
     pub work: Option<Box<Work>>,
     pub webhooks: BTreeMap<String, Webhook>,
@@ -62,13 +63,13 @@ impl Record {
     ) -> Box<Self> {
         let status = Some(status(TaskState::Submitted, None, stamp));
         Box::new(Self {
-            weight: size_of::<Self>() + id.len() + context_id.len(),
-            task: Task {
+            content_bytes: size_of::<(Self, Task)>() + id.len() + context_id.len(),
+            task: Arc::new(Task {
                 id,
                 context_id,
                 status,
                 ..Task::default()
-            },
+            }),
             owner,
             stamp,
             work: None,
@@ -82,8 +83,18 @@ impl Record {
         })
     }
 
-    pub(crate) fn task(&self) -> &Task {
+    pub(crate) fn task(&self) -> &Arc<Task> {
         &self.task
+    }
+
+    fn task_mut(&mut self) -> &mut Task {
+        Arc::make_mut(&mut self.task)
+    }
+
+    /// Roughly how many bytes go when the record does.
+    pub(crate) fn weight(&self) -> usize {
+        let webhooks: usize = self.webhooks.values().map(|it| it.weight).sum();
+        self.content_bytes + webhooks + self.work.as_ref().map_or(0, |it| it.run.weight())
     }
 
     /// The number of the latest event.
@@ -99,8 +110,8 @@ impl Record {
     /// Adds to the task's metadata.
     pub(crate) fn label(&mut self, metadata: Option<Struct>) {
         if let Some(metadata) = metadata {
-            self.weight += bulk::of_metadata(Some(&metadata));
-            let members = &mut self.task.metadata.get_or_insert_default().0;
+            self.content_bytes += bulk::of_metadata(Some(&metadata));
+            let members = &mut self.task_mut().metadata.get_or_insert_default().0;
             Arc::make_mut(members).extend(Arc::unwrap_or_clone(metadata.0));
         }
     }
@@ -110,15 +121,8 @@ impl Record {
         message.task_id.clone_from(&self.task.id);
         message.context_id.clone_from(&self.task.context_id);
         message.parts.shrink_to_fit();
-        let ids = [&message.message_id, &message.task_id, &message.context_id].into_iter();
-        self.weight += size_of::<Message>()
-            + bulk::of_texts(
-                ids.chain(&message.extensions)
-                    .chain(&message.reference_task_ids),
-            )
-            + bulk::of_parts(&message.parts)
-            + bulk::of_metadata(message.metadata.as_ref());
-        push_snugly(&mut self.task.history, message)
+        self.content_bytes += bulk::of_message(&message);
+        push_snugly(&mut self.task_mut().history, message)
     }
 
     /// Changes the state, unless the task has ended.
@@ -143,7 +147,7 @@ impl Record {
             .clone()
         });
         self.stamp = stamp;
-        self.task.status = Some(status(state, message, stamp));
+        self.task_mut().status = Some(status(state, message, stamp));
         if state.is_terminal() || state.is_interrupted() {
             self.wake_waiters(&sequel);
         }
@@ -172,7 +176,8 @@ impl Record {
             artifacts.find(|it| it.name == chunk.name && (append || !it.name.is_empty()));
         let known = namesake.map(|it| it.artifact_id.clone());
         chunk.artifact_id = known.unwrap_or_else(|| self.new_id());
-        self.weight += bulk::of_parts(&chunk.parts) + bulk::of_metadata(chunk.metadata.as_ref());
+        self.content_bytes +=
+            bulk::of_parts(&chunk.parts) + bulk::of_metadata(chunk.metadata.as_ref());
         self.publish(Sequel::More, |task| {
             Payload::ArtifactUpdate(TaskArtifactUpdateEvent {
                 task_id: task.id.clone(),
@@ -183,7 +188,7 @@ impl Record {
                 metadata: None,
             })
         });
-        merge(&mut self.task.artifacts, chunk, append);
+        merge(&mut self.task_mut().artifacts, chunk, append);
     }
 
     /// Resolves when the task next ends or is interrupted.
@@ -195,7 +200,11 @@ impl Record {
 
     /// The task as it stands, as an event.
     pub(crate) fn snapshot(&self) -> Arc<Update> {
-        Update::new(self.events, Payload::Task(self.task.clone()), Sequel::More)
+        Update::new(
+            self.events,
+            Payload::Task(Task::clone(&self.task)),
+            Sequel::More,
+        )
     }
 
     /// A reader of the events from now on.
@@ -224,11 +233,6 @@ impl Record {
             }
         }
         Some((task, feed.after(number)))
-    }
-
-    /// Drops a task that has ended. Its webhooks still get the events that they are owed.
-    pub(crate) fn retire(self) {
-        self.webhooks.into_values().for_each(Webhook::finish_alone);
     }
 
     fn wake_waiters(&mut self, sequel: &Sequel) {

@@ -49,7 +49,11 @@ fn moves() -> impl Strategy<Value = Vec<(usize, TaskState)>> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn states_only_move_forward(moves in moves()) {
@@ -146,9 +150,23 @@ fn a_huge_task_cancels_only_its_like() {
     let mut store = store_with(4, 10);
     for number in [1, 2] {
         let mut record = store.take(&format!("task-{number}")).unwrap();
-        record.weight = limits::TASK_BYTES;
+        record.content_bytes = limits::TASK_BYTES;
         store.put(record);
     }
     let kept = (0..4).map(|number| state_of(&store, number).is_some());
     assert_eq!(Vec::from_iter(kept), [true, false, true, true]);
+}
+
+#[test]
+fn a_task_cannot_outgrow_the_store_by_itself() {
+    let mut store = store_with(2, 10);
+    let mut record = store.take("task-1").unwrap();
+    let mut settled = record.settled();
+    record.content_bytes = limits::TASK_BYTES + 1;
+    store.put(record);
+    assert!(state_of(&store, 0).is_some() && state_of(&store, 1).is_none());
+    assert_eq!(
+        settled.try_recv().unwrap().unwrap().state(),
+        TaskState::Canceled
+    );
 }

@@ -18,13 +18,14 @@ use super::{
     sse,
 };
 use crate::{
-    agent::{Agent, add_headers},
+    agent::Agent,
     binding::{Arrival, Binding, Route, Wire, event_stream},
-    call::{Answer, Call, Event, Events, Reply},
+    call::{Call, task_named_in},
     card::Published,
     failure::Failure,
     id::Id,
     journal::Note,
+    reply::{Answer, Event, Events, Reply},
     server::Link,
     service,
     setup::Setup,
@@ -56,7 +57,9 @@ pub(crate) async fn respond(
     let mut scene = Scene::of_request(&arrival, &route, setup);
     let visited = Id::hash(&[
         scene["operation"].as_str().unwrap_or_default().as_bytes(),
-        scene.task_id().as_bytes(),
+        task_named_in(&scene["params"])
+            .unwrap_or_default()
+            .as_bytes(),
     ]);
     scene["visit"] = agent.tamper.visits.lock().count(visited).into();
     let edits = agent.tamper.edits();
@@ -145,7 +148,9 @@ impl Exchange<'_> {
             Ok(Answer::One(reply)) => (wire.unary(Ok(&reply)), None),
             Err(failure) => (wire.unary(Err(&failure)), None),
         };
-        add_headers(&mut response, self.setup, &call);
+        response
+            .headers_mut()
+            .extend(service::headers(self.setup, &call));
         self.send(&wire, response, stream).await
     }
 
@@ -211,7 +216,8 @@ impl Exchange<'_> {
             events,
             self.edits.clone(),
             self.scene.clone(),
-            (self.agent.clone(), call.clone()),
+            self.agent.clone(),
+            call.clone(),
             self.link.clone(),
         )
     }

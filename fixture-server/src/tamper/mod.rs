@@ -6,11 +6,13 @@
 
 mod catalog;
 mod change;
+mod deliveries;
 mod edit;
 mod effects;
 mod exchange;
 mod flow;
 mod scene;
+mod sequence;
 mod sse;
 
 use std::sync::{
@@ -23,7 +25,7 @@ use parking_lot::{Mutex, RwLock};
 use serde::Deserialize;
 
 pub use self::catalog::{Entry, faults, quirks};
-pub(crate) use self::{catalog::Traits, exchange::respond, flow::Deliveries};
+pub(crate) use self::{catalog::Traits, deliveries::Deliveries, exchange::respond};
 use self::{
     edit::{Edit, Stage},
     effects::Effects,

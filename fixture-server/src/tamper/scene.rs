@@ -26,6 +26,7 @@ use serde_json_path::JsonPath;
 
 use crate::{
     binding::{Arrival, Route, header_map, to_json},
+    bulk,
     call::{Call, Params},
     journal::join_headers,
     setup::Setup,
@@ -69,16 +70,22 @@ impl Scene {
     pub(super) fn of_request(arrival: &Arrival, route: &Route, setup: &Setup) -> Self {
         let mut scene = match route.call() {
             Some(call) => Self::of_call(call, setup),
-            None => Self(
-                json!([{ "binding": route.binding(), "headers": headers_to_json(&arrival.headers) }]),
-            ),
+            None => {
+                let headers = headers_to_json(&arrival.headers);
+                Self(json!([{ "binding": route.binding(), "headers": headers }]))
+            }
         };
         let path = arrival.uri.path();
+        let body = arrival
+            .body
+            .as_deref()
+            .ok()
+            .filter(|_| !arrival.on_grpc_port);
         scene["http"] = json!({
             "method": arrival.method.as_str(),
             "path": path.strip_prefix(&setup.site.path).unwrap_or(path),
             "query": arrival.uri.query().unwrap_or_default(),
-            "body": arrival.body.as_deref().ok().filter(|_| !arrival.on_grpc_port).map(body_to_json),
+            "body": body.map(body_to_json),
         });
         scene
     }
@@ -124,12 +131,8 @@ impl Scene {
         &mut self.0[0]
     }
 
-    /// The task that the request names, if any.
-    pub(super) fn task_id(&self) -> &str {
-        let mut places = ["/taskId", "/id", "/message/taskId"].into_iter();
-        places
-            .find_map(|it| self["params"].pointer(it)?.as_str())
-            .unwrap_or_default()
+    pub(super) fn weight(&self) -> usize {
+        bulk::of_json(&self.0)
     }
 }
 

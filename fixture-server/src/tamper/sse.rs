@@ -12,10 +12,10 @@ use super::{
     Edits,
     change::Text,
     edit::Stage,
-    flow::Position,
     scene::{Scene, body_from_json, body_to_json},
+    sequence::Position,
 };
-use crate::{binding::Wire, call::Events, server::Link, template::Rendered};
+use crate::{binding::Wire, reply::Events, server::Link, template::Rendered};
 
 /// How an edit wants a frame written. Whatever it leaves out stays as it is.
 #[derive(Debug, Default, Deserialize)]
@@ -110,7 +110,7 @@ pub(super) fn body(
         let mut data = Vec::new();
         wire.write_json(&mut data, event.as_ref().map(|it| &it.body));
         let (id, bare) = event.map_or((None, Value::Null), |it| (it.id, it.body.to_json()));
-        position.enter(&mut scene, &bare);
+        position.enter(&mut scene, bare);
         scene["body"] = body_to_json(&data);
         let mut effects = edits.play(Stage::Frame, &mut scene);
         let data = match effects.text.take() {

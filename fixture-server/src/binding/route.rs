@@ -1,0 +1,130 @@
+//! Telling what a request asks for, and on which binding.
+
+use a2a_tck_schemas::{ErrorKind, media_type};
+use bytes::Bytes;
+use http::{HeaderMap, Method, StatusCode, Uri, header::CONTENT_TYPE};
+
+use super::{Binding, JSONRPC_PATH, REST_PATH, Wire, grpc, jsonrpc, rest};
+use crate::{
+    call::{Call, Parameters},
+    failure::Failure,
+    setup::Setup,
+    signature::KEYS_PATH,
+};
+
+/// A request as it arrived.
+#[derive(Clone)]
+pub(crate) struct Arrival {
+    pub on_grpc_port: bool,
+    pub method: Method,
+    pub uri: Uri,
+    pub headers: HeaderMap,
+    /// The body, or why the server would not read it.
+    pub body: Result<Bytes, Failure>,
+}
+
+/// What a request asks for.
+pub(crate) enum Route {
+    Call(Wire, Call),
+    Card(Parameters),
+    Keys,
+    Nowhere(Failure),
+}
+
+impl Route {
+    pub(crate) fn of(arrival: Arrival, setup: &Setup) -> Self {
+        let Arrival {
+            on_grpc_port,
+            method,
+            uri,
+            headers,
+            body,
+        } = arrival;
+        let parameters = Parameters {
+            headers,
+            query: uri.query().unwrap_or_default().to_owned(),
+        };
+        let path = uri
+            .path()
+            .strip_prefix(&setup.site.path)
+            .unwrap_or_default();
+        let serves = |binding| setup.urls.of(binding).is_some();
+        let under_rest = path
+            .strip_prefix(REST_PATH)
+            .filter(|it| it.starts_with('/'));
+        let (wire, (operation, params)) = if on_grpc_port {
+            if !serves(Binding::Grpc) || !grpc::is_spoken(&parameters) {
+                return Self::nowhere(setup, &method, &uri);
+            }
+            (
+                Wire::Grpc,
+                grpc::decode(uri.path(), &parameters, body, setup.most_request_bytes()),
+            )
+        } else if path.trim_end_matches('/') == JSONRPC_PATH && serves(Binding::JsonRpc) {
+            let (envelope, decoded) = jsonrpc::decode(&method, json_body(&parameters, body));
+            (Wire::JsonRpc(envelope), decoded)
+        } else if let Some(path) = under_rest.filter(|_| serves(Binding::Rest)) {
+            let body = json_body(&parameters, body);
+            (
+                Wire::Rest,
+                rest::decode(&method, path, &parameters.query, body, &setup.tenants),
+            )
+        } else {
+            return match (body, matches!(method, Method::GET | Method::HEAD)) {
+                (Err(refusal), _) => Self::Nowhere(refusal),
+                (_, true) if path == setup.card_path() => Self::Card(parameters),
+                (_, true) if path == KEYS_PATH && setup.policy.sign_card => Self::Keys,
+                _ => Self::nowhere(setup, &method, &uri),
+            };
+        };
+        let binding = wire.binding();
+        Self::Call(
+            wire,
+            Call {
+                binding,
+                operation,
+                params,
+                parameters,
+            },
+        )
+    }
+
+    fn nowhere(setup: &Setup, method: &Method, uri: &Uri) -> Self {
+        let (card, path) = (&setup.urls.card, uri.path());
+        let message = format_args!(
+            "the card at {card} lists the interfaces, and none serves {method} {path}"
+        );
+        Self::Nowhere(Failure::http(StatusCode::NOT_FOUND, message))
+    }
+
+    pub(crate) fn binding(&self) -> Option<Binding> {
+        match self {
+            Self::Call(_, call) => Some(call.binding),
+            Self::Card(_) => Some(Binding::Card),
+            Self::Keys | Self::Nowhere(_) => None,
+        }
+    }
+
+    pub(crate) fn call(&self) -> Option<&Call> {
+        match self {
+            Self::Call(_, call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+/// Refuses a body that is labelled as anything but JSON.
+fn json_body(parameters: &Parameters, body: Result<Bytes, Failure>) -> Result<Bytes, Failure> {
+    let body = body?;
+    let label = parameters.header(CONTENT_TYPE).unwrap_or(media_type::JSON);
+    let essence = label.split(';').next().unwrap_or_default().trim();
+    let is_json = [media_type::JSON, media_type::A2A_JSON]
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(essence));
+    if is_json || body.is_empty() {
+        return Ok(body);
+    }
+    let message =
+        format_args!("the body is labelled {essence}; send `Content-Type: application/json`");
+    Err(Failure::new(ErrorKind::ContentTypeNotSupported, message))
+}

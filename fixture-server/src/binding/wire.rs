@@ -1,0 +1,105 @@
+//! Writing an answer on the binding that its call came by.
+
+use std::convert::Infallible;
+
+use a2a_tck_schemas::media_type;
+use axum::body::Body;
+use bytes::Bytes;
+use futures_util::StreamExt;
+use http::{HeaderValue, Response, StatusCode, header::CACHE_CONTROL};
+
+use super::{Binding, grpc, header_map, jsonrpc, labelled, rest};
+use crate::{
+    failure::Failure,
+    reply::{Answer, Event, Events, Reply},
+};
+
+/// How many events that are ready at once go into one write.
+const BATCH: usize = 64;
+
+/// How to write the answer to a call.
+#[derive(Clone)]
+pub(crate) enum Wire {
+    JsonRpc(jsonrpc::Envelope),
+    Rest,
+    Grpc,
+}
+
+impl Wire {
+    pub(super) fn binding(&self) -> Binding {
+        match self {
+            Self::JsonRpc(_) => Binding::JsonRpc,
+            Self::Rest => Binding::Rest,
+            Self::Grpc => Binding::Grpc,
+        }
+    }
+
+    pub(crate) fn respond(&self, answer: Result<Answer, Failure>) -> Response<Body> {
+        match answer {
+            Ok(Answer::Stream(events)) if !self.is_notification() => self.stream(events),
+            Ok(Answer::Stream(_)) => self.seal(self.unary(Ok(&Reply::Empty {}))),
+            Ok(Answer::One(reply)) => self.seal(self.unary(Ok(&reply))),
+            Err(failure) => self.seal(self.unary(Err(&failure))),
+        }
+    }
+
+    pub(crate) fn is_notification(&self) -> bool {
+        matches!(self, Self::JsonRpc(jsonrpc::Envelope::Notification))
+    }
+
+    pub(crate) fn unary(&self, answer: Result<&Reply, &Failure>) -> Response<Bytes> {
+        let mut response = match self {
+            Self::JsonRpc(envelope) => envelope.response(answer),
+            Self::Rest => rest::response(answer),
+            Self::Grpc => grpc::response(answer),
+        };
+        if let Err(failure) = answer {
+            response.headers_mut().extend(header_map(&failure.headers));
+        }
+        response
+    }
+
+    /// Gives a whole response the ending that its binding needs.
+    pub(crate) fn seal(&self, response: Response<Bytes>) -> Response<Body> {
+        match self {
+            Self::Grpc => grpc::seal(response),
+            _ => response.map(Body::from),
+        }
+    }
+
+    pub(crate) fn stream(&self, events: Events) -> Response<Body> {
+        if let Self::Grpc = self {
+            return grpc::stream(events);
+        }
+        let wire = self.clone();
+        let writes = events.ready_chunks(BATCH).map(move |batch| {
+            let mut bytes = Vec::new();
+            for event in &batch {
+                if let Ok(Event { id: Some(id), .. }) = event {
+                    bytes.extend(format!("id: {id}\n").bytes());
+                }
+                bytes.extend(b"data: ");
+                wire.write_json(&mut bytes, event.as_ref().map(|it| &it.body));
+                bytes.extend(b"\n\n");
+            }
+            Ok::<_, Infallible>(bytes)
+        });
+        event_stream(Body::from_stream(writes))
+    }
+
+    /// The data of one event on an HTTP binding.
+    pub(crate) fn write_json(&self, bytes: &mut Vec<u8>, event: Result<&Reply, &Failure>) {
+        match self {
+            Self::JsonRpc(envelope) => envelope.write(bytes, event),
+            _ => rest::write(bytes, event),
+        }
+    }
+}
+
+pub(crate) fn event_stream(body: Body) -> Response<Body> {
+    let mut response = labelled(StatusCode::OK, media_type::EVENT_STREAM, Bytes::new());
+    response
+        .headers_mut()
+        .insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
+    response.map(|_| body)
+}
