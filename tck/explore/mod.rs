@@ -1,6 +1,8 @@
 //! Generated sequences of calls. Each is written as a scenario and goes through the same loader,
 //! driver and judge as any other; one that breaks a rule is shrunk and kept as a file.
 
+mod harvest;
+mod inputs;
 mod moves;
 mod script;
 mod search;
@@ -16,18 +18,14 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
-use self::{
-    search::{Harvest, Search},
-    shrink::Trial,
-    stage::Stage,
-};
+use self::{inputs::Inputs, search::Search, shrink::Trial, stage::Stage};
 use crate::{
     Run,
-    report::{Policy, Report, counted},
+    report::{Policy, Report, ScenarioResult, counted},
 };
 
 /// The most messages that an agent with no test convention gets, unless the settings say otherwise.
-pub(crate) const MESSAGE_LIMIT: usize = 100;
+const MESSAGE_LIMIT: usize = 100;
 
 /// How far to explore.
 #[derive(Debug, Clone, Copy)]
@@ -41,13 +39,9 @@ pub(crate) struct Explorer {
 }
 
 /// Something that happened while exploring.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Event {
     /// A sequence ended, with or without a finding that the baseline lacks.
-    Played {
-        /// Whether it had such a finding.
-        has_failed: bool,
-    },
+    Played { has_failed: bool },
     /// The search is over, and this many failures are being shrunk.
     Shrinking(usize),
 }
@@ -90,60 +84,56 @@ impl Explorer {
         let stage = Stage::new(run, session, stop, self.time);
         let survey = stage.survey().await;
         let search = Search::new(self, &stage, policy, &survey);
-        let Harvest {
-            mut results,
-            failures,
-            error,
-            summary,
-        } = search.run(run.jobs(), &on_event).await;
+        let harvest = search.run(run.jobs(), &on_event).await;
+        let mut notes = harvest.notes(self.seed);
+        notes.extend(Inputs::of(&session.agent.card).note());
+
         stage.settle_accounts();
-        on_event(Event::Shrinking(failures.len()));
-        let shrunk = stream::iter(failures).map(async |(rule, failure)| {
-            let (smallest, is_cut_short) = search.shrink(&rule, failure).await;
-            let title = format!("A generated sequence that broke {rule}");
-            (self.reproduce(&rule, &title, smallest), is_cut_short)
-        });
-        let mut kept: Vec<_> = shrunk.buffered(run.jobs()).collect().await;
-        let title = "A generated sequence that did not run to its end";
-        kept.extend(error.map(|it| (self.reproduce("error", title, it), false)));
+        on_event(Event::Shrinking(harvest.failures.len()));
+        let (mut kept, mut cut_short) = (Vec::new(), 0);
+        let shrinking = stream::iter(harvest.failures)
+            .map(async |(rule, failure)| (search.shrink(&rule, failure).await, rule));
+        let shrunk: Vec<_> = shrinking.buffered(run.jobs()).collect().await;
+        for ((smallest, is_cut_short), rule) in shrunk {
+            cut_short += usize::from(is_cut_short);
+            kept.push(self.reproduce(&rule, &format!("broke {rule}"), smallest));
+        }
+        let first_error = harvest.first_error;
+        kept.extend(first_error.map(|it| self.reproduce("error", "did not run to its end", it)));
+        notes.extend((cut_short > 0).then(|| shrinking_note(cut_short)));
         run.finish().await;
 
-        let cut_short = kept
-            .iter()
-            .filter(|(_, is_cut_short)| *is_cut_short)
-            .count();
-        let (smallest, reproductions): (Vec<_>, _) = kept.into_iter().map(|(it, _)| it).unzip();
-        results.extend(smallest.into_iter().chain(survey.refusals.iter().cloned()));
+        let (smallest, reproductions): (Vec<_>, _) = kept.into_iter().unzip();
+        let results = harvest.results.into_values().chain(smallest);
+        let results = results.chain(survey.refusals.iter().cloned()).collect();
         let mut report = run.report(results, stop.is_cancelled());
-        report.notes.push(summary);
-        if cut_short > 0 {
-            report.notes.push(format!(
-                "the budget ended before {} could be shrunk fully: raise --time or --max-messages",
-                counted(cut_short, "failure")
-            ));
-        }
+        report.notes.extend(notes);
         Exploration {
             report,
             reproductions,
         }
     }
 
-    fn reproduce(
-        &self,
-        cause: &str,
-        title: &str,
-        failure: Trial,
-    ) -> (crate::report::ScenarioResult, Reproduction) {
-        let Trial {
-            script, mut result, ..
-        } = failure;
+    /// Names a sequence after its cause, in the report and in its file alike.
+    fn reproduce(&self, cause: &str, deed: &str, trial: Trial) -> (ScenarioResult, Reproduction) {
         let name = format!("{cause}-{}", self.seed);
-        (result.scenario, result.title) = (format!("explore/{name}"), title.to_owned());
+        let result = ScenarioResult {
+            scenario: format!("explore/{name}"),
+            title: format!("A generated sequence that {deed}"),
+            ..trial.result
+        };
         let reproduction = Reproduction {
-            yaml: script.to_yaml(&result.scenario, title),
-            calls: script.operations().len(),
+            yaml: trial.script.to_yaml(&result.scenario, &result.title),
+            calls: trial.script.operations().len(),
             name,
         };
         (result, reproduction)
     }
+}
+
+fn shrinking_note(cut_short: usize) -> String {
+    format!(
+        "the budget ended before {} could be shrunk fully: raise --time or --max-messages",
+        counted(cut_short, "failure")
+    )
 }

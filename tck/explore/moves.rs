@@ -90,19 +90,27 @@ pub(super) enum Act {
     Disconnect,
     Wait,
     List(Listing),
-    Continue {
-        is_last_turn: bool,
-        message: Message,
-    },
-    Send {
-        start: Start,
-        has_webhook: bool,
-        message: Message,
-    },
+    Continue(Turn),
+    Send(First),
     Push(Push),
     GetUnknown,
     /// Calls on one task at the same time.
     Race(Vec<Racer>),
+}
+
+/// A message that names no task.
+#[derive(Debug, Clone)]
+pub(super) struct First {
+    pub start: Start,
+    pub has_webhook: bool,
+    pub message: Message,
+}
+
+/// A message to a task.
+#[derive(Debug, Clone)]
+pub(super) struct Turn {
+    pub is_last: bool,
+    pub message: Message,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -176,17 +184,13 @@ pub(super) fn sequences(
         };
         (focus.weigh(it.weight, favoured_by), Just(*it))
     });
-    let send = (
-        Union::new_weighted(starts.collect()),
-        weighted(0.1),
-        message(),
-    )
-        .prop_map(|(start, has_webhook, message)| Act::Send {
-            start,
-            has_webhook,
-            message,
-        })
-        .boxed();
+    let start = Union::new_weighted(starts.collect());
+    let first = (start, weighted(0.1), message()).prop_map(|(start, has_webhook, message)| First {
+        start,
+        has_webhook,
+        message,
+    });
+    let send = first.prop_map(Act::Send).boxed();
     let rest = vec(placed(act(send.clone(), focus)), 0..MOST_MOVES);
     (placed(send), rest).prop_map(|(first, rest)| [vec![first], rest].concat())
 }
@@ -201,10 +205,7 @@ fn placed(act: impl Strategy<Value = Act>) -> impl Strategy<Value = Move> {
 
 fn act(send: BoxedStrategy<Act>, focus: Focus) -> impl Strategy<Value = Act> {
     let get = values::history_length().prop_map(|history_length| Act::Get { history_length });
-    let follow_up = (any::<bool>(), message()).prop_map(|(is_last_turn, message)| Act::Continue {
-        is_last_turn,
-        message,
-    });
+    let turn = (any::<bool>(), message()).prop_map(|(is_last, message)| Turn { is_last, message });
     let push = prop_oneof![
         2 => Just(Push::List),
         3 => any::<bool>().prop_map(|has_id| Push::Create { has_id }),
@@ -219,7 +220,7 @@ fn act(send: BoxedStrategy<Act>, focus: Focus) -> impl Strategy<Value = Act> {
         focus.weigh(1, &[Focus::Streams]) => Just(Act::Disconnect),
         focus.weigh(3, &[Focus::Streams]) => Just(Act::Wait),
         focus.weigh(4, &[Focus::Turns]) => listing().prop_map(Act::List),
-        focus.weigh(5, &[Focus::Turns]) => follow_up,
+        focus.weigh(5, &[Focus::Turns]) => turn.prop_map(Act::Continue),
         5 => send,
         focus.weigh(9, &[Focus::Push]) => push.prop_map(Act::Push),
         1 => Just(Act::GetUnknown),

@@ -37,7 +37,7 @@ impl Step {
     /// Adds a key, unless its value says nothing.
     pub(super) fn with(mut self, key: &'static str, value: impl Into<Value>) -> Self {
         let value = value.into();
-        if !(value.is_null() || value == false || value == json!({})) {
+        if !is_unset(&value) {
             self.0.push((key, Entry::Value(value)));
         }
         self
@@ -100,10 +100,14 @@ impl Script {
     }
 }
 
+fn is_unset(value: &Value) -> bool {
+    value.is_null() || *value == false || *value == json!({})
+}
+
 /// An object without its unset members.
 pub(super) fn without_unset(mut object: Value) -> Value {
     if let Some(members) = object.as_object_mut() {
-        members.retain(|_, it| !(it.is_null() || *it == false || *it == json!({})));
+        members.retain(|_, it| !is_unset(it));
     }
     object
 }

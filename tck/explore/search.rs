@@ -1,7 +1,5 @@
 //! Generates sequences and plays them side by side, until a bound is reached.
 
-use std::collections::BTreeMap;
-
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use proptest::{
     strategy::{BoxedStrategy, Strategy, ValueTree},
@@ -11,11 +9,12 @@ use ring::digest::{SHA256, digest};
 
 use super::{
     Event, Explorer,
+    harvest::Harvest,
     moves::{self, Focus, Move},
     shrink::{Shrinker, Trial},
     stage::{Stage, Survey},
 };
-use crate::report::{Policy, ScenarioResult, counted};
+use crate::report::{Policy, ScenarioResult};
 
 /// The share of the time and of the messages that searching may use once there is a failure to
 /// shrink.
@@ -31,24 +30,6 @@ pub(super) struct Search<'s> {
     policy: &'s Policy,
     interfaces: &'s [usize],
     sequences: [BoxedStrategy<Vec<Move>>; Focus::ALL.len()],
-}
-
-#[derive(Default)]
-pub(super) struct Harvest {
-    /// The sequences with no new finding and no error.
-    pub results: Vec<ScenarioResult>,
-    /// The shortest sequence for each rule that was broken.
-    pub failures: BTreeMap<String, Trial>,
-    pub error: Option<Trial>,
-    pub summary: String,
-}
-
-#[derive(Default)]
-struct Counts {
-    started: usize,
-    ended: usize,
-    failed: usize,
-    errors: usize,
 }
 
 impl<'s> Search<'s> {
@@ -78,42 +59,46 @@ impl<'s> Search<'s> {
         tree.expect("no strategy rejects a value")
     }
 
-    pub(super) async fn run(&self, jobs: usize, on_event: &impl Fn(Event)) -> Harvest {
+    pub(super) async fn run(&self, jobs: usize, on_event: &impl Fn(Event)) -> Harvest<'s> {
         let limit = self.stage.message_limit();
         let jobs = limit.map_or(jobs, |it| (it / MESSAGES_PER_JOB).clamp(1, jobs));
-        let (mut harvest, mut counts) = (Harvest::default(), Counts::default());
-        let (mut playing, mut bound) = (FuturesUnordered::new(), None);
+        let mut harvest = Harvest::new(self.policy, self.stage.is_traced());
+        let mut playing = FuturesUnordered::new();
         loop {
-            while bound.is_none() && playing.len() < jobs {
-                match self.next(&counts) {
-                    Ok(sequence) => playing.push(sequence),
-                    Err(reached) => bound = Some(reached),
+            while harvest.bound.is_none() && playing.len() < jobs {
+                match self.next(&harvest) {
+                    Ok(sequence) => {
+                        playing.push(sequence);
+                        harvest.started += 1;
+                    }
+                    Err(reached) => harvest.bound = Some(reached),
                 }
-                counts.started += usize::from(bound.is_none());
             }
             let Some(outcome) = playing.next().await else {
-                break;
+                return harvest;
             };
-            if let Some(outcome) = outcome {
-                let has_failed = self.gather(outcome, &mut harvest, &mut counts);
+            if let Some(trial) = outcome {
+                let has_failed = harvest.gather(trial);
                 on_event(Event::Played { has_failed });
             }
         }
-        harvest.summary = self.summary(&counts, &bound.unwrap_or_default());
-        harvest
     }
 
     /// The next sequence, ready to play, or the bound that has been reached.
     fn next(
         &self,
-        counts: &Counts,
+        harvest: &Harvest,
     ) -> Result<impl Future<Output = Option<Trial>> + use<'_, 's>, String> {
-        let case = counts.started;
-        let share = if counts.failed > 0 { SEARCH_SHARE } else { 1.0 };
+        let case = harvest.started;
+        let share = if harvest.failed > 0 {
+            SEARCH_SHARE
+        } else {
+            1.0
+        };
         if self.interfaces.is_empty() {
             return Err("no interface took a message".to_owned());
         }
-        if counts.errors >= MOST_ERRORS {
+        if harvest.errors >= MOST_ERRORS {
             return Err(format!("stopped after {MOST_ERRORS} errors"));
         }
         if case >= self.explorer.cases {
@@ -146,57 +131,13 @@ impl<'s> Search<'s> {
         })
     }
 
-    fn broken_rules<'r>(&self, result: &'r ScenarioResult) -> impl Iterator<Item = &'r str> {
-        let new = result
-            .findings
-            .iter()
-            .filter(|it| !self.policy.knows(result, it));
-        new.map(|it| it.rule.as_str())
-    }
-
-    /// Tells whether the sequence has a new finding.
-    fn gather(&self, mut played: Trial, harvest: &mut Harvest, counts: &mut Counts) -> bool {
-        let size = |it: &Trial| (it.script.operations().len(), it.case);
-        let mut has_failed = false;
-        for rule in self.broken_rules(&played.result) {
-            has_failed = true;
-            if harvest
-                .failures
-                .get(rule)
-                .is_none_or(|it| size(&played) < size(it))
-            {
-                harvest.failures.insert(rule.to_owned(), played.clone());
-            }
-        }
-        counts.ended += 1;
-        counts.failed += usize::from(has_failed);
-        if played.result.is_error() {
-            counts.errors += 1;
-            harvest.error.get_or_insert(played);
-        } else if !has_failed {
-            played.result.exchanges = Vec::new();
-            harvest.results.push(played.result);
-        }
-        has_failed
-    }
-
-    fn summary(&self, counts: &Counts, bound: &str) -> String {
-        let unfinished = match counts.started - counts.ended {
-            0 => String::new(),
-            count => format!(", {count} more cut off unjudged"),
-        };
-        format!(
-            "seed {}: {} played, {} with new findings{unfinished}; {bound}",
-            self.explorer.seed,
-            counted(counts.ended, "sequence"),
-            counts.failed
-        )
-    }
-
     /// The smallest form of a failure, and whether the budget cut the shrinking short.
     pub(super) async fn shrink(&self, rule: &str, failure: Trial) -> (Trial, bool) {
         let tree = self.tree(failure.case);
-        let still_fails = |result: &ScenarioResult| self.broken_rules(result).any(|it| it == rule);
+        let still_fails = |result: &ScenarioResult| {
+            let mut new = self.policy.new_findings(result);
+            new.any(|it| it.rule == rule)
+        };
         Shrinker::new(self.stage, failure, still_fails)
             .shrink(tree)
             .await

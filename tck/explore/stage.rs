@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     MESSAGE_LIMIT,
+    inputs::Inputs,
     moves::{ANY_ANSWER, Move, STARTS, Start},
     script::{Script, Step},
     writer::{self, Abilities},
@@ -57,6 +58,10 @@ impl<'r> Stage<'r> {
         }
     }
 
+    pub(super) fn is_traced(&self) -> bool {
+        self.session.settings().trace
+    }
+
     pub(super) fn is_over(&self) -> bool {
         self.over.is_cancelled()
     }
@@ -102,15 +107,9 @@ impl<'r> Stage<'r> {
         let mut starts = Vec::new();
         if let Some(&first) = interfaces.first() {
             let tries = join_all(STARTS.map(|it| given(first, it.behaviour))).await;
-            let came_about =
-                |it: &Option<ScenarioResult>| it.as_ref().is_some_and(|it| it.is_complete());
-            starts.extend(
-                STARTS
-                    .iter()
-                    .zip(tries)
-                    .filter(|(_, it)| came_about(it))
-                    .map(|(it, _)| *it),
-            );
+            for (start, tried) in STARTS.into_iter().zip(tries) {
+                starts.extend(tried.filter(ScenarioResult::is_complete).map(|_| start));
+            }
         }
         starts.extend(starts.is_empty().then_some(ANY_ANSWER));
         self.settle_accounts();
@@ -126,14 +125,13 @@ impl<'r> Stage<'r> {
         let card = &session.agent.card;
         let url = session.agent.interfaces[interface].url.as_ref();
         let is_reachable = settings.webhook_url.is_some() || url.is_ok_and(host::is_local);
+        let another_turn = settings.mapping_for(session.suite.behaviour("another-turn"));
         let abilities = Abilities {
+            inputs: Inputs::of(card),
             streaming: card.offers("streaming"),
             push: card.offers("pushNotifications") && is_reachable,
             other_binding: session.agent.other_interface(interface).is_some(),
-            more_turns: session.convention_name().is_some()
-                || settings
-                    .mapping_for(session.suite.behaviour("another-turn"))
-                    .is_some(),
+            more_turns: session.convention_name().is_some() || another_turn.is_some(),
         };
         self.script_of(interface, writer::write(moves, abilities))
     }

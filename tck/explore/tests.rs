@@ -8,6 +8,7 @@ use proptest::{
 use serde_json::{Value, json};
 
 use super::{
+    inputs::Inputs,
     moves::{Focus, STARTS, sequences},
     script::Script,
     writer::{Abilities, write},
@@ -16,6 +17,11 @@ use crate::{Binding, Suite};
 
 fn scripts(is_able: bool) -> impl Iterator<Item = Script> {
     let abilities = Abilities {
+        inputs: Inputs {
+            text: true,
+            data: is_able,
+            files: is_able,
+        },
         streaming: is_able,
         push: is_able,
         other_binding: is_able,

@@ -62,7 +62,10 @@ fn data() -> impl Strategy<Value = Value> {
 }
 
 fn part() -> impl Strategy<Value = Value> {
-    let file = |(bytes, name): (Vec<u8>, String)| json!({ "raw": STANDARD.encode(bytes), "filename": name, "mediaType": "text/plain" });
+    let file = |(bytes, name): (Vec<u8>, String)| {
+        let raw = STANDARD.encode(bytes);
+        json!({ "raw": raw, "filename": name, "mediaType": "text/plain" })
+    };
     let content = prop_oneof![
         8 => text().prop_map(|text| json!({ "text": text })),
         6 => data().prop_map(|data| json!({ "data": data })),

@@ -66,6 +66,49 @@ fn a_failure_is_shrunk_to_a_scenario_that_replays_and_can_be_accepted() {
 }
 
 #[test]
+fn a_trace_shows_the_calls_of_each_sequence() {
+    let (project, agent) = (Project::new(), Agent::answering(POLITE));
+    let ran = explore(&project, &agent, "--cases 3 --trace --report json=-").exits(0);
+    for (case, result) in items(&ran.json()["results"]).iter().enumerate() {
+        assert_eq!(result["scenario"], format!("explore/case-{case}"));
+        assert!(!items(&result["exchanges"]).is_empty());
+    }
+    ran.says("> POST http://").says(POLITE);
+}
+
+#[test]
+fn parts_follow_the_cards_input_modes_and_refused_sequences_are_counted() {
+    let refuses_data = |modes: &str| {
+        Agent::scripted(&format!(
+            "card: {{ defaultInputModes: [{modes}] }}\n\
+             rules:\n\
+             - {{ when: {{ data: {{}} }}, error: ContentTypeNotSupported }}\n\
+             - steps: [{{ state: completed }}]\n"
+        ))
+    };
+    let (project, arguments) = (Project::new(), "--cases 60 --max-messages 1000");
+    let honest = refuses_data("text/plain");
+    explore(&project, &honest, arguments)
+        .exits(0)
+        .says("no data or file parts were generated")
+        .omits("ContentTypeNotSupported");
+    let requests = honest.fixture.journal().requests;
+    let params = requests.iter().filter_map(|it| it.params.as_ref());
+    let messages = params.filter_map(|it| it["message"]["parts"].as_array());
+    assert!(messages.clone().any(|parts| parts.len() > 1));
+    assert!(messages.flatten().all(|part| part["text"].is_string()));
+
+    explore(
+        &project,
+        &refuses_data("text/plain, application/json"),
+        arguments,
+    )
+    .exits(0)
+    .says("of them could not be played to the end")
+    .says("ContentTypeNotSupported");
+}
+
+#[test]
 fn a_seed_repeats_its_sequences() {
     let calls = |seed: u8| {
         let agent = Agent::answering(POLITE);

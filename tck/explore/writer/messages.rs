@@ -4,7 +4,10 @@ use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
 use super::{FINISHED, Known, Message, Step, Task, Writer};
-use crate::explore::{moves::Start, script::without_unset};
+use crate::explore::{
+    moves::{First, Turn},
+    script::without_unset,
+};
 
 /// The fields of a send that its situation decides.
 #[derive(Default)]
@@ -58,20 +61,15 @@ fn operation(streams: bool) -> &'static str {
 
 impl Writer {
     /// Sends a first message, and tells whether it makes a task.
-    pub(super) fn send(
-        &mut self,
-        start: Start,
-        has_webhook: bool,
-        message: &Message,
-        neighbour: Option<usize>,
-    ) -> bool {
+    pub(super) fn send(&mut self, first: &First, neighbour: Option<usize>) -> bool {
+        let (start, message) = (first.start, &self.admitted(&first.message));
         let streams = message.streams && self.abilities.streaming;
         let is_settled = !matches!(
             start.leaves,
             Some(Known::Working | Known::Held | Known::Settling)
         );
         let has_webhook =
-            has_webhook && self.abilities.push && start.leaves == Some(Known::Finished);
+            first.has_webhook && self.abilities.push && start.leaves == Some(Known::Finished);
         let webhook = has_webhook.then(|| self.open_webhook());
         // In a context with an unfinished task, an agent may take a message as that task's.
         let neighbour =
@@ -110,28 +108,20 @@ impl Writer {
         true
     }
 
-    pub(super) fn follow_up(&mut self, index: usize, is_last_turn: bool, message: &Message) {
+    pub(super) fn follow_up(&mut self, index: usize, turn: &Turn) {
+        let message = &self.admitted(&turn.message);
         if self.tasks[index].known != Known::Paused {
             return self.interject(index, message);
         }
-        let is_last_turn = is_last_turn || !self.abilities.more_turns;
+        let is_last = turn.is_last || !self.abilities.more_turns;
         let name = self.name("answered");
-        let step = Step::new(
-            "call",
-            operation(message.streams && self.abilities.streaming),
-        )
-        .with(
-            "behaviour",
-            if is_last_turn {
-                "answer"
-            } else {
-                "another-turn"
-            },
-        )
-        .with("params", params(message, self.envelope(index, message)))
-        .with("as", &*name);
+        let streams = message.streams && self.abilities.streaming;
+        let step = Step::new("call", operation(streams))
+            .with("behaviour", if is_last { "answer" } else { "another-turn" })
+            .with("params", params(message, self.envelope(index, message)))
+            .with("as", &*name);
         self.add_call(expect_taken(step, message, "turn.accepted"));
-        if is_last_turn {
+        if is_last {
             self.assume(&format!("{name}.task"), FINISHED);
             self.tasks[index].known = Known::Finished;
         }
@@ -156,6 +146,14 @@ impl Writer {
         }
         self.tasks[index].known = Known::Nothing;
         self.add_call(step.expect_result_or("turn.while-working", "ClientError"));
+    }
+
+    fn admitted(&self, message: &Message) -> Message {
+        let mut message = message.clone();
+        if let Some(extras) = &mut message.extras {
+            extras.parts.retain(|it| self.abilities.inputs.admit(it));
+        }
+        message
     }
 
     fn envelope(&self, index: usize, message: &Message) -> Envelope {

@@ -11,6 +11,7 @@ use a2a_tck_schemas::Operation;
 use serde_json::json;
 
 use super::{
+    inputs::Inputs,
     moves::{Act, Known, Listing, Message, Move, Racer},
     script::Step,
 };
@@ -21,6 +22,7 @@ const ENDED: &str = "COMPLETED|FAILED|REJECTED|CANCELED";
 /// What the agent and the run allow on one interface.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Abilities {
+    pub inputs: Inputs,
     pub streaming: bool,
     pub push: bool,
     pub other_binding: bool,
@@ -80,27 +82,13 @@ impl Task {
 }
 
 impl Writer {
-    fn make(
-        &mut self,
-        Move {
-            act,
-            slot,
-            on_other_binding,
-        }: &Move,
-    ) {
-        self.elsewhere = *on_other_binding && self.abilities.other_binding;
+    fn make(&mut self, next: &Move) {
+        self.elsewhere = next.on_other_binding && self.abilities.other_binding;
         let latest = self.tasks.len().checked_sub(1);
-        match (act, self.slots.get(slot).copied().or(latest)) {
-            (
-                Act::Send {
-                    start,
-                    has_webhook,
-                    message,
-                },
-                neighbour,
-            ) => {
-                if self.send(*start, *has_webhook, message, neighbour) {
-                    self.slots.insert(*slot, self.tasks.len() - 1);
+        match (&next.act, self.slots.get(&next.slot).copied().or(latest)) {
+            (Act::Send(first), neighbour) => {
+                if self.send(first, neighbour) {
+                    self.slots.insert(next.slot, self.tasks.len() - 1);
                 }
             }
             (Act::GetUnknown, _) => self.get_unknown(),
@@ -111,13 +99,7 @@ impl Writer {
             (Act::Subscribe, Some(task)) => self.subscribe(task),
             (Act::Disconnect, Some(task)) => self.disconnect(task),
             (Act::Wait, Some(task)) => self.wait(task),
-            (
-                Act::Continue {
-                    is_last_turn,
-                    message,
-                },
-                Some(task),
-            ) => self.follow_up(task, *is_last_turn, message),
+            (Act::Continue(turn), Some(task)) => self.follow_up(task, turn),
             (Act::Push(push), Some(task)) => self.configure_push(task, *push),
             (Act::Race(racers), Some(task)) => self.race(task, racers),
         }

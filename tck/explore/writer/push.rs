@@ -19,14 +19,11 @@ impl Config {
 
     /// What a list of its task's configs has to show of it.
     fn in_list(&self) -> Value {
-        match self.is_deleted {
-            true => {
-                json!({ "rule": "push.deleted", "that": { "path": "$.configs[*].url", "excludes": self.url } })
-            }
-            false => {
-                json!({ "rule": "push.listed", "that": { "path": "$.configs[*].url", "includes": self.url } })
-            }
-        }
+        let (rule, test) = match self.is_deleted {
+            true => ("push.deleted", "excludes"),
+            false => ("push.listed", "includes"),
+        };
+        json!({ "rule": rule, "that": { "path": "$.configs[*].url", test: self.url } })
     }
 }
 
@@ -98,7 +95,8 @@ impl Writer {
         let expectation = match config.is_deleted {
             true => json!({ "rule": "push.deleted", "error": "AnyError" }),
             false => {
-                json!({ "rule": "push.config-kept", "that": { "path": "$.url", "equals": config.url } })
+                let same_url = json!({ "path": "$.url", "equals": config.url });
+                json!({ "rule": "push.config-kept", "that": same_url })
             }
         };
         (
