@@ -23,11 +23,7 @@ pub(super) fn judge(call: &Call, _: &History, docket: &mut Docket) -> Applied {
     let request = call.request();
     match (call.binding(), call.operation()) {
         (Binding::JsonRpc, _) => judge_jsonrpc(request, docket),
-        _ if !call.is_routed => {
-            return Err(Halt::not_exercised(
-                "no call went to an interface of the card",
-            ));
-        }
+        _ if !call.is_routed => return Err(Call::stray()),
         (_, None) => {
             let actual = format!("{} {}", request.method, request.url.path());
             docket.add("client.operation", "the route of an operation", actual);

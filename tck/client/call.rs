@@ -48,6 +48,11 @@ impl Call {
         read.ok_or_else(|| Halt::not_exercised("no call had a request that could be read"))
     }
 
+    /// Why a check that needs an interface has nothing to say of a stray call.
+    pub(super) fn stray() -> Halt {
+        Halt::not_exercised("no call went to an interface of the card")
+    }
+
     /// Every value of a header.
     pub(super) fn headers<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let values = self.request().headers.get_all(name).into_iter();

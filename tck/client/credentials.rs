@@ -1,14 +1,11 @@
-//! Whether a call carries credentials where the card says, and keeping them out of reports.
-//! Their value is not judged: a client may well test a token that has expired.
+//! Whether a call carries credentials where the card says. Their value is not judged: a client may
+//! well test a token that has expired.
 
 use a2a_tck_schemas::Operation;
-use http::{HeaderName, HeaderValue};
 use serde_json::Value;
 
 use super::{Applied, Call, History};
-use crate::{
-    Settings, card::Card, halt::Halt, json::items, judge::Docket, secrets::Secrets, task::field,
-};
+use crate::{Binding, card::Card, halt::Halt, json::items, judge::Docket, task::field};
 
 /// Where the credential of a scheme travels.
 enum Place<'c> {
@@ -43,16 +40,13 @@ impl<'c> Place<'c> {
                 .any(|(named, _)| named.eq_ignore_ascii_case(scheme)),
             Self::Header(name) => has_header(name),
             // gRPC has no query.
-            Self::Query(name) if call.binding() == crate::Binding::Grpc => has_header(name),
+            Self::Query(name) if call.binding() == Binding::Grpc => has_header(name),
             Self::Query(name) => call.query(name).is_some(),
-            Self::Cookie(name) => call
-                .headers("cookie")
-                .flat_map(|it| it.split(';'))
-                .any(|it| {
-                    it.trim()
-                        .split_once('=')
-                        .is_some_and(|(named, _)| named == name)
-                }),
+            Self::Cookie(name) => {
+                let cookies = call.headers("cookie").flat_map(|it| it.split(';'));
+                let mut pairs = cookies.filter_map(|it| it.trim().split_once('='));
+                pairs.any(|(named, _)| named == name)
+            }
             Self::Connection => true,
         }
     }
@@ -123,44 +117,4 @@ pub(super) fn judge(call: &Call, history: &History, docket: &mut Docket) -> Appl
         );
     }
     Ok(())
-}
-
-/// Whether a header or a query parameter holds a credential, by the card or by its name.
-pub(super) fn is_secret(name: &str, card: &Card) -> bool {
-    let name = name.to_ascii_lowercase();
-    let is_key = |(_, scheme): (_, &Value)| {
-        field(&scheme["apiKeySecurityScheme"], "name")
-            .is_some_and(|it| it.eq_ignore_ascii_case(&name))
-    };
-    let words = ["auth", "key", "token", "secret", "password", "signature"];
-    card.schemes().any(is_key)
-        || (words.iter().any(|it| name.contains(it)) && !name.starts_with("page"))
-}
-
-/// The credentials in these calls' queries and webhook configs. A client under test may well
-/// send its real ones. Those in headers are marked as they are read.
-pub(super) fn secrets(calls: &[&Call], settings: &Settings) -> Secrets {
-    const ANY_SECRET: HeaderName = HeaderName::from_static("a2a-tck-secret");
-    let mut settings = settings.clone();
-    for call in calls {
-        let query = call.request().url.query_pairs();
-        let in_query = query
-            .filter(|(name, _)| is_secret(name, &call.card))
-            .map(|(_, it)| it.into_owned());
-        let configs = call
-            .params
-            .iter()
-            .flat_map(|it| [it, &it["configuration"]["taskPushNotificationConfig"]]);
-        let in_configs = configs.flat_map(|it| {
-            [
-                field(it, "token"),
-                field(&it["authentication"], "credentials"),
-            ]
-        });
-        let values = in_query.chain(in_configs.flatten().map(str::to_owned));
-        for value in values.filter_map(|it| HeaderValue::from_bytes(it.as_bytes()).ok()) {
-            settings.credentials.headers.append(ANY_SECRET, value);
-        }
-    }
-    Secrets::new(&settings)
 }

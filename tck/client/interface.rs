@@ -6,8 +6,8 @@ use url::Url;
 
 use super::{Applied, Call, History};
 use crate::{
-    Binding, card::major_minor, halt::Halt, host::parse_address, json::quote_or_nothing,
-    judge::Docket, task::field,
+    Binding, card::major_minor, host::parse_address, json::quote_or_nothing, judge::Docket,
+    task::field,
 };
 
 /// An interface of the card.
@@ -107,11 +107,7 @@ pub(super) fn judge_tenant(call: &Call, _: &History, docket: &mut Docket) -> App
         .filter(Entry::is_current)
         .map(|it| it.tenant)
         .collect();
-    let Some(first) = declared.first() else {
-        return Err(Halt::not_exercised(
-            "no call went to an interface of the card",
-        ));
-    };
+    let first = declared.first().ok_or_else(Call::stray)?;
     if !declared.contains(&field(params, "tenant")) {
         let expected = quote_or_nothing(first.map(Value::from).as_ref());
         docket.add_at(

@@ -9,6 +9,7 @@ mod interface;
 mod journal;
 mod message;
 mod params;
+mod secrets;
 mod service;
 #[cfg(test)]
 mod tests;
@@ -30,7 +31,7 @@ use crate::{
     Binding, Settings, SettingsError, Suite,
     drive::Played,
     halt::Halt,
-    judge::{Breach, Breaches},
+    judge::Breaches,
     plan::{Case, Selection},
     report::{Report, ScenarioResult, Trouble, counted},
     run::Reporter,
@@ -117,24 +118,24 @@ impl ClientRun {
                 Ok(()) => applied = true,
                 Err(halt) => played.halt = Some(halt),
             }
-            let mut is_example = |breach: &&Breach| {
+            let mut is_shown = trace;
+            for breach in found.as_slice() {
                 let kind = (breach.rule.clone(), breach.path.clone(), call.operation());
-                *seen.entry(kind).and_modify(|it| *it += 1).or_insert(1) <= EXAMPLES
-            };
-            let examples: Vec<_> = found.as_slice().iter().filter(&mut is_example).collect();
-            if trace || !examples.is_empty() {
+                if *seen.entry(kind).and_modify(|it| *it += 1).or_insert(1) <= EXAMPLES {
+                    played.breaches.push(breach.clone());
+                    is_shown = true;
+                }
+            }
+            if is_shown {
                 played.transcript.add(call.exchange.clone(), Role::Judged);
                 shown.push(call);
             }
-            examples
-                .into_iter()
-                .for_each(|it| played.breaches.push(it.clone()));
         }
         played.halt = played.halt.filter(|_| !applied);
         let reporter = Reporter {
             suite: &self.suite,
             selection: &self.selection,
-            secrets: &credentials::secrets(&shown, &self.settings),
+            secrets: &secrets::of(&shown),
             trace,
         };
         reporter.result(case, None, &played, Duration::ZERO)
@@ -143,18 +144,17 @@ impl ClientRun {
 
 fn problem(calls: usize, cards: usize, lost: usize) -> Option<Trouble> {
     if lost > 0 {
+        let lost = counted(lost, "request");
         return Some(Trouble::new(
-            format!(
-                "the journal no longer holds {}, so not every call was judged",
-                counted(lost, "request")
-            ),
+            format!("the journal no longer holds {lost}, so not every call was judged"),
             "Judge fewer calls in one run, and neither reset nor delete an agent during it.",
         ));
     }
+    let fetches = counted(cards, "time");
     (calls == 0).then(|| {
         Trouble::new(
-            format!("the command fetched the card {}, and made no A2A 1.x call to judge", counted(cards, "time")),
-            "Have the client take the agent's base URL from the environment variable A2A_URL, and check any --binding.",
+            format!("the command fetched the card {fetches}, and made no A2A 1.x call to judge"),
+            "Have the client read the agent's base URL from $A2A_URL, and check any --binding.",
         )
     })
 }

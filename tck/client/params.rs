@@ -5,7 +5,7 @@ use a2a_tck_schemas::Operation;
 use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::Value;
 
-use super::{Applied, Call, History, credentials};
+use super::{Applied, Call, History, interface::Entry, secrets};
 use crate::{
     json::{integer, quote},
     judge::{Docket, schema},
@@ -92,25 +92,19 @@ pub(super) fn judge(call: &Call, _: &History, docket: &mut Docket) -> Applied {
     }
     // The query also carries API keys, and whatever the interface's own URL has.
     let is_foreign = |key: &str| {
-        let is_in_card = |it: super::interface::Entry| it.address.contains(&format!("{key}="));
+        let is_in_card = |it: Entry| it.address.contains(&format!("{key}="));
         call.query(key).is_some()
-            && (credentials::is_secret(key, &call.card) || call.interfaces().any(is_in_card))
+            && (secrets::is_secret(key, &call.card) || call.interfaces().any(is_in_card))
     };
-    respell(
-        &message,
-        &call.request().params,
-        "$",
-        &mut |path, sent, name| match name {
-            Some(name) => docket.add_at("client.json-names", path, name, sent),
-            None if is_foreign(sent) => {}
-            None => docket.add_at(
-                "client.unknown-field",
-                path,
-                "a field of the message",
-                format!("`{sent}`"),
-            ),
-        },
-    );
+    let mut note = |path, sent: &str, name: Option<&str>| match name {
+        Some(name) => docket.add_at("client.json-names", path, name, sent),
+        None if is_foreign(sent) => {}
+        None => {
+            let expected = "a field of the message";
+            docket.add_at("client.unknown-field", path, expected, format!("`{sent}`"));
+        }
+    };
+    respell(&message, &call.request().params, "$", &mut note);
     judge_ranges(operation, params, docket);
     Ok(())
 }

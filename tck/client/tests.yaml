@@ -73,6 +73,13 @@
     - { to: "GET /rest/tasks?pass=s3cret", headers: { x-session-token: s3cret-too } }
     - to: "POST /rest/tasks/x/pushNotificationConfigs?pass=s3cret"
       json: { url: "http://127.0.0.1:1", token: a-s3cret, authentication: { scheme: Bearer, credentials: b-s3cret } }
+- name: the secrets of a webhook, in requests that cannot be read
+  breaks: [client.operation, client.jsonrpc-envelope]
+  requests:
+    - to: POST /jsonrpc
+      call: tasks/pushNotificationConfig/set
+      json: { pushNotificationConfig: { url: "http://me:c-s3cret@127.0.0.1:1/?key=d-s3cret", token: a-s3cret } }
+    - { to: POST /jsonrpc, text: '{ "credentials": "b-s3cret", ' }
 - name: credentials on all but the stream
   quirks: [auth-required]
   breaks: [client.credentials]
