@@ -21,7 +21,7 @@ use crate::{
     setup::{Setup, Site},
     signature,
     store::Update,
-    tamper::{self, Deliveries, Tamper, Traits},
+    tamper::{self, Deliveries, Deviations, Tamper},
     webhook::Webhook,
 };
 
@@ -41,18 +41,18 @@ impl Agent {
     pub(crate) fn new(
         id: String,
         script: &Script,
-        traits: Traits,
+        deviations: Deviations,
         site: &Site,
         options: Arc<Options>,
     ) -> Self {
-        let setup = Setup::new(&stack(script, &traits.layers), site, options.seed, 0);
+        let setup = Setup::new(&stack(script, &deviations.layers), site, options.seed, 0);
         Self {
             id,
             state: Mutex::new(State::new(&options)),
             journal: Journal::default(),
-            tamper: Arc::new(Tamper::new(traits.edits, &script.trouble)),
+            tamper: Arc::new(Tamper::new(deviations.edits, &script.trouble)),
             setup: RwLock::new(Arc::new(setup)),
-            layers: traits.layers,
+            layers: deviations.layers,
             options,
         }
     }

@@ -19,7 +19,7 @@ use crate::{
     script::Script,
     server::{Guard, Network, Server},
     store::Clock,
-    tamper::Traits,
+    tamper::Deviations,
     tls,
     webhook::Courier,
 };
@@ -179,11 +179,11 @@ impl Builder {
                 .iter()
                 .map(|(name, text)| (name.as_str(), text.as_str())),
         )?;
-        let echo = Traits {
+        let echo = Deviations {
             layers: Vec::from_iter(self.echo.map(Script::echo).transpose()?),
-            ..Traits::default()
+            ..Deviations::default()
         };
-        let traits = echo.and(Traits::named(&self.quirks, &self.faults)?);
+        let deviations = echo.and(Deviations::named(&self.quirks, &self.faults)?);
         let speed = self.speed.unwrap_or(1.0);
         if !(0.001..=1e6).contains(&speed) {
             return Err(Error::Setting(
@@ -208,7 +208,7 @@ impl Builder {
             log: self.log.map(Log::start),
             requests: Default::default(),
         };
-        let (server, accepting) = Server::start(network, options, traits, &scripts)?;
+        let (server, accepting) = Server::start(network, options, deviations, &scripts)?;
         Ok(Fixture::new(server, accepting))
     }
 

@@ -20,17 +20,17 @@ pub(crate) struct Call {
     /// What is asked for, or why that cannot be told.
     pub operation: Result<Operation, Failure>,
     pub params: Params,
-    pub parameters: Parameters,
+    pub parameters: ServiceParameters,
 }
 
 /// The service parameters (3.2.6): headers or gRPC metadata, and the query.
 #[derive(Clone, Default)]
-pub(crate) struct Parameters {
+pub(crate) struct ServiceParameters {
     pub headers: HeaderMap,
     pub query: String,
 }
 
-impl Parameters {
+impl ServiceParameters {
     pub(crate) fn header(&self, name: impl AsHeaderName) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }

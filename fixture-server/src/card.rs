@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::{
     binding::labelled,
-    call::Parameters,
+    call::ServiceParameters,
     credentials::API_KEY_HEADER,
     script::{CardFields, Script},
     store::LOGICAL_START,
@@ -89,7 +89,7 @@ impl Published {
         }
     }
 
-    pub(crate) fn respond(&self, request: &Parameters) -> Response<Bytes> {
+    pub(crate) fn respond(&self, request: &ServiceParameters) -> Response<Bytes> {
         let is_current = |tag: &str| tag == "*" || tag.trim_start_matches("W/") == self.etag;
         let unchanged = match request.header(IF_NONE_MATCH) {
             Some(_) => request.list(IF_NONE_MATCH, ',').any(is_current),

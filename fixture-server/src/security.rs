@@ -14,7 +14,7 @@ use http::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{call::Parameters, failure::Failure};
+use crate::{call::ServiceParameters, failure::Failure};
 
 /// The credentials of an agent whose script names no callers. They are public, and only for tests.
 pub mod credentials {
@@ -109,7 +109,7 @@ impl Carrier {
         }
     }
 
-    fn read(&self, request: &Parameters) -> Option<String> {
+    fn read(&self, request: &ServiceParameters) -> Option<String> {
         let authorization = |scheme: &str| {
             let (named, credential) = request.header(AUTHORIZATION)?.split_once(' ')?;
             named
@@ -194,7 +194,7 @@ impl Security {
     }
 
     /// The caller whose credentials the request carries.
-    pub(crate) fn identify(&self, request: &Parameters) -> Option<&Caller> {
+    pub(crate) fn identify(&self, request: &ServiceParameters) -> Option<&Caller> {
         self.ways.iter().find_map(|way| {
             let first = way[0].read(request)?;
             let caller = self
@@ -212,7 +212,7 @@ impl Security {
     /// The caller's name, or nothing for an anonymous call that is welcome.
     pub(crate) fn admit(
         &self,
-        request: &Parameters,
+        request: &ServiceParameters,
         refuse_unknown: bool,
     ) -> Result<Option<Arc<str>>, Failure> {
         let tried = || {

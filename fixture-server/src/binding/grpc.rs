@@ -16,7 +16,7 @@ use tonic_types::{ErrorDetails, StatusExt};
 use super::{Decoded, labelled};
 use crate::{
     bulk,
-    call::{Parameters, Params},
+    call::{Params, ServiceParameters},
     failure::Failure,
     reply::{Events, Reply},
 };
@@ -25,7 +25,7 @@ use crate::{
 const PREFIX: usize = 5;
 const ENCODINGS: &str = "identity,deflate,gzip";
 
-pub(super) fn is_spoken(parameters: &Parameters) -> bool {
+pub(super) fn is_spoken(parameters: &ServiceParameters) -> bool {
     parameters
         .header(CONTENT_TYPE)
         .is_some_and(|it| it.starts_with(media_type::GRPC))
@@ -34,7 +34,7 @@ pub(super) fn is_spoken(parameters: &Parameters) -> bool {
 /// `most` is the size that the message may have once it is unpacked.
 pub(super) fn decode(
     path: &str,
-    parameters: &Parameters,
+    parameters: &ServiceParameters,
     body: Result<Bytes, Failure>,
     most: usize,
 ) -> Decoded {
@@ -63,7 +63,7 @@ pub(super) fn decode(
     )
 }
 
-fn unframe(mut body: Bytes, parameters: &Parameters, most: usize) -> Result<Bytes, Failure> {
+fn unframe(mut body: Bytes, parameters: &ServiceParameters, most: usize) -> Result<Bytes, Failure> {
     match (body.try_get_u8(), body.try_get_u32()) {
         (Ok(0), Ok(length)) if length as usize == body.len() => Ok(body),
         (Ok(1), Ok(length)) if length as usize == body.len() => unpack(

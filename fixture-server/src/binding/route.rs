@@ -6,7 +6,7 @@ use http::{HeaderMap, Method, StatusCode, Uri, header::CONTENT_TYPE};
 
 use super::{Binding, JSONRPC_PATH, REST_PATH, Wire, grpc, jsonrpc, rest};
 use crate::{
-    call::{Call, Parameters},
+    call::{Call, ServiceParameters},
     failure::Failure,
     setup::Setup,
     signature::KEYS_PATH,
@@ -26,7 +26,7 @@ pub(crate) struct Arrival {
 /// What a request asks for.
 pub(crate) enum Route {
     Call(Wire, Call),
-    Card(Parameters),
+    Card(ServiceParameters),
     Keys,
     Nowhere(Failure),
 }
@@ -40,7 +40,7 @@ impl Route {
             headers,
             body,
         } = arrival;
-        let parameters = Parameters {
+        let parameters = ServiceParameters {
             headers,
             query: uri.query().unwrap_or_default().to_owned(),
         };
@@ -114,7 +114,10 @@ impl Route {
 }
 
 /// Refuses a body that is labelled as anything but JSON.
-fn json_body(parameters: &Parameters, body: Result<Bytes, Failure>) -> Result<Bytes, Failure> {
+fn json_body(
+    parameters: &ServiceParameters,
+    body: Result<Bytes, Failure>,
+) -> Result<Bytes, Failure> {
     let body = body?;
     let label = parameters.header(CONTENT_TYPE).unwrap_or(media_type::JSON);
     let essence = label.split(';').next().unwrap_or_default().trim();

@@ -22,7 +22,7 @@ use self::refusal::Refusal;
 pub(crate) use self::refusal::refuse;
 use crate::{
     AgentHandle, Binding, Error, Request, Requests, SCRIPT_SCHEMA, builder, call::task_named_in,
-    server::Server, tamper::Traits,
+    server::Server, tamper::Deviations,
 };
 
 pub(crate) const PATH: &str = "/_control";
@@ -93,14 +93,14 @@ async fn create(
             _ => return Err(Refusal::bad("the query takes only `quirk` and `fault`")),
         }
     }
-    let traits = Traits::named(&quirks, &faults).map_err(Refusal::bad)?;
+    let deviations = Deviations::named(&quirks, &faults).map_err(Refusal::bad)?;
     let script = Some(text(&body)?).filter(|it| !it.trim().is_empty());
     let [script] = &builder::parse(script.map(|text| ("script", text)))?[..] else {
         return Err(Refusal::bad(
             "this script has several agents; create them one at a time",
         ));
     };
-    let agent = server.create(script, traits)?;
+    let agent = server.create(script, deviations)?;
     Ok((StatusCode::CREATED, Json(AgentHandle::new(&server, agent))))
 }
 

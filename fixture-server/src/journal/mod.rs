@@ -2,25 +2,23 @@
 //!
 //! It is always on, so noting a request only copies its bytes. They are decoded when it is read.
 
-mod entry;
+mod note;
+mod request;
 
 use std::{collections::VecDeque, sync::Arc, time::Instant};
 
-use a2a_tck_schemas::model::stream_response::Payload;
 use bytes::Bytes;
-use futures_util::{StreamExt, stream};
-use http::{HeaderMap, Method, StatusCode};
+
+use http::{HeaderMap, Method};
 use parking_lot::Mutex;
 
-pub(crate) use self::entry::join_headers;
-pub use self::entry::{End, Outcome, Request, Requests};
+pub use self::request::{End, Outcome, Request, Requests};
+pub(crate) use self::{note::Note, request::join_headers};
 use crate::{
     binding::{Arrival, Route, header_map},
-    call::{Call, Parameters},
-    failure::Failure,
+    call::{Call, ServiceParameters},
     limits,
     log::Log,
-    reply::{Answer, Reply},
     setup::Setup,
 };
 
@@ -75,10 +73,7 @@ impl Journal {
             pages.bytes -= oldest.bytes.len();
             pages.dropped += 1;
         }
-        Note(Arc::new(Watch {
-            entry,
-            log: log.cloned(),
-        }))
+        Note::new(entry, log.cloned())
     }
 
     /// The requests whose sequence number is greater than `after`.
@@ -135,7 +130,7 @@ impl Entry {
         let (target, lines) = head.split_once('\n').unwrap_or((&head, ""));
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let pairs = || lines.split('\n').filter_map(|line| line.split_once(':'));
-        let parameters = Parameters {
+        let parameters = ServiceParameters {
             headers: header_map(pairs()),
             query: query.to_owned(),
         };
@@ -173,79 +168,5 @@ impl Entry {
             body: Ok(body),
         };
         Route::of(arrival, &self.setup)
-    }
-}
-
-/// The handle with which a request's outcome is filled in.
-#[derive(Clone)]
-pub(crate) struct Note(Arc<Watch>);
-
-/// Dropped when nothing more will be sent.
-struct Watch {
-    entry: Arc<Entry>,
-    log: Option<Log>,
-}
-
-impl Note {
-    /// Notes what an answer shows. A stream is noted as it is sent.
-    pub(crate) fn observe(&self, answer: Result<Answer, Failure>) -> Result<Answer, Failure> {
-        match answer {
-            Ok(Answer::Stream(events)) => {
-                self.0.entry.outcome.lock().events = Some(0);
-                let (note, ending) = (self.clone(), self.clone());
-                let events =
-                    events.inspect(move |event| note.see(event.as_ref().map(|it| &it.body)));
-                let end = stream::poll_fn(move |_| {
-                    ending.0.entry.outcome.lock().end = End::Complete;
-                    None.into()
-                });
-                return Ok(Answer::Stream(events.chain(end).boxed()));
-            }
-            Ok(Answer::One(ref reply)) => self.see(Ok(reply)),
-            Err(ref failure) => self.see(Err(failure)),
-        }
-        answer
-    }
-
-    pub(crate) fn see(&self, answer: Result<&Reply, &Failure>) {
-        let outcome = &mut *self.0.entry.outcome.lock();
-        let reply = match answer {
-            Ok(reply) => reply,
-            Err(failure) => {
-                outcome.error = Some(failure.name().to_owned());
-                outcome.message = Some(failure.message.clone());
-                outcome.end = End::Complete;
-                return;
-            }
-        };
-        outcome.events = outcome.events.map(|count| count + 1);
-        if let Some(task) = reply.task() {
-            outcome.task_id = Some(task.id.clone());
-            outcome.context_id = Some(task.context_id.clone());
-            outcome.state = Some(task.state().as_str_name());
-        } else if let Reply::Event(event) = reply
-            && let Some(Payload::StatusUpdate(update)) = &event.payload
-        {
-            outcome.state = update.status.as_ref().map(|it| it.state().as_str_name());
-        }
-    }
-
-    pub(crate) fn answered(&self, status: StatusCode) {
-        let mut outcome = self.0.entry.outcome.lock();
-        outcome.status = Some(status.as_u16());
-        if outcome.events.is_none() || status == StatusCode::NO_CONTENT {
-            outcome.end = End::Complete;
-        }
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        let mut outcome = self.entry.outcome.lock();
-        if outcome.end == End::Open || outcome.status.is_none() {
-            outcome.end = End::Disconnected;
-        }
-        drop(outcome);
-        self.log.iter().for_each(|log| log.write(&self.entry));
     }
 }

@@ -1,22 +1,14 @@
 //! Refusing, before it is served, a script that would break the protocol or could not work.
 
 mod card;
+mod rules;
 
-use std::{collections::BTreeSet, fmt::Display, sync::Arc};
+use std::{collections::BTreeSet, fmt::Display};
 
-use a2a_tck_schemas::{
-    model::TaskState,
-    yaml::{Location, Mistake, Source, Spanned, suggestion},
-};
+use a2a_tck_schemas::yaml::{Location, Mistake, Source, Spanned};
 
-use super::{
-    BUILT_IN, Rule, Script, Trouble,
-    artifact::MOST_PARTS,
-    content::Content,
-    rule::{Artifact, State, Step},
-    scalar::UrlPath,
-};
-use crate::{binding::Binding, control, security};
+use super::{Script, Trouble, scalar::UrlPath};
+use crate::{binding::Binding, control};
 
 pub(super) struct Problem {
     at: Location,
@@ -69,7 +61,7 @@ pub(super) fn file(scripts: &[Script]) -> Checked {
         mount(script.mount(), at)?;
         interfaces(script)?;
         card::check(script)?;
-        rules(script)?;
+        rules::check(script)?;
         trouble(&script.trouble)?;
     }
     Ok(())
@@ -98,238 +90,25 @@ fn mount(path: &str, at: Location) -> Checked {
 }
 
 fn interfaces(script: &Script) -> Checked {
-    if let Some(Spanned {
-        value, referenced, ..
-    }) = &script.bindings
-    {
-        let distinct: BTreeSet<_> = value.iter().filter(|it| **it != Binding::Card).collect();
-        let broken = value.is_empty() || distinct.len() < value.len();
+    if let Some(bindings) = &script.bindings {
+        let distinct: BTreeSet<_> = bindings
+            .value
+            .iter()
+            .filter(|it| **it != Binding::Card)
+            .collect();
+        let broken = distinct.is_empty() || distinct.len() < bindings.value.len();
         let fix = "list some of jsonrpc, rest and grpc, each once";
-        refuse_if(broken, *referenced, "these bindings cannot be served", fix)?;
-    }
-    if let Some(Spanned {
-        value, referenced, ..
-    }) = &script.tenants
-    {
-        let broken = value.iter().any(String::is_empty);
         refuse_if(
             broken,
-            *referenced,
-            "a tenant has no name",
-            "name it, or leave it out",
+            bindings.referenced,
+            "these bindings cannot be served",
+            fix,
         )?;
     }
-    Ok(())
-}
-
-fn rules(script: &Script) -> Checked {
-    let rules = script.rules.as_deref().unwrap_or_default();
-    let inherited = script.built_in.then(|| BUILT_IN.iter());
-    let all = rules
-        .iter()
-        .map(|it| &it.value)
-        .chain(inherited.into_iter().flatten());
-    let names: BTreeSet<_> = all.filter_map(|it| it.name.as_deref()).collect();
-    let callers = security::callers(script.callers.as_deref());
-    let mut exhausted = false;
-    for Spanned {
-        value: rule,
-        referenced: at,
-        ..
-    } in rules
-    {
-        let mut after = rule.when.after.as_deref().unwrap_or_default().iter();
-        if let Some(name) = after.find(|it| !names.contains(it.as_str())) {
-            let fix = suggestion(name, names.iter().copied());
-            return refuse(*at, format_args!("no rule is named `{name}`"), fix);
-        }
-        let known = callers.iter().map(|it| &*it.name);
-        if let Some(name) = rule
-            .when
-            .caller
-            .as_ref()
-            .filter(|it| !known.clone().any(|name| name == *it))
-        {
-            return refuse(
-                *at,
-                format_args!("no caller is named `{name}`"),
-                suggestion(name, known),
-            );
-        }
-        refuse_if(
-            exhausted && !rule.when.takes_follow_ups(),
-            *at,
-            "this rule is never reached, since an earlier one takes every message",
-            "move the rule that has no `when` to the end",
-        )?;
-        exhausted |= rule.when.takes_everything();
-        answer(rule, *at)?;
-        steps(rule)?;
+    if let Some(tenants) = &script.tenants {
+        let broken = tenants.value.iter().any(String::is_empty);
+        let fix = "name it, or leave it out";
+        refuse_if(broken, tenants.referenced, "a tenant has no name", fix)?;
     }
     Ok(())
-}
-
-fn answer(rule: &Arc<Rule>, at: Location) -> Checked {
-    let answers = [
-        rule.reply.is_some(),
-        rule.error.is_some(),
-        !rule.steps.is_empty(),
-    ];
-    refuse_if(
-        !exactly_one(answers),
-        at,
-        "a rule answers in exactly one way",
-        "give it one of `reply`, `error` and `steps`",
-    )?;
-    let when = &rule.when;
-    let first = when.follow_up == Some(false) || when.turn.is_some_and(|it| it.get() == 1);
-    let later = when.follow_up == Some(true)
-        || when.after.is_some()
-        || when.turn.is_some_and(|it| it.get() > 1);
-    refuse_if(
-        first && later,
-        at,
-        "no message both starts a task and continues one",
-        "make `turn`, `after` and `followUp` agree",
-    )?;
-    refuse_if(
-        rule.reply.is_some() && later,
-        at,
-        "a message to a task is answered with that task, not with a `reply`",
-        "use `steps`, and put the text under `say`",
-    )?;
-    let stray = rule.message.is_some() && rule.error.is_none();
-    refuse_if(
-        stray,
-        at,
-        "`message` is the text of an `error`",
-        "use `reply` for a message",
-    )?;
-    content(rule.reply.as_ref(), at)
-}
-
-fn steps(rule: &Rule) -> Checked {
-    let mut ended = false;
-    let mut open = BTreeSet::new();
-    for Spanned {
-        value: step,
-        referenced: at,
-        ..
-    } in &rule.steps
-    {
-        let fix = "move it before the final state";
-        refuse_if(ended, *at, "this step comes after the task has ended", fix)?;
-        single_step(step, *at)?;
-        if let Some(it) = &step.artifact {
-            artifact(it, &mut open, *at)?;
-        }
-        ended = step.error.is_some() || state(step).is_terminal();
-    }
-    match rule.steps.last() {
-        Some(last) if !ended && !state(&last.value).is_interrupted() => refuse(
-            last.referenced,
-            "the task would never end, and a client would wait for ever",
-            "end with a step such as `state: completed` or `state: input-required`",
-        ),
-        _ => Ok(()),
-    }
-}
-
-fn state(step: &Step) -> TaskState {
-    step.state.map(TaskState::from).unwrap_or_default()
-}
-
-fn single_step(step: &Step, at: Location) -> Checked {
-    let pauses = [step.wait.is_some(), step.gate.is_some()];
-    let changes = [
-        step.state.is_some(),
-        step.artifact.is_some(),
-        step.error.is_some(),
-    ];
-    refuse_if(
-        !exactly_one(pauses.into_iter().chain(changes)),
-        at,
-        "a step does exactly one thing",
-        "give it one of `state`, `artifact`, `wait`, `gate` and `error`, and start the next with `-`",
-    )?;
-    let stray = step.say.is_some() && step.state.is_none();
-    refuse_if(
-        stray,
-        at,
-        "`say` is the message of a `state`",
-        "add a step with `state: working`",
-    )?;
-    let stray = step.message.is_some() && step.error.is_none();
-    refuse_if(
-        stray,
-        at,
-        "`message` is the text of an `error`",
-        "use `say` for a status message",
-    )?;
-    refuse_if(
-        step.state == Some(State::AuthRequired) && step.say.is_none(),
-        at,
-        "a request for authorization has to explain itself (7.6.1)",
-        "add `say` with what the client should do",
-    )?;
-    content(step.say.as_ref(), at)
-}
-
-fn artifact<'a>(artifact: &'a Artifact, open: &mut BTreeSet<&'a str>, at: Location) -> Checked {
-    let empty = artifact.content.is_none() && !artifact.echo;
-    refuse_if(
-        empty,
-        at,
-        "an artifact needs a part (4.1.7)",
-        "add `content` or `echo: true`",
-    )?;
-    content(artifact.content.as_ref(), at)?;
-    let stray = artifact.every.is_some() && artifact.chunks.is_none();
-    refuse_if(
-        stray,
-        at,
-        "`every` is the pause between chunks",
-        "add `chunks: words`",
-    )?;
-    if artifact
-        .repeat
-        .is_some_and(|it| it.get() as usize > MOST_PARTS)
-    {
-        return refuse(
-            at,
-            "`repeat` is too large",
-            format_args!("use at most {MOST_PARTS}"),
-        );
-    }
-    let name = artifact.name.as_deref().unwrap_or_default();
-    let unnamed = name.is_empty() && (artifact.append || artifact.more);
-    refuse_if(
-        unnamed,
-        at,
-        "an artifact that spans steps needs a name",
-        "add `name`",
-    )?;
-    let was_open = open.remove(name);
-    refuse_if(
-        artifact.append && !was_open,
-        at,
-        "this appends to an artifact that was never begun, or has had its last chunk (4.2.2)",
-        "give an earlier step of this rule the same `name` and `more: true`",
-    )?;
-    open.extend(artifact.more.then_some(name));
-    Ok(())
-}
-
-fn content(content: Option<&Content>, at: Location) -> Checked {
-    let empty = content.is_some_and(|it| it.is_empty());
-    refuse_if(
-        empty,
-        at,
-        "a list of parts may not be empty (5.7)",
-        "add some text",
-    )
-}
-
-fn exactly_one(flags: impl IntoIterator<Item = bool>) -> bool {
-    flags.into_iter().filter(|it| *it).count() == 1
 }

@@ -9,7 +9,7 @@ use std::{
 use super::{Port, Server, listen};
 use crate::{
     Error, agent::Agent, background::Background, limits, script::Script, setup::Site,
-    tamper::Traits,
+    tamper::Deviations,
 };
 
 /// The id of the agent at the root.
@@ -78,7 +78,7 @@ impl Server {
                 } else {
                     0
                 };
-                added.push(self.mount(script.mount(), script, self.traits.clone(), port)?);
+                added.push(self.mount(script.mount(), script, self.deviations.clone(), port)?);
             }
         }
         let place = |it: &Mounted| scripts.iter().position(|script| script.mount() == it.path);
@@ -97,7 +97,7 @@ impl Server {
     pub(crate) fn create(
         self: &Arc<Self>,
         script: &Script,
-        traits: Traits,
+        deviations: Deviations,
     ) -> Result<Arc<Agent>, Error> {
         let mut agents = self.agents.write();
         if agents.iter().filter(|it| it.made.is_some()).count() >= limits::AGENTS {
@@ -119,7 +119,7 @@ impl Server {
                 break path;
             }
         };
-        let mut mounted = self.mount(&path, script, self.traits.clone().and(traits), 0)?;
+        let mut mounted = self.mount(&path, script, self.deviations.clone().and(deviations), 0)?;
         mounted.made = Some(Instant::now());
         Ok(agents.push_mut(mounted).agent.clone())
     }
@@ -149,7 +149,7 @@ impl Server {
         self: &Arc<Self>,
         path: &str,
         script: &Script,
-        traits: Traits,
+        deviations: Deviations,
         port: u16,
     ) -> Result<Mounted, Error> {
         let runtime = &self.options.runtime;
@@ -164,7 +164,7 @@ impl Server {
         let agent = Arc::new(Agent::new(
             id_of(path),
             script,
-            traits,
+            deviations,
             &site,
             self.options.clone(),
         ));

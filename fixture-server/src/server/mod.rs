@@ -39,7 +39,7 @@ use crate::{
     limits,
     options::Options,
     script::Script,
-    tamper::Traits,
+    tamper::Deviations,
 };
 
 pub(crate) struct Server {
@@ -51,7 +51,7 @@ pub(crate) struct Server {
     public_host: String,
     chosen_port: Option<u16>,
     tls: Option<TlsAcceptor>,
-    traits: Traits,
+    deviations: Deviations,
     agents: RwLock<Vec<agents::Mounted>>,
     agents_made: AtomicU64,
     links: link::Links,
@@ -71,7 +71,7 @@ impl Server {
     pub(crate) fn start(
         network: Network,
         options: Options,
-        traits: Traits,
+        deviations: Deviations,
         scripts: &[Script],
     ) -> Result<(Arc<Self>, Background), Error> {
         let (listener, address) = listen::bind(network.address)?;
@@ -84,7 +84,7 @@ impl Server {
             public_host,
             chosen_port: Some(network.address.port()).filter(|it| *it != 0),
             tls: network.tls,
-            traits,
+            deviations,
             agents: RwLock::default(),
             agents_made: AtomicU64::default(),
             links: link::Links::default(),

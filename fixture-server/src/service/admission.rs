@@ -4,7 +4,7 @@
 use a2a_tck_schemas::{ErrorKind, Operation, PROTOCOL_VERSION, header};
 
 use crate::{
-    call::{Call, Parameters, Request},
+    call::{Call, Request, ServiceParameters},
     failure::Failure,
     setup::Setup,
     store::Owner,
@@ -28,7 +28,7 @@ pub(super) fn admit(setup: &Setup, call: &Call) -> Result<(Owner, Request), Fail
     Ok((Owner { caller, tenant }, request))
 }
 
-fn version(parameters: &Parameters) -> Result<(), Failure> {
+fn version(parameters: &ServiceParameters) -> Result<(), Failure> {
     let in_header = parameters
         .header(header::VERSION)
         .filter(|it| !it.is_empty());
@@ -50,14 +50,17 @@ fn version(parameters: &Parameters) -> Result<(), Failure> {
     Err(Failure::new(ErrorKind::VersionNotSupported, message))
 }
 
-fn asks_for(parameters: &Parameters, uri: &str) -> bool {
+fn asks_for(parameters: &ServiceParameters, uri: &str) -> bool {
     parameters
         .list(header::EXTENSIONS, ',')
         .any(|asked| asked == uri)
 }
 
 /// The agent's extensions that the client asked for. It ignores the others (4.6.3).
-pub(super) fn active_extensions<'a>(setup: &'a Setup, parameters: &Parameters) -> Vec<&'a str> {
+pub(super) fn active_extensions<'a>(
+    setup: &'a Setup,
+    parameters: &ServiceParameters,
+) -> Vec<&'a str> {
     let declared = setup
         .capabilities
         .extensions
@@ -66,7 +69,7 @@ pub(super) fn active_extensions<'a>(setup: &'a Setup, parameters: &Parameters) -
     declared.filter(|uri| asks_for(parameters, uri)).collect()
 }
 
-fn extensions(setup: &Setup, parameters: &Parameters) -> Result<(), Failure> {
+fn extensions(setup: &Setup, parameters: &ServiceParameters) -> Result<(), Failure> {
     let mut declared = setup.capabilities.extensions.iter();
     match declared.find(|it| it.required && !asks_for(parameters, &it.uri)) {
         Some(missing) => Err(Failure::new(

@@ -71,12 +71,12 @@ fn read(folder: &Dir) -> Vec<Entry> {
 
 /// What some quirks and faults add up to.
 #[derive(Clone, Default)]
-pub(crate) struct Traits {
+pub(crate) struct Deviations {
     pub layers: Vec<Script>,
     pub edits: Vec<Arc<Edit>>,
 }
 
-impl Traits {
+impl Deviations {
     /// The catalogue is read only if a name is given.
     pub(crate) fn named(quirk_names: &[String], fault_names: &[String]) -> Result<Self, Error> {
         let mut chosen = Vec::new();

@@ -14,18 +14,19 @@ use super::{
     Edits,
     edit::Stage,
     flow::Flow,
+    forged::{as_reply_to, edited, operation_of, success},
     scene::{Scene, body_from_json, body_to_json, headers_from_json, headers_to_json},
     sse,
 };
 use crate::{
     agent::Agent,
-    binding::{Arrival, Binding, Route, Wire, event_stream},
+    binding::{Arrival, Route, Wire, event_stream},
     call::{Call, task_named_in},
     card::Published,
     failure::Failure,
     id::Id,
     journal::Note,
-    reply::{Answer, Event, Events, Reply},
+    reply::{Answer, Events, Reply},
     server::Link,
     service,
     setup::Setup,
@@ -75,14 +76,6 @@ pub(crate) async fn respond(
     }
     .run(route)
     .await
-}
-
-/// Edited JSON as a reply. Nothing on gRPC, if protobuf cannot express it.
-pub(super) fn edited(binding: Binding, operation: Operation, json: &Value) -> Option<Reply> {
-    match binding {
-        Binding::Grpc => Reply::typed(operation, json),
-        _ => Some(Reply::Edited(json.clone())),
-    }
 }
 
 impl Exchange<'_> {
@@ -290,29 +283,5 @@ impl Exchange<'_> {
             Some(stream) => response.map(|_| stream),
             None => wire.seal(response),
         }
-    }
-}
-
-/// An edit may answer a request that names no operation. It is then treated as a plain read.
-fn operation_of(call: &Call) -> Operation {
-    call.operation.clone().unwrap_or(Operation::GetTask)
-}
-
-/// This JSON as the answer to the call: its reply, or the one event of its stream.
-fn success(call: &Call, json: &Value) -> Option<Answer> {
-    let operation = operation_of(call);
-    let body = edited(call.binding, operation, json)?;
-    Some(match operation.streams() {
-        true => Answer::Stream(stream::iter([Ok(Event { id: None, body })]).boxed()),
-        false => Answer::One(body),
-    })
-}
-
-/// A task that was read with another operation, wrapped as this call's reply needs it.
-fn as_reply_to(call: &Call, reply: &Reply) -> Value {
-    let wraps = operation_of(call).streams() || operation_of(call).sends_message();
-    match reply {
-        Reply::Task(task) if wraps => json!({ "task": task }),
-        _ => reply.to_json(),
     }
 }

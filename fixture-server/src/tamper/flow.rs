@@ -10,7 +10,7 @@ use super::{
     Edits,
     edit::Stage,
     effects::Disturbance,
-    exchange::edited,
+    forged::edited,
     scene::Scene,
     sequence::{Held, Position},
 };

@@ -11,6 +11,7 @@ mod edit;
 mod effects;
 mod exchange;
 mod flow;
+mod forged;
 mod scene;
 mod sequence;
 mod sse;
@@ -25,7 +26,7 @@ use parking_lot::{Mutex, RwLock};
 use serde::Deserialize;
 
 pub use self::catalog::{Entry, faults, quirks};
-pub(crate) use self::{catalog::Traits, deliveries::Deliveries, exchange::respond};
+pub(crate) use self::{catalog::Deviations, deliveries::Deliveries, exchange::respond};
 use self::{
     edit::{Edit, Stage},
     effects::Effects,

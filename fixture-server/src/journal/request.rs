@@ -1,5 +1,7 @@
 //! What the journal tells about a request.
 
+use std::collections::BTreeMap;
+
 use a2a_tck_schemas::Operation;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
@@ -100,10 +102,8 @@ impl Request {
 }
 
 /// Joins the values of a repeated header with commas, as HTTP allows.
-pub(crate) fn join_headers(
-    headers: &[(String, String)],
-) -> std::collections::BTreeMap<&str, String> {
-    let mut joined = std::collections::BTreeMap::<_, String>::new();
+pub(crate) fn join_headers(headers: &[(String, String)]) -> BTreeMap<&str, String> {
+    let mut joined = BTreeMap::<_, String>::new();
     for (name, value) in headers {
         let earlier = joined.entry(name.as_str()).and_modify(|it| *it += ", ");
         *earlier.or_default() += value;

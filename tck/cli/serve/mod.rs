@@ -1,0 +1,126 @@
+//! `a2a-tck serve`: the fixture as a program.
+
+mod mock;
+mod network;
+mod scripts;
+
+use std::{
+    error::Error,
+    io::{self, IsTerminal},
+    process::ExitCode,
+    thread,
+};
+
+use a2a_tck_fixture::Fixture;
+use serde_json::json;
+use tokio::runtime::{self, Runtime};
+
+pub(super) use self::mock::Mock;
+use self::network::Network;
+use super::{output, signals::Stop};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    mock: Mock,
+    /// Reload the scripts when they change, and keep the old ones if the new ones are bad
+    #[arg(long, requires = "script")]
+    watch: bool,
+    /// Print one line of JSON with every URL, once the fixture is ready
+    #[arg(long)]
+    json: bool,
+    /// Write one line for each call to stderr, also when that is not a terminal
+    #[arg(long)]
+    log: bool,
+    #[command(flatten)]
+    network: Network,
+}
+
+/// Serves until Ctrl-C or SIGTERM.
+pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
+    allow_many_connections();
+    // Read before the builder does, so that no change in between goes unnoticed.
+    let paths = &args.mock.script;
+    let watched = if args.watch {
+        scripts::read(paths)?
+    } else {
+        Vec::new()
+    };
+    let mut builder = args.network.apply(args.mock.builder()?)?;
+    if args.log || io::stderr().is_terminal() {
+        builder = builder.log(io::stderr());
+    }
+    runtime()?.block_on(async {
+        let stop = Stop::on_signals()?;
+        let mut fixture = builder.start().await?;
+        // A token that the user chose may be a secret, and they already have it.
+        let shows_token = args.network.control_token.is_none();
+        let announce = if args.json { ready_line } else { banner };
+        output::print(&announce(&fixture, shows_token));
+        tokio::select! {
+            () = stop.asked.cancelled() => {}
+            () = scripts::watch(&mut fixture, paths, watched), if args.watch => {}
+        }
+        fixture.stop().await;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// One core is left to the client under test, which answers sooner than if both share all.
+fn runtime() -> io::Result<Runtime> {
+    let workers = thread::available_parallelism().map_or(1, |cores| cores.get() - 1);
+    if workers <= 1 {
+        return runtime::Builder::new_current_thread().enable_all().build();
+    }
+    runtime::Builder::new_multi_thread()
+        .worker_threads(workers)
+        .enable_all()
+        .build()
+}
+
+fn ready_line(fixture: &Fixture, shows_token: bool) -> String {
+    let mut ready = json!(fixture.urls());
+    ready["control"] = fixture.control_url().into();
+    ready["controlToken"] = fixture.control_token().filter(|_| shows_token).into();
+    ready["agents"] = json!(fixture.agents());
+    format!("{ready}\n")
+}
+
+fn banner(fixture: &Fixture, shows_token: bool) -> String {
+    let mut lines = Vec::new();
+    for urls in fixture.agents().iter().map(|agent| agent.urls()) {
+        lines.push(format!("listening on {}", urls.url));
+        let places = [
+            ("card", Some(urls.card)),
+            ("jsonrpc", urls.jsonrpc),
+            ("rest", urls.rest),
+            ("grpc", urls.grpc),
+        ];
+        lines.extend(
+            places
+                .into_iter()
+                .filter_map(|(name, url)| Some(format!("  {name:<8} {}", url?))),
+        );
+    }
+    lines.push(format!("control API at {}", fixture.control_url()));
+    lines.extend(
+        fixture
+            .control_token()
+            .filter(|_| shows_token)
+            .map(|it| format!("  token    {it}")),
+    );
+    lines.join("\n") + "\n"
+}
+
+/// The usual soft limit of 1024 open files is below the fixture's cap on connections.
+fn allow_many_connections() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        const WANTED: u64 = 10_000;
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        let current = current.map(|it| it.max(WANTED).min(maximum.unwrap_or(u64::MAX)));
+        // With a lower limit the fixture makes room for new connections sooner.
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
+    }
+}
