@@ -27,7 +27,9 @@ use crate::{
 /// The quirk that holds the settings of the production profile.
 const PRODUCTION: &str = "production";
 
-/// The settings of a [`Fixture`]. With none, it serves the built-in behaviours on free loopback ports.
+/// The settings of a [`Fixture`].
+///
+/// With none, it serves the built-in behaviours on free loopback ports.
 #[derive(Default)]
 #[must_use]
 pub struct Builder {

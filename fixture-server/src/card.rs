@@ -29,10 +29,19 @@ pub(crate) fn public(layers: &[&Script]) -> AgentCard {
         "name": "Mock agent",
         "description": "A scripted agent for tests.",
         "version": "1.0.0",
-        "capabilities": { "streaming": true, "pushNotifications": true, "extendedAgentCard": has_extended },
+        "capabilities": {
+            "streaming": true,
+            "pushNotifications": true,
+            "extendedAgentCard": has_extended,
+        },
         "defaultInputModes": modes,
         "defaultOutputModes": modes,
-        "skills": [{ "id": "script", "name": "Script", "description": "Follows its script.", "tags": ["testing"] }],
+        "skills": [{
+            "id": "script",
+            "name": "Script",
+            "description": "Follows its script.",
+            "tags": ["testing"],
+        }],
     });
     layers
         .iter()

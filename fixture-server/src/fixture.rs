@@ -157,7 +157,8 @@ impl AgentHandle {
         self.agent.journal.read(0)
     }
 
-    /// Adds trouble, or a list of it, written in YAML or JSON: `{ operation: GetTask, status: 503, times: 1 }`.
+    /// Adds trouble, or a list of it, written in YAML or JSON:
+    /// `{ operation: GetTask, status: 503, times: 1 }`.
     pub fn add_trouble(&self, text: &str) -> Result<(), Error> {
         let source = Source {
             name: "trouble",
@@ -191,7 +192,7 @@ impl AgentHandle {
         Ok(self.agent.release(gate, task_id))
     }
 
-    /// Returns to the state at the start: no tasks, an empty journal, and only the script's trouble.
+    /// Starts over, with no tasks, an empty journal, and only the script's trouble.
     pub fn reset(&self) {
         self.agent.forget_tasks();
         self.agent.journal.clear();

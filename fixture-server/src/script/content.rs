@@ -177,7 +177,8 @@ impl<'de> Visitor<'de> for TextOrFields {
         let it = PartFields::deserialize(MapAccessDeserializer::new(map))?;
         let texts = [&it.text, &it.file, &it.url].into_iter().flatten().count();
         if texts + it.data.iter().len() + it.raw.iter().len() != 1 {
-            let problem = "a part has one kind of content; keep one of `text`, `data`, `file`, `raw` and `url`";
+            let problem = "a part has one kind of content; \
+                keep one of `text`, `data`, `file`, `raw` and `url`";
             return Err(de::Error::custom(problem));
         }
         Ok(it)

@@ -52,7 +52,8 @@ impl TryFrom<String> for Pattern {
 
 fn invalid(cause: impl fmt::Display) -> String {
     format!(
-        "this is not a regular expression: {cause}; put `\\` before a character that is meant literally"
+        "this is not a regular expression: {cause}; \
+         put `\\` before a character that is meant literally"
     )
 }
 
@@ -127,7 +128,11 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(500) })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::with_cases(500)
+        })]
 
         #[test]
         fn asking_for_words_first_changes_no_match(

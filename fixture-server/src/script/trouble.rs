@@ -165,10 +165,11 @@ impl WebhookTrouble {
                 let state = "{{ 'TASK_STATE_FAILED' if body.statusUpdate.status.state == \
                     'TASK_STATE_COMPLETED' else 'TASK_STATE_COMPLETED' }}";
                 edit["if"] = "@.final == true && @.body.statusUpdate".into();
+                let timestamp = "{{ body.statusUpdate.status.timestamp }}";
                 edit["after"] = json!([{ "statusUpdate": {
                     "taskId": "{{ body.statusUpdate.taskId }}",
                     "contextId": "{{ body.statusUpdate.contextId }}",
-                    "status": { "state": state, "timestamp": "{{ body.statusUpdate.status.timestamp }}" },
+                    "status": { "state": state, "timestamp": timestamp },
                 } }]);
             }
         }

@@ -57,7 +57,8 @@ impl Server {
         best.or(agents.first()).map(|it| it.agent.clone())
     }
 
-    /// Serves these scripts in place of the earlier ones. An agent whose path stays keeps its tasks.
+    /// Serves these scripts in place of the earlier ones.
+    /// An agent whose path stays keeps its tasks.
     pub(crate) fn load(self: &Arc<Self>, scripts: &[Script]) -> Result<(), Error> {
         let mut agents = self.agents.write();
         let is_first_load = agents.is_empty();
@@ -84,9 +85,9 @@ impl Server {
         let place = |it: &Mounted| scripts.iter().position(|script| script.mount() == it.path);
         agents.retain(|it| it.made.is_some() || place(it).is_some());
         for mounted in agents.iter() {
-            place(mounted)
-                .into_iter()
-                .for_each(|index| mounted.agent.reload(&scripts[index]));
+            if let Some(index) = place(mounted) {
+                mounted.agent.reload(&scripts[index]);
+            }
         }
         agents.extend(added);
         agents.sort_by_key(|it| place(it).unwrap_or(usize::MAX));

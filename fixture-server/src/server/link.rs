@@ -133,10 +133,9 @@ impl Links {
                 .iter()
                 .min_by_key(|(_, link)| link.worth())
                 .map(|(number, _)| *number);
-            least
-                .and_then(|number| open.remove(&number))
-                .iter()
-                .for_each(|link| link.cut());
+            if let Some(link) = least.and_then(|number| open.remove(&number)) {
+                link.cut();
+            }
         });
     }
 

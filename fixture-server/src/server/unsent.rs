@@ -44,8 +44,9 @@ impl Unsent {
         let ledger = &mut *self.0.lock();
         while ledger.total + bytes.len() > limits::UNSENT_BYTES
             && let Some(&oldest) = ledger.pieces.keys().next()
+            && let Some(link) = ledger.remove(oldest)
         {
-            ledger.remove(oldest).iter().for_each(|link| link.cut());
+            link.cut();
         }
         ledger.count += 1;
         ledger.total += bytes.len();

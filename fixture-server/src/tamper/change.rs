@@ -138,10 +138,9 @@ pub(super) fn apply(edit: &Edit, scene: &mut Value) -> Rendered<()> {
                 at(&pointer),
                 at(split(&pointer).0),
             )?;
-            scene
-                .pointer_mut(&pointer)
-                .into_iter()
-                .for_each(|it| it.clone_from(&value));
+            if let Some(node) = scene.pointer_mut(&pointer) {
+                *node = value;
+            }
         }
     }
     for (nodes, name) in &edit.rename {
@@ -154,10 +153,9 @@ pub(super) fn apply(edit: &Edit, scene: &mut Value) -> Rendered<()> {
         }
     }
     for nodes in edit.remove.iter() {
-        nodes
-            .find(scene)
-            .iter()
-            .for_each(|pointer| drop(take(scene, pointer)));
+        for pointer in nodes.find(scene) {
+            take(scene, &pointer);
+        }
     }
     Ok(())
 }

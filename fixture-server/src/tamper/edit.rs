@@ -33,7 +33,7 @@ pub(crate) enum Stage {
     Event,
     /// That event is about to be written as SSE, inside its JSON-RPC envelope if it has one.
     Frame,
-    /// The status, the headers and, unless it is a stream or protobuf, the body are about to go out.
+    /// The response is about to go out. The scene has its body, unless it is a stream or protobuf.
     Response,
     /// An event is about to go to a webhook. The call is the one that registered it.
     Webhook,

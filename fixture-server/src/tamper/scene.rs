@@ -5,11 +5,11 @@
 //! | `binding`, `operation`, `caller` | all | Names, or null |
 //! | `params` | all | The request message |
 //! | `headers` | all | The request's headers, in lower case |
-//! | `http` | all but webhook | `method`, `path` under the agent's, `query`, and `body` as JSON or text |
+//! | `http` | all but webhook | `method`, `path` under the agent's, `query`, `body` |
 //! | `visit` | all but webhook | How often this operation has been called on this task, from 1 |
-//! | `error` | error, response | `kind`, `message`, JSON-RPC `code`, HTTP `status`, `grpcStatus`, `reason`, `domain`, `field`, `headers` |
+//! | `error` | error, response | The [facts](crate::failure::Facts) of the error |
 //! | `body` | all but request and error | What is about to be sent |
-//! | `index`, `final` | event, frame, webhook | The event's number from 1, and whether it ends the task |
+//! | `index`, `final` | event, frame, webhook | Its number from 1; whether it ends the task |
 //! | `first` | event, frame, webhook | The first event, as it was before any edit |
 //! | `status` | response | The HTTP status |
 //! | `outHeaders` | response, webhook | The headers that are about to be sent |
@@ -90,7 +90,7 @@ impl Scene {
         scene
     }
 
-    /// The route of the request as edits have left it. `before` is the scene that they started from.
+    /// The route of the request as edits have left it. They started from the scene `before`.
     pub(super) fn route(&self, before: &Self, arrival: &mut Arrival, setup: &Setup) -> Route {
         let changed = |key: &str| Some(&self[key]).filter(|it| **it != before[key]);
         if let Some(headers) = changed("headers") {

@@ -81,7 +81,8 @@ fn single_field(key: &str, value: &Value, at: Location) -> Checked {
         return refuse(
             at,
             mismatch,
-            "write it as section 4.4 of the specification does, with quotes around text such as \"1.0\"",
+            "write it as section 4.4 of the specification does, \
+             with quotes around text such as \"1.0\"",
         );
     }
     let card = descriptor::message("AgentCard").expect("the proto has an AgentCard");
@@ -185,7 +186,8 @@ fn callers(script: &Script, card: &AgentCard) -> Checked {
             !security.could_identify(&caller.value),
             caller.referenced,
             "this caller has no credentials that the card's security accepts",
-            "add `bearer`, `apiKey` or `basic` to match `securitySchemes` and `securityRequirements`",
+            "add `bearer`, `apiKey` or `basic` \
+             to match `securitySchemes` and `securityRequirements`",
         )?;
     }
     let needs_callers = !card.security_requirements.is_empty() || script.extended_card.is_some();
