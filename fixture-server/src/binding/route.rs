@@ -2,7 +2,10 @@
 
 use a2a_tck_schemas::{ErrorKind, media_type};
 use bytes::Bytes;
-use http::{HeaderMap, Method, StatusCode, Uri, header::CONTENT_TYPE};
+use http::{
+    HeaderMap, Method, StatusCode, Uri,
+    header::{CONTENT_ENCODING, CONTENT_TYPE},
+};
 
 use super::{Binding, JSONRPC_PATH, REST_PATH, Wire, grpc, jsonrpc, rest};
 use crate::{
@@ -113,12 +116,18 @@ impl Route {
     }
 }
 
-/// Refuses a body that is labelled as anything but JSON.
+/// Refuses a body that is labelled as anything but plain JSON.
 fn json_body(
     parameters: &ServiceParameters,
     body: Result<Bytes, Failure>,
 ) -> Result<Bytes, Failure> {
     let body = body?;
+    let encoding = parameters.header(CONTENT_ENCODING).unwrap_or("identity");
+    if !body.is_empty() && !encoding.eq_ignore_ascii_case("identity") {
+        let message = format_args!("the body is encoded as {encoding}; send it uncompressed");
+        let refusal = Failure::http(StatusCode::UNSUPPORTED_MEDIA_TYPE, message);
+        return Err(refusal.with_header("accept-encoding", "identity"));
+    }
     let label = parameters.header(CONTENT_TYPE).unwrap_or(media_type::JSON);
     let essence = label.split(';').next().unwrap_or_default().trim();
     let is_json = [media_type::JSON, media_type::A2A_JSON]
