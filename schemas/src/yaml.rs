@@ -72,6 +72,10 @@ impl Source<'_> {
             let problem = format_args!("aliases expand to more than {ALIAS_ITEMS} items");
             return self.mistake(at, problem, "nest fewer aliases inside anchors");
         }
+        if problem.contains("limits breached") {
+            let problem = "with its aliases expanded, the file is too large or nests too deeply";
+            return self.mistake(at, problem, "split it, or use fewer aliases and levels");
+        }
         // A type that checks itself words its error as "the problem; the fix".
         match (misspelling(problem), problem.rsplit_once("; ")) {
             (Some(fix), _) => self.mistake(at, problem, fix),
@@ -93,6 +97,10 @@ fn usual_fix(problem: &str, line: &str) -> &'static str {
         "put quotes around a value that starts with `{{`"
     } else if line.starts_with("```") {
         "remove the Markdown fence"
+    } else if line.trim_start().starts_with("//") {
+        "start a comment with `#`"
+    } else if problem.contains("recursion limit") {
+        "nest fewer levels"
     } else if problem.contains("invalid u") || problem.contains("invalid i") {
         "write a whole number, with no quotes"
     } else {
@@ -126,5 +134,32 @@ pub fn suggestion<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -
         }
         Some(_) => format!("use one of: {}", known.join(", ")),
         None => "nothing is defined that could stand here".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_past_a_limit_is_told_which() {
+        let aliases = ["*a"; 1000].join(", ");
+        for (text, cause) in [
+            (
+                format!("[&a {}, {aliases}]", "x".repeat(100_000)),
+                "aliases expanded",
+            ),
+            ("[".repeat(10_000) + &"]".repeat(10_000), "levels"),
+        ] {
+            let source = Source {
+                name: "file",
+                text: &text,
+            };
+            let mistake = source
+                .documents::<serde_json::Value>()
+                .unwrap_err()
+                .to_string();
+            assert!(mistake.contains(cause), "{mistake}");
+        }
     }
 }

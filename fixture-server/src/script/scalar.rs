@@ -18,12 +18,14 @@ impl TryFrom<u64> for FormatVersion {
     type Error = String;
 
     fn try_from(version: u64) -> Result<Self, String> {
-        (version == FORMAT_VERSION).then_some(Self).ok_or_else(|| {
-            format!(
-                "formatVersion is {version}, and this a2a-tck reads version {FORMAT_VERSION}; \
-                 a newer script needs a newer a2a-tck"
-            )
-        })
+        let fix = match version {
+            FORMAT_VERSION => return Ok(Self),
+            0 => "versions count from 1",
+            _ => "a newer script needs a newer a2a-tck",
+        };
+        Err(format!(
+            "formatVersion is {version}, and this a2a-tck reads version {FORMAT_VERSION}; {fix}"
+        ))
     }
 }
 
