@@ -7,6 +7,9 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, syntax::SyntaxConfig
 use serde_json::Value;
 
 const NAME: &str = "template";
+// minijinja recurses along chains of operators and of branches, with no limit but the stack.
+const LONGEST_TAG: usize = 1000;
+const MOST_BRANCHES: usize = 100;
 
 /// The variables that a template sees, computed only if one is rendered.
 pub(crate) type Variables<'a> = &'a dyn Fn() -> minijinja::Value;
@@ -26,6 +29,7 @@ impl Template {
         if !text.contains("{{") && !text.contains("{%") {
             return Ok(Self::Literal(text));
         }
+        check_depth(&text)?;
         let environment = compile(text).map_err(|error| explain(&error))?;
         let template = environment.get_template(NAME).map_err(|it| explain(&it))?;
         let is_global = |name: &str| environment.globals().any(|(global, _)| global == name);
@@ -46,6 +50,22 @@ impl Template {
             Self::Jinja(environment) => environment.get_template(NAME)?.render(variables()),
         }
     }
+}
+
+fn check_depth(text: &str) -> Result<(), String> {
+    let from_openings = text.split("{{").flat_map(|it| it.split("{%")).skip(1);
+    let tags =
+        from_openings.map(|it| &it[..it.rfind("}}").max(it.rfind("%}")).unwrap_or(it.len())]);
+    if tags.clone().any(|tag| tag.len() > LONGEST_TAG) {
+        let problem = format!("a template tag has more than {LONGEST_TAG} bytes");
+        return Err(problem + "; split it with `{% set %}`");
+    }
+    if tags.filter(|tag| tag.contains("elif")).count() > MOST_BRANCHES {
+        return Err(format!(
+            "a template has more than {MOST_BRANCHES} `elif`; use several rules"
+        ));
+    }
+    Ok(())
 }
 
 fn compile(text: String) -> Rendered<Environment<'static>> {
@@ -138,6 +158,20 @@ mod tests {
             template.render(&|| context!(n => 1)).unwrap(),
             json!({ "n": 2, "text": "1 <1>\n", "gone": null })
         );
+    }
+
+    #[test]
+    fn no_chain_overflows_the_stack() {
+        let tag = |link: &str, links| format!("{{{{n{}}}}}", link.repeat(links));
+        for link in ["+1", ".a", "|e", "()", "[0]"] {
+            let longest = tag(link, (LONGEST_TAG - 1) / link.len());
+            Template::parse(longest + &"prose ".repeat(1000), &["n"]).unwrap();
+            let problem = Template::parse(tag(link, 100_000), &["n"]).unwrap_err();
+            assert!(problem.contains("more than"), "{problem}");
+        }
+        let branches = |count| format!("{{% if n %}}{}{{% endif %}}", "{% elif n %}".repeat(count));
+        Template::parse(branches(MOST_BRANCHES), &["n"]).unwrap();
+        assert!(Template::parse(branches(100_000), &["n"]).is_err());
     }
 
     #[test]
