@@ -88,7 +88,10 @@ impl Baseline {
             format_version: Option<u32>,
         }
         let text = files::read_text(path)?;
-        let mistake = |error: serde_json::Error| FileError::parse(path, None, &error.to_string());
+        let mistake = |error: serde_json::Error| match error.is_data() {
+            true => FileError::parse(path, None, &error.to_string()),
+            false => FileError::new(path, format_args!("it is not valid JSON: {error}")),
+        };
         let versioned: Versioned = serde_json::from_str(&text).map_err(mistake)?;
         files::check_version(path, versioned.format_version, FORMAT_VERSION)?;
         let mut baseline: Self = serde_json::from_str(&text).map_err(mistake)?;

@@ -50,6 +50,7 @@ impl Config {
             path: path.to_owned(),
             text: files::read_text(path)?,
         };
+        config.check_syntax()?;
         let Version { format_version } = config.parse()?;
         files::check_version(path, format_version, FORMAT_VERSION)?;
         config.check_keys()?;
@@ -71,9 +72,24 @@ impl Config {
 
     /// The line itself is not shown, since it may hold a credential.
     fn mistake(&self, span: Option<Range<usize>>, complaint: &str) -> FileError {
-        let before = span.and_then(|span| self.text.get(..span.start));
-        let line = before.map(|text| text.split('\n').count());
-        FileError::parse(&self.path, line, complaint)
+        FileError::parse(&self.path, span.map(|it| self.line_of(it)), complaint)
+    }
+
+    fn line_of(&self, span: Range<usize>) -> usize {
+        let before = self.text.bytes().take(span.start);
+        before.filter(|&byte| byte == b'\n').count() + 1
+    }
+
+    fn check_syntax(&self) -> Result<(), FileError> {
+        let Err(error) = toml::from_str::<IgnoredAny>(&self.text) else {
+            return Ok(());
+        };
+        let line = error
+            .span()
+            .and_then(|span| self.text.lines().nth(self.line_of(span) - 1));
+        let fix = usual_fix(line.unwrap_or_default());
+        let complaint = format!("it is not valid TOML: {}\n  fix: {fix}", error.message());
+        Err(self.mistake(error.span(), &complaint))
     }
 
     fn check_keys(&self) -> Result<(), FileError> {
@@ -86,6 +102,16 @@ impl Config {
         let fix = suggestion(key.get_ref(), known.keys().map(String::as_str));
         let complaint = format!("`{key}` is not an option of this file\n  fix: {fix}");
         Err(self.mistake(Some(key.span()), &complaint))
+    }
+}
+
+fn usual_fix(line: &str) -> &'static str {
+    if line.contains(['“', '”', '‘', '’', '\u{a0}']) {
+        "type this line's quotes and spaces again, as plain ones"
+    } else if line.contains('\\') {
+        "put text with a backslash, such as a Windows path, in single quotes"
+    } else {
+        "write each option once, as key = \"value\""
     }
 }
 

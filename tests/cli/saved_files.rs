@@ -17,7 +17,7 @@ fn utf16(text: &str) -> Vec<u8> {
 }
 
 #[test]
-fn windows_files_give_the_same_result() {
+fn line_endings_and_a_byte_order_mark_change_no_result() {
     let (project, agent) = (
         Project::new(),
         Agent::scripted(&(script("go away, please") + "policy: { signCard: true }")),
@@ -34,14 +34,17 @@ fn windows_files_give_the_same_result() {
          --baseline known.json --card 'my card.json' --card-key 'my key.json'",
         agent.url
     );
-    let reports = [str::to_owned, as_windows_saves].map(|save: fn(&str) -> String| {
-        files
-            .iter()
-            .for_each(|(name, text)| project.write(name, save(text)));
-        project.run(&line).exits(0).says("KNOWN team.greeting");
-        outcomes(&project.json("out/report.json"))
-    });
+    let with_lone_returns = |text: &str| text.replace('\n', "\r");
+    let reports =
+        [str::to_owned, as_windows_saves, with_lone_returns].map(|save: fn(&str) -> String| {
+            files
+                .iter()
+                .for_each(|(name, text)| project.write(name, save(text)));
+            project.run(&line).exits(0).says("KNOWN team.greeting");
+            outcomes(&project.json("out/report.json"))
+        });
     assert_eq!(reports[0], reports[1]);
+    assert_eq!(reports[0], reports[2]);
 }
 
 #[test]
@@ -75,12 +78,17 @@ fn a_newer_format_is_refused_as_such() {
 #[test]
 fn a_file_that_is_no_baseline_is_not_overwritten() {
     let project = Project::new();
-    for text in [r#"{ "name": "my-package" }"#, "<<<<<<< ours", "[1]"] {
+    for (text, cause) in [
+        (r#"{ "name": "my-package" }"#, "unknown field `name`"),
+        ("<<<<<<< ours", "not valid JSON"),
+        ("[1]", "invalid type"),
+    ] {
         project.write("other.json", text);
         project
             .run("--fixture --baseline other.json --update-baseline")
             .exits(2)
-            .says("other.json");
+            .says("other.json")
+            .says(cause);
         assert_eq!(project.read("other.json"), text);
     }
 }
