@@ -89,7 +89,10 @@ fn given(matches: &ArgMatches, secrets: &Secrets, file: &Path) -> Given {
             ArgAction::SetTrue if !matches.get_flag(id) => continue,
             ArgAction::SetTrue => setting(key, true),
             ArgAction::Append => setting(key, values),
-            _ => setting(key, values.remove(0)),
+            _ => match values[0].parse::<u32>() {
+                Ok(number) if takes(arg, "N") => setting(key, number),
+                _ => setting(key, values.remove(0)),
+            },
         };
         lines.insert(key.to_owned(), line);
     }
@@ -113,10 +116,15 @@ fn withheld(key: &str) -> String {
     format!("# Your --{key} may hold a secret, so it is not kept here. Give it as {variable}.")
 }
 
+/// Whether the help names this kind of value for an option.
+fn takes(arg: &Arg, kind: &str) -> bool {
+    let names = arg.get_value_names().unwrap_or_default();
+    names.iter().any(|it| it.split('|').any(|it| it == kind))
+}
+
 /// Paths in the file count from its folder, which may not be the current one.
 fn as_the_file_needs(arg: &Arg, value: &OsStr, file: &Path) -> String {
-    let names = arg.get_value_names();
-    let takes_file = names.is_some_and(|names| names[0].starts_with("FILE"));
+    let takes_file = takes(arg, "FILE");
     let is_elsewhere = file.components().count() > 1;
     match path::absolute(value) {
         Ok(path) if takes_file && is_elsewhere && path.is_file() => path.display().to_string(),

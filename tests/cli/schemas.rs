@@ -44,6 +44,15 @@ fn real_files_fit_them() {
     assert_valid("report", &project.json("report.json"));
     assert_valid("baseline", &project.json("known.json"));
     assert_valid("config", &toml::from_str(&sample("a2a-tck.toml")).unwrap());
+    let agent = Agent::answering(POLITE);
+    let options = "--jobs 3 --timeout 9 --rate 5 --binding rest --read-only";
+    project
+        .run(&format!("init --target {} {options}", agent.url))
+        .exits(0);
+    assert_valid(
+        "config",
+        &toml::from_str(&project.read("a2a-tck.toml")).unwrap(),
+    );
     let source = a2a_tck_schemas::yaml::Source {
         name: "team.yaml",
         text: &sample("team.yaml"),
