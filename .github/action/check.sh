@@ -3,7 +3,7 @@
 set -euo pipefail
 
 folder=$(mktemp -d "$RUNNER_TEMP/a2a-tck-run.XXXXXX")
-options=(--report "json=$folder/report.json")
+options=(--add-report "json=$folder/report.json")
 [[ -z $INPUT_TARGET ]] || options+=(--target "$INPUT_TARGET")
 [[ -z $INPUT_START ]] || options+=(--start "$INPUT_START")
 [[ -z $INPUT_BASELINE ]] || options+=(--baseline "$INPUT_BASELINE")

@@ -39,7 +39,7 @@ impl Conclusion {
     pub(super) fn publish(mut self, mut report: Report) -> Result<ExitCode, Failure> {
         let mut failures = Vec::from_iter(self.update_baseline(&mut report).err());
         let review = Review::new(&report, &self.policy);
-        for file in &self.options.report {
+        for file in self.options.files() {
             let text = review.render(file.format);
             match &file.path {
                 Some(path) => failures.extend(files::write_atomically(path, &text).err()),
@@ -56,7 +56,7 @@ impl Conclusion {
 
     /// What people and a CI runner read. It makes way for a report on standard output.
     fn show(&self, review: &Review) {
-        let show = match self.options.report.iter().any(|file| file.path.is_none()) {
+        let show = match self.options.files().any(|file| file.path.is_none()) {
             true => output::eprint,
             false => output::print,
         };
@@ -109,7 +109,7 @@ fn baseline(options: &ReportOptions) -> Result<Option<Baseline>, Failure> {
 }
 
 fn check_destinations(options: &ReportOptions) -> Result<(), Failure> {
-    let reports = options.report.iter().map(|file| file.path.as_deref());
+    let reports = options.files().map(|file| file.path.as_deref());
     let mut taken = BTreeSet::new();
     for path in reports.clone().chain(options.baseline.as_deref().map(Some)) {
         let place = path.map(|path| path.canonicalize().or_else(|_| path::absolute(path)));

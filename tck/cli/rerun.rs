@@ -9,8 +9,9 @@ use crate::{
 };
 
 /// Options that say what to do with results, and do not change them.
-const ABOUT_OUTPUT: [&str; 6] = [
+const ABOUT_OUTPUT: [&str; 7] = [
     "report",
+    "add_report",
     "update_baseline",
     "verbose",
     "trace",

@@ -34,6 +34,17 @@ fn a_flag_wins_over_the_environment_and_that_over_the_file() {
 }
 
 #[test]
+fn a_report_replaces_those_of_the_file_unless_it_is_added() {
+    let (project, agent) = (Project::new(), Agent::answering(POLITE));
+    project.write("a2a-tck.toml", "report = 'junit=ours.xml'");
+    for (flag, keeps) in [("report", false), ("add-report", true)] {
+        project.check(&agent, &format!("--{flag} json={flag}.json"));
+        assert_eq!(project.json(&format!("{flag}.json"))["verdict"], "passed");
+        assert_eq!(project.path("ours.xml").exists(), keeps);
+    }
+}
+
+#[test]
 fn a_mistake_names_its_line_and_a_fix() {
     let project = Project::new();
     let mistakes = [
@@ -46,6 +57,8 @@ fn a_mistake_names_its_line_and_a_fix() {
             "did you mean `text`?",
         ),
         ("bearer = 'hunter2", "string"),
+        ("bearer = “hunter2”", "as plain ones"),
+        (r#"baseline = "C:\users\known.json""#, "single quotes"),
     ];
     for (line, fix) in mistakes {
         project.write("a2a-tck.toml", format!("# ours\n{line}\n"));

@@ -32,6 +32,12 @@ def test_a_correct_agent_passes_and_leaves_a_report(tmp_path, fixture_url):
     assert json.loads(Path(outputs(tmp_path)["report"]).read_text())["results"]
 
 
+def test_the_reports_of_the_configuration_are_written_too(tmp_path, fixture_url):
+    (tmp_path / "a2a-tck.toml").write_text('only = "card"\nreport = "junit=ours.xml"')
+    assert run_action(tmp_path, TARGET=fixture_url).returncode == 0
+    assert (tmp_path / "ours.xml").exists()
+
+
 def test_a_fault_fails_the_step_with_an_annotation_and_a_summary(tmp_path):
     arguments = "--fixture --only cancel\n--fault cancel-finished-task-succeeds"
     step = run_action(tmp_path, ARGS=arguments)

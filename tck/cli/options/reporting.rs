@@ -35,6 +35,10 @@ pub(crate) struct ReportOptions {
     #[serde(deserialize_with = "many")]
     #[schemars(with = "Vec<String>", skip_serializing)]
     pub report: Vec<ReportFile>,
+    /// The same, without setting aside the reports that the file names
+    #[arg(long, value_name = "KIND=PATH", value_parser = ReportFile::parse)]
+    #[serde(skip)]
+    pub add_report: Vec<ReportFile>,
     /// List every check
     #[arg(long, short, value_parser = FalseyValueParser::new())]
     pub verbose: bool,
@@ -44,6 +48,10 @@ pub(crate) struct ReportOptions {
 }
 
 impl ReportOptions {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &ReportFile> + Clone {
+        self.report.iter().chain(&self.add_report)
+    }
+
     pub(crate) fn baseline_to_write(&self) -> Option<&Path> {
         self.baseline.as_deref().filter(|_| self.update_baseline)
     }
