@@ -1,18 +1,4 @@
 //! The suite inside `cargo test` or `cargo nextest`: each scenario on each binding is one test.
-//!
-//! Give the test target `harness = false` in `Cargo.toml`, and this `main`:
-//!
-//! ```no_run
-//! use a2a_tck::{Settings, Harness};
-//!
-//! fn main() -> std::process::ExitCode {
-//!     Harness::new(|| async {
-//!         // Start the agent here, and return whatever keeps it running in place of `()`.
-//!         ((), Settings::new("http://127.0.0.1:9999".parse().unwrap()))
-//!     })
-//!     .run()
-//! }
-//! ```
 
 use std::{
     any::Any,
@@ -30,10 +16,29 @@ use crate::{
     report::{Policy, ScenarioResult, Weight, account, printable},
 };
 
+/// Compiles the examples of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
+
 type Agent = Box<dyn Any + Send>;
 type Start = Box<dyn Fn() -> BoxFuture<'static, (Agent, Settings)> + Send + Sync>;
 
 /// Turns a suite into tests. Listing them needs no agent; the first that runs starts it.
+///
+/// Give the test target `harness = false` in `Cargo.toml`, and this `main`:
+///
+/// ```no_run
+/// use a2a_tck::{Settings, Harness};
+///
+/// fn main() -> std::process::ExitCode {
+///     Harness::new(|| async {
+///         // Start the agent here, and return whatever keeps it running in place of `()`.
+///         ((), Settings::new("http://127.0.0.1:9999".parse().unwrap()))
+///     })
+///     .run()
+/// }
+/// ```
 pub struct Harness {
     start: Start,
     suite: Option<Arc<Suite>>,
