@@ -39,12 +39,8 @@ impl Log {
         Self { queue, skipped }
     }
 
-    pub(crate) fn write(&self, entry: &Arc<Entry>) {
-        if self
-            .queue
-            .try_send(Job::Write(Arc::downgrade(entry)))
-            .is_err()
-        {
+    pub(crate) fn write(&self, entry: Weak<Entry>) {
+        if self.queue.try_send(Job::Write(entry)).is_err() {
             self.skipped.fetch_add(1, Ordering::Relaxed);
         }
     }

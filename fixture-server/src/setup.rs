@@ -36,7 +36,7 @@ pub struct Urls {
 }
 
 /// The place that the server gives an agent.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Site {
     /// Empty for the root, and otherwise with no closing slash.
     pub path: String,

@@ -64,16 +64,17 @@ impl Journal {
             body_start,
             outcome: Mutex::default(),
         });
+        let note = Note::new(Arc::downgrade(&entry), log.cloned());
         let pages = &mut *self.0.lock();
         pages.bytes += entry.bytes.len();
-        pages.entries.push_back(entry.clone());
+        pages.entries.push_back(entry);
         while (pages.entries.len() > limits::JOURNAL_ENTRIES || pages.bytes > limits::JOURNAL_BYTES)
             && let Some(oldest) = pages.entries.pop_front()
         {
             pages.bytes -= oldest.bytes.len();
             pages.dropped += 1;
         }
-        Note::new(entry, log.cloned())
+        note
     }
 
     /// The requests whose sequence number is greater than `after`.
@@ -168,5 +169,28 @@ impl Entry {
             body: Ok(body),
         };
         Route::of(arrival, &self.setup)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{script::Script, setup::Site};
+
+    #[test]
+    fn a_call_that_goes_on_does_not_keep_what_the_journal_has_dropped() {
+        let setup = Arc::new(Setup::new(&[&Script::standard()], &Site::default(), 0, 0));
+        let arrival = Arrival {
+            on_grpc_port: false,
+            method: Method::POST,
+            uri: Default::default(),
+            headers: HeaderMap::new(),
+            body: Ok(vec![0; limits::JOURNAL_BYTES / 2].into()),
+        };
+        let journal = Journal::default();
+        let _open = journal.note(1, &setup, &arrival, None);
+        let first = Arc::downgrade(&journal.0.lock().entries[0]);
+        journal.note(2, &setup, &arrival, None);
+        assert!(first.upgrade().is_none());
     }
 }

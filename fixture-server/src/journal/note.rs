@@ -1,12 +1,12 @@
 //! Filling in what came of a request.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use a2a_tck_schemas::model::stream_response::Payload;
 use futures_util::{StreamExt, stream};
 use http::StatusCode;
 
-use super::{End, Entry};
+use super::{End, Entry, Outcome};
 use crate::{
     failure::Failure,
     log::Log,
@@ -19,12 +19,13 @@ pub(crate) struct Note(Arc<Watch>);
 
 /// Dropped when nothing more will be sent.
 struct Watch {
-    entry: Arc<Entry>,
+    /// Weak, so that a long call keeps no body alive that the journal has dropped.
+    entry: Weak<Entry>,
     log: Option<Log>,
 }
 
 impl Note {
-    pub(super) fn new(entry: Arc<Entry>, log: Option<Log>) -> Self {
+    pub(super) fn new(entry: Weak<Entry>, log: Option<Log>) -> Self {
         Self(Arc::new(Watch { entry, log }))
     }
 
@@ -32,12 +33,12 @@ impl Note {
     pub(crate) fn observe(&self, answer: Result<Answer, Failure>) -> Result<Answer, Failure> {
         match answer {
             Ok(Answer::Stream(events)) => {
-                self.0.entry.outcome.lock().events = Some(0);
+                self.0.update(|outcome| outcome.events = Some(0));
                 let (note, ending) = (self.clone(), self.clone());
                 let events =
                     events.inspect(move |event| note.see(event.as_ref().map(|it| &it.body)));
                 let end = stream::poll_fn(move |_| {
-                    ending.0.entry.outcome.lock().end = End::Complete;
+                    ending.0.update(|outcome| outcome.end = End::Complete);
                     None.into()
                 });
                 return Ok(Answer::Stream(events.chain(end).boxed()));
@@ -49,46 +50,61 @@ impl Note {
     }
 
     pub(crate) fn see(&self, answer: Result<&Reply, &Failure>) {
-        let outcome = &mut *self.0.entry.outcome.lock();
-        let reply = match answer {
-            Ok(reply) => reply,
+        self.0.update(|outcome| match answer {
+            Ok(reply) => outcome.show(reply),
             Err(failure) => {
                 outcome.error = Some(failure.name().to_owned());
                 outcome.message = Some(failure.message.clone());
                 outcome.end = End::Complete;
-                return;
             }
-        };
-        outcome.events = outcome.events.map(|count| count + 1);
-        if let Some(task) = reply.task() {
-            outcome.task_id = Some(task.id.clone());
-            outcome.context_id = Some(task.context_id.clone());
-            outcome.state = Some(task.state().as_str_name());
-        } else if let Reply::Event(event) = reply
-            && let Some(Payload::StatusUpdate(update)) = &event.payload
-        {
-            outcome.state = update.status.as_ref().map(|it| it.state().as_str_name());
-        }
+        });
     }
 
     pub(crate) fn answered(&self, status: StatusCode) {
-        let mut outcome = self.0.entry.outcome.lock();
-        outcome.status = Some(status.as_u16());
-        if outcome.events.is_none() || status == StatusCode::NO_CONTENT {
-            outcome.end = End::Complete;
+        self.0.update(|outcome| {
+            outcome.status = Some(status.as_u16());
+            if outcome.events.is_none() || status == StatusCode::NO_CONTENT {
+                outcome.end = End::Complete;
+            }
+        });
+    }
+}
+
+impl Outcome {
+    fn show(&mut self, reply: &Reply) {
+        /// A client chooses its context's id, and a later call of a few bytes can show it.
+        const LONGEST_ID: usize = 1024;
+        self.events = self.events.map(|count| count + 1);
+        if let Some(task) = reply.task() {
+            let context = &task.context_id;
+            self.task_id = Some(task.id.clone());
+            self.context_id = Some(context[..context.floor_char_boundary(LONGEST_ID)].to_owned());
+            self.state = Some(task.state().as_str_name());
+        } else if let Reply::Event(event) = reply
+            && let Some(Payload::StatusUpdate(update)) = &event.payload
+        {
+            self.state = update.status.as_ref().map(|it| it.state().as_str_name());
+        }
+    }
+}
+
+impl Watch {
+    fn update(&self, change: impl FnOnce(&mut Outcome)) {
+        if let Some(entry) = self.entry.upgrade() {
+            change(&mut entry.outcome.lock());
         }
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let mut outcome = self.entry.outcome.lock();
-        if outcome.end == End::Open || outcome.status.is_none() {
-            outcome.end = End::Disconnected;
-        }
-        drop(outcome);
+        self.update(|outcome| {
+            if outcome.end == End::Open || outcome.status.is_none() {
+                outcome.end = End::Disconnected;
+            }
+        });
         if let Some(log) = &self.log {
-            log.write(&self.entry);
+            log.write(self.entry.clone());
         }
     }
 }

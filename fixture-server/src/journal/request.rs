@@ -68,7 +68,7 @@ pub struct Outcome {
     pub message: Option<String>,
     /// The task that the answer showed.
     pub task_id: Option<String>,
-    /// That task's context.
+    /// That task's context, up to its first 1,024 bytes.
     pub context_id: Option<String>,
     /// The last state that the answer showed, such as `TASK_STATE_COMPLETED`.
     pub state: Option<&'static str>,
