@@ -204,7 +204,7 @@ components:
         error: { type: [string, "null"], examples: [TaskNotFound, UNAUTHENTICATED] }
         message: { type: [string, "null"] }
         taskId: { type: [string, "null"] }
-        contextId: { type: [string, "null"] }
+        contextId: { type: [string, "null"], description: Null if it has more than 1024 bytes }
         state: { type: [string, "null"], description: The last task state that the answer showed }
         events: { type: [integer, "null"], description: How many events a stream has sent }
         end: { enum: [open, complete, disconnected] }

@@ -78,7 +78,7 @@ impl Outcome {
         if let Some(task) = reply.task() {
             let context = &task.context_id;
             self.task_id = Some(task.id.clone());
-            self.context_id = Some(context[..context.floor_char_boundary(LONGEST_ID)].to_owned());
+            self.context_id = (context.len() <= LONGEST_ID).then(|| context.clone());
             self.state = Some(task.state().as_str_name());
         } else if let Reply::Event(event) = reply
             && let Some(Payload::StatusUpdate(update)) = &event.payload

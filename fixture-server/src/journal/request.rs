@@ -68,7 +68,7 @@ pub struct Outcome {
     pub message: Option<String>,
     /// The task that the answer showed.
     pub task_id: Option<String>,
-    /// That task's context, up to its first 1,024 bytes.
+    /// That task's context, unless its id has more than 1,024 bytes.
     pub context_id: Option<String>,
     /// The last state that the answer showed, such as `TASK_STATE_COMPLETED`.
     pub state: Option<&'static str>,
