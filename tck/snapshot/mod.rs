@@ -149,23 +149,17 @@ impl Recorder {
         played: &Played,
         recording: &mut Recording,
     ) {
+        if let Some(Halt::Error(trouble)) = &played.halt {
+            let Trouble { message, fix } = run.shown_trouble(trouble);
+            let trouble = Trouble::new(format!("{}: {message}", case.binding), fix);
+            return recording.troubles.push(trouble);
+        }
         let heading = Heading::of(case, session, self.options());
-        match &played.halt {
-            Some(Halt::Error(trouble)) => {
-                let Trouble { message, fix } = run.shown_trouble(trouble);
-                let trouble = Trouble::new(format!("{}: {message}", case.binding), fix);
-                recording.troubles.push(trouble);
-            }
-            Some(Halt::Skip {
-                kind: SkipKind::NotExercised,
-                ..
-            }) if session.settings().read_only => drop(recording.left_out.insert(heading.path())),
-            _ => {
-                let body = Renderer::new(self, session, &run.secrets, &played.transcript).text();
-                if !body.is_empty() {
-                    recording.snapshots.push(Snapshot { heading, body });
-                }
-            }
+        let body = Renderer::new(self, session, &run.secrets, &played.transcript).text();
+        if is_held_back(played, session.settings(), body.is_empty()) {
+            recording.left_out.insert(heading.path());
+        } else if !body.is_empty() {
+            recording.snapshots.push(Snapshot { heading, body });
         }
     }
 
@@ -174,5 +168,18 @@ impl Recorder {
         let redactions = self.redactions.iter().map(|it| format!("--redact {it}"));
         let shape = self.shape.then(|| "--shape".to_owned());
         Vec::from_iter(redactions.chain(shape).collect::<BTreeSet<_>>())
+    }
+}
+
+/// Whether the run's own settings stopped a scenario, such as one that needs a second caller. That
+/// says nothing of the agent.
+fn is_held_back(played: &Played, settings: &Settings, made_no_call: bool) -> bool {
+    match &played.halt {
+        Some(Halt::Skip {
+            kind: SkipKind::NotExercised,
+            needs_mapping,
+            ..
+        }) => settings.read_only || (made_no_call && needs_mapping.is_none()),
+        _ => false,
     }
 }

@@ -247,6 +247,20 @@ fn an_incomplete_run_neither_overwrites_nor_deletes() {
 }
 
 #[test]
+fn what_the_run_lacks_the_means_for_is_neither_gone_nor_deleted() {
+    let (project, agent) = (Project::new(), Agent::start(Fixture::builder()));
+    project.write("own.yaml", format!("requires: [outsider]\n{GET_UNKNOWN}"));
+    let only = "--scenarios own.yaml --only own,wire/send --binding rest";
+    let with_outsider = format!("{only} --outsider-bearer {}", credentials::OUTSIDER_TOKEN);
+    snapshot(&project, &agent, &format!("{with_outsider} --update")).says("2 snapshots");
+    snapshot(&project, &agent, only).exits(0).says("1 snapshot");
+    snapshot(&project, &agent, &format!("{only} --update")).exits(0);
+    snapshot(&project, &agent, &with_outsider)
+        .exits(0)
+        .says("2 same");
+}
+
+#[test]
 fn what_the_agent_no_longer_does_is_a_change() {
     let project = recorded(&Agent::start(Fixture::builder()), "");
     project.write("snapshots/wire/notes.md", "mine");
