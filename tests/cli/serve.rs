@@ -38,7 +38,8 @@ impl Served {
             .as_str()
             .unwrap()
             .trim_start_matches("http://");
-        let body = json!({ "message": { "messageId": "m", "role": "ROLE_USER", "parts": [{ "text": text }] } });
+        let message = json!({ "messageId": "m", "role": "ROLE_USER", "parts": [{ "text": text }] });
+        let body = json!({ "message": message });
         let (body, mut socket) = (body.to_string(), TcpStream::connect(address).unwrap());
         let head = "POST /rest/message:stream?A2A-Version=1.0 HTTP/1.0";
         write!(
