@@ -63,6 +63,15 @@ pub(crate) fn has_message(task: &Value, message_id: &str) -> bool {
         .any(|message| message["messageId"] == message_id)
 }
 
+/// Adds the text of one part to that of the part before it, if both have text.
+pub(crate) fn join_text(last: &mut Value, part: &Value) -> bool {
+    match (last.get_mut("text"), part["text"].as_str()) {
+        (Some(Value::String(text)), Some(more)) => text.push_str(more),
+        _ => return false,
+    }
+    true
+}
+
 /// The member of a `StreamResponse` or a `SendMessageResponse`.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Event<'v> {
@@ -177,12 +186,8 @@ impl Replica {
 /// Far into a token-by-token stream, text joins the part before it, to bound the memory.
 fn push_part(parts: &mut Vec<Value>, part: &Value) {
     const KEPT_APART: usize = 1000;
-    let is_long = parts.len() >= KEPT_APART;
-    match (
-        parts.last_mut().and_then(|last| last.get_mut("text")),
-        part["text"].as_str(),
-    ) {
-        (Some(Value::String(text)), Some(more)) if is_long => text.push_str(more),
-        _ => parts.push(part.clone()),
+    let last = parts.get_mut(KEPT_APART - 1..).and_then(<[_]>::last_mut);
+    if !last.is_some_and(|last| join_text(last, part)) {
+        parts.push(part.clone());
     }
 }

@@ -38,15 +38,6 @@ impl Transcript {
         self.entries.len() - 1
     }
 
-    /// Adds another transcript's exchanges, and gives their indexes here.
-    pub(crate) fn extend(&mut self, other: &Self) -> Vec<usize> {
-        other
-            .entries
-            .iter()
-            .map(|(exchange, role)| self.add(exchange.clone(), *role))
-            .collect()
-    }
-
     pub(crate) fn supersede(&mut self, index: usize) {
         self.entries[index].1 = Role::Superseded;
     }
@@ -67,11 +58,20 @@ impl Transcript {
             .map(|(index, (exchange, role))| (index, &**exchange, *role))
     }
 
+    pub(crate) fn into_entries(self) -> impl Iterator<Item = (Arc<Exchange>, Role)> {
+        self.entries.into_iter()
+    }
+
     /// The exchanges whose content is judged, with their indexes.
     pub(crate) fn judged(&self) -> impl Iterator<Item = (usize, &Exchange)> + Clone {
         self.entries()
             .filter(|(.., role)| *role == Role::Judged)
             .map(|(index, exchange, _)| (index, exchange))
+    }
+
+    /// The latest exchange whose content is judged, with its index.
+    pub(crate) fn latest(&self) -> Option<(usize, &Exchange)> {
+        self.judged().last()
     }
 
     /// Counts a task as the scenario's own before its exchange has ended.

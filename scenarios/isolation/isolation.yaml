@@ -30,7 +30,7 @@ requires: [outsider]
 steps:
   - { given: task, as: mine }
   - call: ListTasks
-    params: { pageSize: 100 }
+    params: { pageSize: 100, historyLength: 0 }
     caller: outsider
     skip-on: AnyError
     expect: &hidden { rule: isolation.list, that: { path: "$.tasks[*].id", excludes: "${mine.id}" } }

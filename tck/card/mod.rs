@@ -3,6 +3,8 @@
 mod keys;
 pub(crate) mod signature;
 
+use std::sync::Arc;
+
 use a2a_tck_schemas::PROTOCOL_VERSION;
 use serde_json::Value;
 
@@ -11,7 +13,7 @@ use crate::{json::items, task::field};
 
 /// A card's JSON, which may be wrong in any way.
 #[derive(Debug, Clone)]
-pub(crate) struct Card(pub Value);
+pub(crate) struct Card(pub Arc<Value>);
 
 impl Card {
     /// Whether this JSON is meant as a card of any version.

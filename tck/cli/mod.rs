@@ -112,7 +112,11 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode, Failure> {
 }
 
 fn block_on(work: impl Future<Output = Result<ExitCode, Failure>>) -> Result<ExitCode, Failure> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    // The work is mostly waiting, and each further thread would keep memory of its own.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(work);
     // A name lookup that hangs must not hold the process after its report.
     runtime.shutdown_background();

@@ -143,5 +143,5 @@ fn judge_rest(request: &Request, docket: &mut Docket) {
 }
 
 fn label(request: &Request) -> String {
-    exchange::media_type(&request.headers).unwrap_or_else(|| "no Content-Type".to_owned())
+    exchange::media_type(Some(&request.headers))
 }

@@ -75,7 +75,7 @@ impl Site {
             .and_then(Exchange::result)
             .filter(|it| Card::resembles(it));
         Self {
-            card: Arc::new(Card(served.cloned().unwrap_or_else(|| agent.card()))),
+            card: Arc::new(Card(served.cloned().unwrap_or_else(|| agent.card()).into())),
             grpc: urls
                 .grpc
                 .and_then(|it| parse_address(Transport::Grpc, &it, &http)),

@@ -30,13 +30,38 @@ pub(super) struct Found {
 }
 
 impl Found {
-    fn of(exchange: &Exchange) -> Option<Self> {
+    fn of(exchange: &Arc<Exchange>) -> Option<Self> {
         let card = exchange.result().filter(|json| Card::resembles(json))?;
         Some(Self {
-            card: Card(card.clone()),
-            exchange: Arc::new(exchange.clone()),
+            card: Card(card.clone().into()),
+            exchange: exchange.clone(),
             at_old_path: false,
         })
+    }
+
+    /// A card at the host's root is the target's only if it names an interface there.
+    fn if_it_serves(self, target: &Url) -> Result<Self, Trouble> {
+        let is_there = |url: Url| {
+            under(&url, "/")
+                .path()
+                .starts_with(under(target, "/").path())
+        };
+        let urls = self
+            .card
+            .interfaces()
+            .iter()
+            .filter_map(|it| field(it, "url"));
+        if urls.flat_map(Url::parse).any(is_there) {
+            return Ok(self);
+        }
+        let origin = target.origin().ascii_serialization();
+        Err(Trouble::new(
+            format!(
+                "there is no agent card under {target}, \
+                 and the one at the host's root names no interface there"
+            ),
+            format!("check the path, or test that agent with --target {origin}"),
+        ))
     }
 }
 
@@ -48,11 +73,8 @@ pub(super) async fn find(network: &Network) -> Result<Result<Found, Trouble>, Se
         None => Some(target)
             .filter(|url| url.path().ends_with(".json") || url.path().contains("/.well-known/")),
     };
-    let first = fetch(
-        network,
-        exact.cloned().unwrap_or_else(|| under(target, CARD_PATH)),
-    )
-    .await?;
+    let url = exact.cloned().unwrap_or_else(|| under(target, CARD_PATH));
+    let first = Arc::new(fetch(network, url).await?);
     if let Some(found) = Found::of(&first) {
         return Ok(Ok(found));
     }
@@ -75,7 +97,7 @@ fn under(base: &Url, path: &str) -> Url {
 /// The target may be the card itself, or an interface of the agent at the host's root.
 async fn look_around(network: &Network) -> Result<Option<Result<Found, Trouble>>, SettingsError> {
     let target = &network.settings.target;
-    let look = async |url| Ok::<_, SettingsError>(Found::of(&fetch(network, url).await?));
+    let look = async |url| Ok::<_, SettingsError>(Found::of(&fetch(network, url).await?.into()));
     if let Some(found) = look(under(target, OLD_CARD_PATH)).await? {
         return Ok(Some(Ok(Found {
             at_old_path: true,
@@ -90,16 +112,7 @@ async fn look_around(network: &Network) -> Result<Option<Result<Found, Trouble>>
     }
     let mut root = target.clone();
     root.set_path(CARD_PATH);
-    Ok(look(root).await?.map(|found| {
-        let mut urls = found.card.interfaces().iter().filter_map(|it| Url::parse(field(it, "url")?).ok());
-        if urls.any(|url| under(&url, "/").path().starts_with(under(target, "/").path())) {
-            return Ok(found);
-        }
-        Err(Trouble::new(
-            format!("there is no agent card under {target}, and the one at the host's root names no interface there"),
-            format!("check the path, or test that agent with --target {}", target.origin().ascii_serialization()),
-        ))
-    }))
+    Ok(look(root).await?.map(|found| found.if_it_serves(target)))
 }
 
 fn diagnose(exchange: &Exchange) -> Trouble {
@@ -111,7 +124,7 @@ fn diagnose(exchange: &Exchange) -> Trouble {
         return no_card(&trouble.message, &trouble.fix);
     }
     let status = exchange.status().map_or(0, |it| it.as_u16());
-    if exchange.media_type().is_some_and(|it| it == "text/html") && !(300..400).contains(&status) {
+    if exchange.media_type() == "text/html" && !(300..400).contains(&status) {
         let fix = format!(
             "{CHECK}; a web front end or a login page may be answering in the agent's place"
         );
@@ -120,7 +133,7 @@ fn diagnose(exchange: &Exchange) -> Trouble {
             &fix,
         );
     }
-    match exchange.reply.as_ref().map(|it| &it.payload) {
+    match exchange.payload() {
         Some(Payload::Error(error)) if (300..400).contains(&status) => {
             let leaves = exchange.header("location").and_then(|it| url.join(it).ok());
             match leaves.filter(|next| {
@@ -170,6 +183,6 @@ fn read(path: &Path, target: &Url) -> Result<Found, SettingsError> {
         wire::request(Binding::Card, Method::GET, url, None),
     );
     exchange.reply = Some(Payload::Result(json).into());
-    Found::of(&exchange)
+    Found::of(&exchange.into())
         .ok_or_else(|| unusable(&"it has no `supportedInterfaces`, `capabilities` or `skills`"))
 }

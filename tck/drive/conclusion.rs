@@ -1,40 +1,25 @@
-//! Decides what a reply means for its step. Before a mismatch counts, the innocent explanations
-//! are ruled out: a task that finished meanwhile, one that was purged, and a store that lags.
+//! Decides what a reply means for its step.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
-use a2a_tck_schemas::{ErrorKind, Operation};
-use serde_json::{Value, json};
+use a2a_tck_schemas::ErrorKind;
+use serde_json::Value;
 use tokio::time::sleep;
 
 use super::{
     given::check_situation,
     player::Player,
-    polling::{LAG_PAUSES, PURGED, is_not_found, may_be_passing},
+    polling::{LAG_PAUSES, may_be_passing},
     view,
-    watch::Goal,
 };
 use crate::{
     Caller,
-    exchange::{End, ErrorClass, Exchange, WireError},
+    exchange::{End, ErrorClass, Exchange},
     halt::Halt,
-    json::items,
-    judge::{Breaches, Docket, expectation},
-    secrets::MASK,
-    suite::{
-        Action, Pace, Step,
-        template::{self, Variables},
-    },
-    task::{self, Phase, field},
+    judge::{Breaches, Docket, Facts, expectation},
+    suite::{Action, Pace, Step, template, template::Variables},
     trouble::Trouble,
 };
-
-/// A list that one scenario made never needs more.
-const MOST_PAGES: usize = 50;
-
-fn refusal(exchange: &Exchange, error: &WireError) -> String {
-    format!("the agent refused {} with {error}", exchange.name())
-}
 
 /// Compares a reply with a step's expectations.
 pub(super) fn compare(
@@ -60,7 +45,7 @@ pub(super) fn compare(
         let is_ruled_out =
             error.kind.is_some() && step.expectations.iter().any(|it| is_among(&it.except));
         if is_among(&step.skip_on) && !is_ruled_out {
-            return Err(Halt::not_exercised(refusal(exchange, &error)));
+            return Err(Halt::not_exercised(view::refused(exchange, &error)));
         }
         // On the card, a status such as 304 is what a scenario asks about.
         let is_expected = step.expectations.iter().any(|it| is_among(&it.error))
@@ -71,14 +56,14 @@ pub(super) fn compare(
         }
         expectation::judge_error(&step.expectations, exchange, &error, docket);
     }
-    let subject = expectation::Subject {
+    let facts = Facts {
         result,
         exchange: Some(exchange),
         variables,
     };
     Ok(expectation::judge_result(
         &step.expectations,
-        &subject,
+        &facts,
         docket,
     )?)
 }
@@ -101,16 +86,14 @@ impl Player<'_> {
         let mut unexplained = Vec::new();
         loop {
             let (later_pages, result) = self.read(step, index).await?;
+            let result = result.map(Arc::new);
             let exchange = self.talk.transcript.get(index).clone();
             self.variables
                 .set(template::REQUEST, exchange.request.params.clone());
             if let Some(name) = &step.name {
-                let error = exchange.refusal().map(|it| {
-                    let description = refusal(&exchange, &it);
-                    json!({ "error": { "name": it.kind, "code": it.code, "message": it.message, "description": description } })
-                });
+                let error = || view::of_refusal(&exchange).map(Arc::new);
                 self.variables
-                    .set(name, result.clone().or(error).unwrap_or_default());
+                    .set(name, result.clone().or_else(error).unwrap_or_default());
             }
             if let Some(result) = &result {
                 self.check_behaviour(step, result)?;
@@ -119,7 +102,7 @@ impl Player<'_> {
             compare(
                 step,
                 &exchange,
-                result.as_ref(),
+                result.as_deref(),
                 &self.variables,
                 &mut mismatches.on(index),
             )?;
@@ -159,73 +142,17 @@ impl Player<'_> {
         index: usize,
     ) -> Result<(Vec<usize>, Option<Value>), Halt> {
         let first = self.talk.transcript.get(index).clone();
-        let is_read_further = step.name.is_some()
-            || step
-                .call()
-                .is_some_and(|it| it.all_pages || it.behaviour.is_some())
-            || step
-                .expectations
-                .iter()
-                .any(|it| !it.that.is_empty() || !it.error.is_empty());
         // A large reply is not copied for nothing.
-        let result = is_read_further
-            .then(|| view::of(&first, &self.talk.transcript))
-            .flatten();
-        let (Some(call), Some(page)) = (step.call().filter(|it| it.all_pages), &result) else {
-            return Ok((Vec::new(), result));
-        };
-        let (mut indexes, mut pages, mut tokens) = (Vec::new(), vec![page.clone()], HashSet::new());
-        while let Some(token) = pages
-            .last()
-            .and_then(|page| field(page, "nextPageToken"))
-            .filter(|it| tokens.insert(it.to_string()))
-        {
-            if pages.len() == MOST_PAGES {
-                if pages
-                    .iter()
-                    .flat_map(|page| items(&page["tasks"]))
-                    .any(|it| it["id"] == MASK)
-                {
-                    return Err(Halt::not_exercised(
-                        "the list is long with other people's tasks",
-                    ));
-                }
-                let message = format!(
-                    "{} gave more than {MOST_PAGES} pages of a short list",
-                    call.operation
-                );
-                return Err(
-                    Trouble::new(message, "end the last page with an empty nextPageToken").into(),
-                );
+        let result = step
+            .reads_result()
+            .then(|| view::of(&first, &self.talk.transcript));
+        match result.flatten() {
+            Some(page) if step.call().is_some_and(|it| it.all_pages) => {
+                let (indexes, pages) = self.page_on(step, &first, page).await?;
+                Ok((indexes, Some(view::of_pages(pages))))
             }
-            let (link, mut params) = (self.talk.link.clone(), first.request.params.clone());
-            params["pageToken"] = token.into();
-            let index = self
-                .talk
-                .exchange(
-                    &link,
-                    link.call(call.operation, params, call.sending.caller)?,
-                    Goal::End,
-                )
-                .await?;
-            indexes.push(index);
-            let next = self.talk.transcript.get(index).clone();
-            match view::of(&next, &self.talk.transcript) {
-                Some(page) => pages.push(page),
-                None => {
-                    self.check_premises(step, &next).await?;
-                    compare(
-                        step,
-                        &next,
-                        None,
-                        &self.variables,
-                        &mut self.talk.breaches.on(index),
-                    )?;
-                    return Err(Halt::not_exercised("a later page could not be read"));
-                }
-            }
+            result => Ok((Vec::new(), result)),
         }
-        Ok((indexes, Some(view::of_pages(pages))))
     }
 
     /// What is expected of a behaviour's answer counts only if the agent did behave so.
@@ -244,94 +171,6 @@ impl Player<'_> {
             return Ok(());
         }
         check_situation(behaviour, result)
-    }
-
-    fn may_lag(&self, exchange: &Exchange) -> bool {
-        let transcript = &self.talk.transcript;
-        let reads_own = |operation| match exchange.request.task_id(operation) {
-            Some(id) => transcript.owns(id),
-            None => operation == Operation::ListTasks && transcript.own_tasks().next().is_some(),
-        };
-        !exchange.request.invalid
-            && exchange.request.caller == Caller::Main
-            && exchange
-                .operation()
-                .is_some_and(|it| it.is_read() && reads_own(it))
-    }
-
-    /// Skips the scenario if a task has moved on. `false` if it is gone, as a purged one would be.
-    async fn is_still_live(&mut self, name: &str, mismatch: &Exchange) -> Result<bool, Halt> {
-        let known = self.variables.get(name);
-        let known = known.get("task").unwrap_or(known);
-        let (id, was) = (
-            task::id(known).unwrap_or_default().to_owned(),
-            Phase::of(known),
-        );
-        let is_held = self.held_tasks.contains(&id);
-        // A finished task answers just so, and the store may not show it finished yet.
-        let looks_finished = !is_held
-            && mismatch
-                .refusal()
-                .is_some_and(|it| it.kind == Some(ErrorKind::UnsupportedOperation));
-        let mut pauses = LAG_PAUSES.into_iter().filter(|_| looks_finished);
-        loop {
-            let read = self
-                .talk
-                .aside(Operation::GetTask, json!({ "id": id }), Caller::Main)
-                .await;
-            let stored = read.as_ref().and_then(|it| it.result());
-            // A cancel that ended the task itself did reach it in time.
-            if mismatch.is(Operation::CancelTask)
-                && stored.is_some_and(|it| task::state(it) == "TASK_STATE_CANCELED")
-            {
-                return Ok(true);
-            }
-            let now = stored.map(Phase::of);
-            if now == Some(Phase::Terminal)
-                || (now == Some(Phase::Interrupted) && was == Phase::Active)
-            {
-                return Err(Halt::needs_mapping(
-                    "working",
-                    "the task settled before the check could be made".to_owned(),
-                ));
-            }
-            let Some(pause) = pauses.next() else {
-                return Ok(is_held || !read.is_some_and(|it| is_not_found(&it)));
-            };
-            self.head_start = None;
-            sleep(pause).await;
-        }
-    }
-
-    async fn check_premises(&mut self, step: &Step, exchange: &Exchange) -> Result<(), Halt> {
-        let about = exchange
-            .operation()
-            .and_then(|it| exchange.request.task_id(it));
-        let is_malformed = exchange
-            .refusal()
-            .is_some_and(|it| it.class == ErrorClass::InvalidParams);
-        if is_malformed && about.is_some() && about == self.guessed_id.as_deref() {
-            return Err(Halt::not_exercised(
-                "the agent takes the kit's made-up task id for a malformed one",
-            ));
-        }
-        if let Some(name) = &step.while_live
-            && self.is_still_live(name, exchange).await?
-        {
-            return Ok(());
-        }
-        let unknown = self.variables.get(template::UNKNOWN);
-        let own = self.talk.transcript.own_tasks().filter(|id| unknown != id);
-        let needed: Vec<String> = own
-            .filter(|id| about == Some(id) || exchange.is(Operation::ListTasks))
-            .map(str::to_owned)
-            .collect();
-        for id in needed {
-            if self.talk.is_purged(&id).await {
-                return Err(Halt::not_exercised(PURGED));
-            }
-        }
-        Ok(())
     }
 }
 

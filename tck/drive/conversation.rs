@@ -5,7 +5,7 @@ use std::sync::Arc;
 use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
-use super::{Session, flight::Flight, link::Link, unknown_id, watch::Goal};
+use super::{Session, flight::Flight, link::Link, polling::may_be_passing, watch::Goal};
 use crate::{
     Caller,
     exchange::{End, Exchange},
@@ -14,7 +14,6 @@ use crate::{
     net::Meter,
     task::{Event, Phase},
     transcript::{Role, Transcript, made_task},
-    trouble::Trouble,
 };
 
 pub(super) struct Conversation<'s> {
@@ -23,18 +22,11 @@ pub(super) struct Conversation<'s> {
     pub transcript: Transcript,
     /// What the driver's own expectations found.
     pub breaches: Breaches,
-    meter: Arc<Meter>,
-}
-
-/// Work that is done once for many scenarios: what came of it, and the exchanges that it took.
-pub(super) struct Prepared<T> {
-    pub outcome: Result<T, Halt>,
-    pub transcript: Transcript,
-    pub breaches: Breaches,
+    pub meter: Meter,
 }
 
 impl<'s> Conversation<'s> {
-    pub(super) fn new(session: &'s Session, link: Arc<Link>, meter: Arc<Meter>) -> Self {
+    pub(super) fn new(session: &'s Session, link: Arc<Link>, meter: Meter) -> Self {
         Self {
             session,
             link,
@@ -42,31 +34,6 @@ impl<'s> Conversation<'s> {
             breaches: Breaches::default(),
             meter,
         }
-    }
-
-    /// A conversation of its own, for work that scenarios share.
-    pub(super) fn apart(&self, link: &Arc<Link>) -> Self {
-        Self::new(self.session, link.clone(), Meter::alone())
-    }
-
-    pub(super) fn prepared<T>(self, outcome: Result<T, Halt>) -> Prepared<T> {
-        Prepared {
-            outcome,
-            transcript: self.transcript,
-            breaches: self.breaches,
-        }
-    }
-
-    /// Takes shared work into this transcript, as if it had happened here.
-    pub(super) fn adopt<T: Clone>(&mut self, prepared: &Prepared<T>) -> Result<T, Halt> {
-        let places = self.transcript.extend(&prepared.transcript);
-        for breach in prepared.breaches.as_slice() {
-            self.breaches.push(crate::judge::Breach {
-                exchange: places[breach.exchange],
-                ..breach.clone()
-            });
-        }
-        prepared.outcome.clone()
     }
 
     pub(super) fn launch(&self, link: &Arc<Link>, unsent: Exchange) -> Result<Flight, Halt> {
@@ -89,6 +56,15 @@ impl<'s> Conversation<'s> {
     ) -> Result<usize, Halt> {
         let flight = self.launch(link, unsent)?;
         self.finish(flight, goal).await
+    }
+
+    /// Sends a message, and sends it again after an internal error that may be passing.
+    pub(super) async fn send(&mut self, link: &Arc<Link>, unsent: Exchange) -> Result<usize, Halt> {
+        let index = self.exchange(link, unsent, Goal::End).await?;
+        if may_be_passing(self.transcript.get(index)) {
+            return self.repeat(index).await;
+        }
+        Ok(index)
     }
 
     /// A judged call by the main caller on the conversation's own link.
@@ -121,6 +97,12 @@ impl<'s> Conversation<'s> {
             .await;
         let index = self.record(&link, exchange, Role::Aside);
         Some(self.transcript.get(index).clone())
+    }
+
+    /// Reads a task, as a look of the kit's own.
+    pub(super) async fn look_up(&mut self, task_id: &str, caller: Caller) -> Option<Arc<Exchange>> {
+        self.aside(Operation::GetTask, json!({ "id": task_id }), caller)
+            .await
     }
 
     pub(super) fn record(&mut self, link: &Arc<Link>, exchange: Exchange, role: Role) -> usize {
@@ -163,37 +145,18 @@ impl<'s> Conversation<'s> {
         let Some(trouble) = exchange.trouble() else {
             return Ok(index);
         };
-        let is_greeted = link.greeting.initialized();
-        if is_greeted
-            && matches!(
-                exchange.end,
-                End::NoConnection(_) | End::Cut(_) | End::TimedOut(_)
-            )
+        if exchange.end.is_silence() {
+            link.call_the_roll().await?;
+        }
+        // A page of anybody's tasks may be large through no fault of the agent's.
+        let params = &exchange.request.params;
+        if matches!(exchange.end, End::OverLimit(_))
+            && exchange.is(Operation::ListTasks)
+            && params.get("contextId").is_none()
         {
-            self.call_the_roll(link).await?;
+            return Err(Halt::not_exercised(trouble.message));
         }
         Err(trouble.into())
-    }
-
-    /// Finds out whether the agent is still there, so that its death is reported once.
-    async fn call_the_roll(&self, link: &Arc<Link>) -> Result<(), Trouble> {
-        let _alone = link.roll_call.lock().await;
-        if let Some(death) = link.death() {
-            return Err(death);
-        }
-        let Ok(unsent) = link.call(
-            Operation::GetTask,
-            json!({ "id": unknown_id::guess() }),
-            Caller::Main,
-        ) else {
-            return Ok(());
-        };
-        let answer = Flight::launch(link.clone(), Meter::alone(), unsent)
-            .land()
-            .await;
-        answer
-            .trouble()
-            .map_or(Ok(()), |cause| Err(link.declare_dead(&cause)))
     }
 
     /// Makes a read again, and lets the new exchange stand for the old.

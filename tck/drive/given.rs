@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     conversation::Conversation, link::Link, opening::Opening, player::Player,
-    polling::may_be_passing, prompt::Prompt, request, unknown_id, watch::Goal,
+    polling::may_be_passing, prompt::Prompt, request, unknown_id,
 };
 use crate::{
     Caller,
@@ -48,20 +48,20 @@ impl Player<'_> {
                 "the {} binding takes no message",
                 link.binding()
             ))),
-            Err(_) => self.talk.adopt(opening),
+            Err(_) => self.talk.adopt(opening).await,
         }
     }
 
     pub(super) async fn make_unknown_id(&mut self) {
         let link = self.talk.link.clone();
         let opening = self.talk.opening(&link).await.outcome.as_ref().ok();
-        let real = opening.and_then(|it| task::id(&it.reply["task"]));
+        let real = opening.and_then(|it| it.task_id.as_deref());
         let id = real.and_then(unknown_id::shaped_like).unwrap_or_else(|| {
             self.guessed_id
                 .insert(real.map_or_else(unknown_id::guess, unknown_id::beyond))
                 .clone()
         });
-        self.variables.set(template::UNKNOWN, id.into());
+        self.variables.set(template::UNKNOWN, Value::from(id));
     }
 
     /// The request of a step, and the link to send it on.
@@ -90,17 +90,7 @@ impl Player<'_> {
                 (prompt.is_promised && behaviour.pace != Pace::Settled).then_some(opening.took);
         }
         json::merge(&mut params, self.variables.fill(&call.params)?);
-        for path in &call.omit {
-            let (parent, name) = path
-                .rsplit_once('.')
-                .map_or((String::new(), path.as_str()), |(parent, name)| {
-                    (format!("/{}", parent.replace('.', "/")), name)
-                });
-            params
-                .pointer_mut(&parent)
-                .and_then(Value::as_object_mut)
-                .map(|members| members.remove(name));
-        }
+        call.omit.iter().for_each(|path| omit(&mut params, path));
         let mut unsent = link.call(call.operation, params, call.sending.caller)?;
         request::adjust(&mut unsent.request, &call.sending, &self.variables)?;
         unsent.request.slower_than = slower_than;
@@ -120,13 +110,14 @@ impl Player<'_> {
             self.head_start = None;
         }
         let is_shared = session.settings().share_tasks && self.scenario.shares(step, behaviour);
-        let reply = if !is_shared {
-            self.talk.bring_about(&link, unsent, step).await?
+        if !is_shared {
+            self.talk.bring_about(&link, unsent, step).await?;
         } else if name == GIVEN_NAME
             && call.params == json!({})
             && prompt.key() == Prompt::default_for(session, opening.convention).key()
         {
-            self.talk.adopt(self.talk.opening(&link).await)?.reply
+            let opening = self.talk.opening(&link).await;
+            self.talk.adopt(opening).await?;
         } else {
             let key = json!([prompt.key(), name, self.variables.fill(&call.params)?]).to_string();
             let cell = link.shared.lock().entry(key).or_default().clone();
@@ -136,8 +127,9 @@ impl Player<'_> {
                 conversation.prepared(outcome)
             };
             let prepared = cell.get_or_init(make).await;
-            self.talk.adopt(prepared)?
-        };
+            self.talk.adopt(prepared).await?;
+        }
+        let reply = self.talk.answer();
         if let Some(id) = task::id(&reply["task"]) {
             if is_shared {
                 self.shared_tasks.insert(id.to_owned());
@@ -168,16 +160,13 @@ impl Conversation<'_> {
         link: &Arc<Link>,
         unsent: Exchange,
         step: &Step,
-    ) -> Result<Value, Halt> {
+    ) -> Result<(), Halt> {
         let blocks = !unsent.request.returns_immediately() && unsent.request.caller == Caller::Main;
-        let mut index = self.exchange(link, unsent, Goal::End).await?;
-        if may_be_passing(self.transcript.get(index)) {
-            index = self.repeat(index).await?;
-        }
+        let index = self.send(link, unsent).await?;
         let exchange = self.transcript.get(index).clone();
         match (exchange.result(), exchange.refusal()) {
-            (Some(reply), _) if blocks => self.settled(reply.clone()).await,
-            (Some(reply), _) => Ok(reply.clone()),
+            (Some(_), _) if blocks => self.let_settle().await,
+            (Some(_), _) => Ok(()),
             (_, Some(error))
                 if error.is_barrier()
                     && !expectation::is_among(&step.skip_on, exchange.binding, &error) =>
@@ -201,6 +190,18 @@ impl Conversation<'_> {
                 "the reply to the message could not be read",
             )),
         }
+    }
+}
+
+/// Removes the field at a dotted path.
+fn omit(params: &mut Value, path: &str) {
+    let (parents, name) = path.rsplit_once('.').unwrap_or(("", path));
+    let pointer: String = parents
+        .split_terminator('.')
+        .map(|it| format!("/{it}"))
+        .collect();
+    if let Some(Value::Object(members)) = params.pointer_mut(&pointer) {
+        members.remove(name);
     }
 }
 

@@ -6,11 +6,7 @@ use std::sync::Arc;
 use a2a_tck_schemas::{ErrorKind, Operation};
 use serde_json::{Value, json};
 
-use super::{
-    conversation::{Conversation, Prepared},
-    link::Link,
-    unknown_id,
-};
+use super::{conversation::Conversation, link::Link, shared::Prepared, unknown_id};
 use crate::{
     Binding, Caller,
     exchange::{ErrorClass, Exchange, Payload},
@@ -36,9 +32,8 @@ impl Conversation<'_> {
                 "correct the card",
             )
         })?;
-        exchange
-            .trouble()
-            .map_or(Ok(exchange), |trouble| Err(trouble.into()))
+        self.session.check_end(&exchange).await?;
+        Ok(exchange)
     }
 
     async fn knock(&mut self) -> Result<(), Halt> {
@@ -72,11 +67,7 @@ impl Conversation<'_> {
             self.ask(Operation::SendMessage, json!({})).await?,
         ];
         let code = |exchange: &Exchange| exchange.refusal().map(|it| it.code);
-        let said = match first.reply.as_ref().map(|it| &it.payload) {
-            Some(Payload::Error(error)) => error.to_string(),
-            Some(Payload::Unreadable(what)) => what.clone(),
-            _ => "nothing".to_owned(),
-        };
+        let said = first.said();
         if has_own_code && code(&others[0]) == code(&first) {
             let fix = "if it wants credentials, pass them with --bearer, --api-key or --header";
             return Err(
@@ -98,14 +89,15 @@ impl Conversation<'_> {
             format!("{claim}, as the card says"),
             &said,
         );
-        let fix = "check the URL's path in the card, and that the server has the method names and routes of A2A 1.x";
+        let fix = "check the URL's path in the card, \
+            and that the server has the method names and routes of A2A 1.x";
         Err(Trouble::new(format!("nothing speaks {claim}: GetTask got {said}"), fix).into())
     }
 }
 
 /// Whether a reply shows that the request was not taken as one of this protocol version.
 fn is_deaf(exchange: &Exchange) -> bool {
-    match exchange.reply.as_ref().map(|it| &it.payload) {
+    match exchange.payload() {
         Some(Payload::Error(error)) => {
             error.class == ErrorClass::Unrouted
                 || matches!(

@@ -8,18 +8,20 @@ use std::{
     },
 };
 
+use a2a_tck_schemas::Operation;
 use parking_lot::Mutex;
 use reqwest::Client;
+use serde_json::json;
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::{conversation::Prepared, opening::Opening};
+use super::{flight::Flight, opening::Opening, shared::Prepared, unknown_id};
 use crate::{
     Binding, Caller, SettingsError,
     card::Card,
     discover::Interface,
     exchange::{End, Exchange, Subject},
-    net::{Network, Presented},
+    net::{Meter, Network, Presented},
     trouble::Trouble,
 };
 
@@ -42,9 +44,9 @@ pub(super) struct Link {
     pub greeting: OnceCell<Prepared<()>>,
     pub opening: OnceCell<Prepared<Opening>>,
     /// The tasks that reading scenarios share, by what was asked for.
-    pub shared: Mutex<HashMap<String, Arc<OnceCell<Prepared<serde_json::Value>>>>>,
+    pub shared: Mutex<HashMap<String, Arc<OnceCell<Prepared<()>>>>>,
     /// Held while finding out whether the agent is still there.
-    pub roll_call: tokio::sync::Mutex<()>,
+    roll_call: tokio::sync::Mutex<()>,
     health: Mutex<Health>,
 }
 
@@ -91,6 +93,10 @@ impl Link {
 
     pub(super) fn binding(&self) -> Binding {
         self.interface.transport.into()
+    }
+
+    pub(super) fn has_answered(&self) -> bool {
+        self.greeting.get().is_some_and(|it| it.outcome.is_ok())
     }
 
     /// Refuses a call that could only wait for another timeout.
@@ -148,15 +154,39 @@ impl Link {
         self.health.lock().death.clone()
     }
 
+    /// Finds out whether an agent that has answered is still there, so that its death is
+    /// reported once.
+    pub(super) async fn call_the_roll(self: &Arc<Self>) -> Result<(), Trouble> {
+        let _alone = self.roll_call.lock().await;
+        if let Some(death) = self.death() {
+            return Err(death);
+        }
+        let unsent = self.call(
+            Operation::GetTask,
+            json!({ "id": unknown_id::guess() }),
+            Caller::Main,
+        );
+        let Some(unsent) = unsent.ok().filter(|_| self.has_answered()) else {
+            return Ok(());
+        };
+        let answer = Flight::launch(self.clone(), Meter::alone(), unsent)
+            .land()
+            .await;
+        answer
+            .trouble()
+            .map_or(Ok(()), |cause| Err(self.declare_dead(&cause)))
+    }
+
     /// Gives the interface up, so that every scenario reports this one cause.
-    pub(super) fn declare_dead(&self, cause: &Trouble) -> Trouble {
+    fn declare_dead(&self, cause: &Trouble) -> Trouble {
         let mut health = self.health.lock();
         let last = Vec::from(health.last_requests.clone()).join(", ");
         let message = format!(
             "the agent stopped answering during the run ({}); its last requests were: {last}",
             cause.message
         );
-        let fix = "look in the agent's log for a crash; --jobs 1 --trace shows the request that causes it";
+        let fix = "look in the agent's log for a crash; \
+            --jobs 1 --trace shows the request that causes it";
         health
             .death
             .get_or_insert(Trouble::new(message, fix))

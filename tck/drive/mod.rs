@@ -2,18 +2,24 @@
 
 mod card_steps;
 mod conclusion;
+mod convention;
 mod conversation;
+mod fallbacks;
 mod flight;
 mod given;
 mod greeting;
 mod link;
 mod opening;
+mod paging;
 mod player;
 mod polling;
+mod premises;
 mod prompt;
 mod receiver;
 mod request;
+mod retries;
 mod session;
+mod shared;
 mod unknown_id;
 mod view;
 mod waiting_steps;

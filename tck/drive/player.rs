@@ -65,7 +65,7 @@ pub(crate) async fn play(
         ..Played::default()
     };
     let mut variables = Variables::default();
-    variables.set(template::RUN, uuid::Uuid::new_v4().to_string().into());
+    variables.set(template::RUN, json!(uuid::Uuid::new_v4().to_string()));
     variables.set(template::CARD, session.agent.card.0.clone());
     let (interface, link) = match (
         &case.skip,
@@ -78,11 +78,7 @@ pub(crate) async fn play(
     };
     variables.set(template::INTERFACE, describe(&link.interface, session));
     let mut player = Player {
-        talk: Conversation::new(
-            session,
-            link.clone(),
-            Meter::sharing(session.network.room_for_large.clone()),
-        ),
+        talk: Conversation::new(session, link.clone(), Meter::of_scenario()),
         scenario: &case.scenario,
         interface,
         variables,
@@ -110,7 +106,11 @@ fn describe(interface: &Interface, session: &Session) -> Value {
         .interfaces
         .iter()
         .filter(|it| it.url == interface.url && it.tenant != interface.tenant);
-    json!({ "version": interface.version, "tenant": interface.tenant, "otherTenant": others.find_map(|it| it.tenant.as_ref()) })
+    json!({
+        "version": interface.version,
+        "tenant": interface.tenant,
+        "otherTenant": others.find_map(|it| it.tenant.as_ref()),
+    })
 }
 
 /// The most general mapping that would give a behaviour, unless the user has one already.
@@ -126,7 +126,7 @@ impl<'s> Player<'s> {
         let greeting = self.talk.greet(&link).await;
         match &greeting.outcome {
             // What is wrong with the interface as a whole is reported once.
-            Err(_) if is_first => return self.talk.adopt(greeting),
+            Err(_) if is_first => return self.talk.adopt(greeting).await,
             outcome => outcome.clone()?,
         }
         if self.scenario.needs_unknown_id {
@@ -177,18 +177,12 @@ impl<'s> Player<'s> {
         if !wants_refusal && (blocks || call.operation.streams()) {
             self.head_start = None;
         }
-        let index = self
-            .talk
-            .exchange(
-                &link,
-                unsent,
-                if wants_refusal {
-                    Goal::Events(1)
-                } else {
-                    Goal::End
-                },
-            )
-            .await?;
+        let goal = if wants_refusal {
+            Goal::Events(1)
+        } else {
+            Goal::End
+        };
+        let index = self.talk.exchange(&link, unsent, goal).await?;
         self.conclude(step, index).await
     }
 
@@ -201,8 +195,7 @@ impl<'s> Player<'s> {
         let is_cut = || {
             self.talk
                 .transcript
-                .judged()
-                .last()
+                .latest()
                 .is_some_and(|(_, it)| matches!(it.end, End::Cut(_)))
         };
         if raw.padding > 0 && sent.is_err() && link.death().is_none() && is_cut() {

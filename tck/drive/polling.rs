@@ -12,8 +12,8 @@ use crate::{
     exchange::{ErrorClass, Exchange},
     halt::Halt,
     json::items,
-    judge::{self, Breaches},
-    suite::Until,
+    judge::{self, Breaches, expectation},
+    suite::{ErrorName, Until},
     task::{self, Phase},
     trouble::Trouble,
 };
@@ -59,9 +59,7 @@ impl Conversation<'_> {
 
     /// Whether the agent has dropped a task, as it may once the task has finished.
     pub(super) async fn is_purged(&mut self, task_id: &str) -> bool {
-        let read = self
-            .aside(Operation::GetTask, json!({ "id": task_id }), Caller::Main)
-            .await;
+        let read = self.look_up(task_id, Caller::Main).await;
         if !read.is_some_and(|it| is_not_found(&it)) {
             return false;
         }
@@ -85,16 +83,10 @@ impl Conversation<'_> {
         if !self.session.open_tasks.lock().contains_key(task_id) {
             return false;
         }
-        let missed = self
-            .transcript
-            .judged()
-            .last()
-            .map_or(0, |(index, _)| index);
+        let missed = self.transcript.latest().map_or(0, |(index, _)| index);
         for (count, pause) in LAG_PAUSES.into_iter().chain(LATE_PAUSES).enumerate() {
             sleep(pause).await;
-            let read = self
-                .aside(Operation::GetTask, json!({ "id": task_id }), Caller::Main)
-                .await;
+            let read = self.look_up(task_id, Caller::Main).await;
             if let Some(task) = read.as_ref().and_then(|it| it.result()) {
                 if count >= LAG_PAUSES.len() {
                     let actual = format!("TaskNotFound until it was {}", task::state(task));
@@ -129,7 +121,9 @@ impl Conversation<'_> {
                         "a task was still at work after {}",
                         humantime::format_duration(settings.task_deadline())
                     );
-                    return Err(Trouble::new(message, "if the agent is only slow, raise --task-timeout; else look for a worker that died").into());
+                    let fix = "if the agent is only slow, raise --task-timeout; \
+                        else look for a worker that died";
+                    return Err(Trouble::new(message, fix).into());
                 }
                 (_, Phase::Active) | (Until::Finished, Phase::Interrupted) => {
                     sleep((began.elapsed() / 4).max(SHORTEST_PAUSE)).await
@@ -174,19 +168,18 @@ impl Conversation<'_> {
 pub(super) const PURGED: &str = "the agent no longer keeps the finished task";
 
 pub(super) fn is_not_found(exchange: &Exchange) -> bool {
-    let names = [crate::suite::ErrorName::Kind(ErrorKind::TaskNotFound)];
+    let names = [ErrorName::Kind(ErrorKind::TaskNotFound)];
     exchange
         .refusal()
-        .is_some_and(|error| crate::judge::expectation::is_among(&names, exchange.binding, &error))
+        .is_some_and(|error| expectation::is_among(&names, exchange.binding, &error))
 }
 
 /// The protocol allows an internal error now and then, so only one that stays counts.
 pub(super) fn may_be_passing(exchange: &Exchange) -> bool {
-    let can_repeat = |it: Operation| {
-        it.is_read() || (it.sends_message() && exchange.request.task_id(it).is_none())
-    };
+    let can_repeat =
+        exchange.is_first_message() || exchange.operation().is_some_and(Operation::is_read);
     !exchange.request.invalid
-        && exchange.operation().is_some_and(can_repeat)
+        && can_repeat
         && exchange
             .refusal()
             .is_some_and(|it| it.class == ErrorClass::Internal)

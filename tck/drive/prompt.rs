@@ -3,10 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::{Map, Value, json};
 
-use super::{
-    Session,
-    opening::{Convention, Opening},
-};
+use super::{Session, convention::Convention, opening::Opening};
 use crate::{
     Mapping,
     card::Card,
@@ -50,7 +47,7 @@ impl Prompt {
             (Some(mapping), _) => Ok(Self::mapped(mapping)),
             (None, Some(convention)) => Ok(Self::triggered(behaviour, convention)),
             (None, None)
-                if behaviour.follows.is_some() || behaviour.is_promised_by(&opening.reply) =>
+                if behaviour.follows.is_some() || opening.promises.contains(&behaviour.name) =>
             {
                 Ok(Self {
                     is_promised: false,

@@ -33,23 +33,13 @@ impl Link {
 
     pub(super) fn raw(&self, raw: &Raw, variables: &Variables) -> Result<Exchange, Halt> {
         let mut base = self.url.clone();
-        let mut raw_body = raw
-            .body
-            .as_ref()
-            .map(|body| variables.fill(body))
-            .transpose()?;
-        if let Some(tenant) = &self.interface.tenant {
-            if let (Binding::Rest, Ok(mut path)) = (self.binding(), base.path_segments_mut()) {
-                path.pop_if_empty().push(tenant);
-            }
-            if let Some(params) = raw_body
-                .as_mut()
-                .and_then(|body| body.get_mut("params")?.as_object_mut())
-            {
-                params.entry("tenant").or_insert(tenant.as_str().into());
-            }
+        let tenant = self.interface.tenant.as_deref();
+        if let (Some(tenant), Binding::Rest) = (tenant, self.binding())
+            && let Ok(mut path) = base.path_segments_mut()
+        {
+            path.pop_if_empty().push(tenant);
         }
-        let request = raw_request(self.binding(), &base, raw, raw_body, variables)?;
+        let request = raw_request(self.binding(), &base, raw, tenant, variables)?;
         self.dress(Subject::Raw, request, raw.sending.caller)
     }
 
@@ -82,10 +72,14 @@ pub(super) fn raw_request(
     binding: Binding,
     base: &url::Url,
     raw: &Raw,
-    body: Option<Value>,
+    tenant: Option<&str>,
     variables: &Variables,
 ) -> Result<Request, Halt> {
-    let body = body.map(|body| {
+    let body = raw.body.as_ref().map(|body| variables.fill(body));
+    let body = body.transpose()?.map(|mut body| {
+        if let (Some(tenant), Some(Value::Object(params))) = (tenant, body.get_mut("params")) {
+            params.entry("tenant").or_insert(tenant.into());
+        }
         let mut bytes = crate::json::text(&body).into_bytes();
         bytes.resize(bytes.len() + raw.padding, b' ');
         bytes.into()

@@ -8,15 +8,17 @@ use std::{
     },
 };
 
+use a2a_tck_schemas::Operation;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::OnceCell;
 
-use super::{conversation::Conversation, link::Link, opening::Convention, receiver::Receiver};
+use super::{convention::Convention, conversation::Conversation, link::Link, receiver::Receiver};
 use crate::{
     Caller, Settings, SettingsError, Suite,
     discover::Agent,
+    exchange::Exchange,
     halt::Halt,
     host,
     net::{Meter, Network},
@@ -121,6 +123,16 @@ impl Session {
         })
     }
 
+    /// The trouble of an exchange on no greeted link. If it fell silent with the whole agent, that
+    /// is no second cause.
+    pub(super) async fn check_end(&self, exchange: &Exchange) -> Result<(), Trouble> {
+        let witness = self.links.iter().flatten().find(|it| it.has_answered());
+        if let Some(link) = witness.filter(|_| exchange.end.is_silence()) {
+            link.call_the_roll().await?;
+        }
+        exchange.trouble().map_or(Ok(()), Err)
+    }
+
     /// Cancels the open tasks that `is_chosen` picks. What the agent answers is not judged.
     pub(crate) async fn cancel_open_tasks(&self, is_chosen: impl Fn(&str) -> bool) {
         let chosen: Vec<_> = self
@@ -131,11 +143,7 @@ impl Session {
         let cancels = chosen.into_iter().map(async |(id, (link, caller))| {
             let mut conversation = Conversation::new(self, link, Meter::alone());
             conversation
-                .aside(
-                    a2a_tck_schemas::Operation::CancelTask,
-                    json!({ "id": id }),
-                    caller,
-                )
+                .aside(Operation::CancelTask, json!({ "id": id }), caller)
                 .await;
         });
         let _ = tokio::time::timeout(self.settings().grace(), join_all(cancels)).await;

@@ -4,7 +4,7 @@ use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
 use crate::{
-    exchange::Exchange,
+    exchange::{Exchange, WireError},
     json::items,
     secrets::MASK,
     task::{self, Event, Replica},
@@ -14,7 +14,8 @@ use crate::{
 /// A stream's first events are kept as they came. The rest only add up to its task.
 const KEPT_EVENTS: usize = 1000;
 
-/// A call's result; for a stream `{task, message, events, updates, eventIds}`. `None` if it was refused.
+/// A call's result, or for a stream `{task, message, events, updates, eventIds}`. A refused call
+/// has none.
 pub(super) fn of(exchange: &Exchange, transcript: &Transcript) -> Option<Value> {
     if exchange.refusal().is_some() {
         return None;
@@ -29,7 +30,7 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript) -> Option<Value> 
     }
     let mut replica = Replica::default();
     let mut events = Vec::new();
-    for result in exchange.events().filter_map(|it| it.into_result()) {
+    for result in exchange.results() {
         Event::of(&result)
             .into_iter()
             .for_each(|event| replica.apply(event));
@@ -48,9 +49,24 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript) -> Option<Value> 
         .iter()
         .filter(|it| matches!(Event::of(it), Some(Event::Status(_) | Event::Artifact(_))))
         .collect();
-    Some(
-        json!({ "updates": updates, "task": replica.task, "message": message, "events": events, "eventIds": ids }),
-    )
+    let mut view = json!({ "updates": updates, "message": message, "eventIds": ids });
+    (view["task"], view["events"]) = (replica.task, events.into());
+    Some(view)
+}
+
+/// A refusal, as `{error}`.
+pub(super) fn of_refusal(exchange: &Exchange) -> Option<Value> {
+    let error = exchange.refusal()?;
+    Some(json!({ "error": {
+        "name": error.kind,
+        "code": error.code,
+        "message": error.message,
+        "description": refused(exchange, &error),
+    }}))
+}
+
+pub(super) fn refused(exchange: &Exchange, error: &WireError) -> String {
+    format!("the agent refused {} with {error}", exchange.name())
 }
 
 /// The pages of a list as one: the last page, with the items of all, and `pages`.
@@ -80,7 +96,8 @@ pub(crate) fn without_others_tasks(result: &Value, transcript: &Transcript) -> V
         Some(id) if transcript.owns(id) => listed.clone(),
         _ if listed.get("status").is_none() && listed.get("history").is_none() => listed.clone(),
         _ => {
-            json!({ "id": MASK, "status": { "state": listed["status"]["state"], "timestamp": listed["status"]["timestamp"] } })
+            let (state, time) = (&listed["status"]["state"], &listed["status"]["timestamp"]);
+            json!({ "id": MASK, "status": { "state": state, "timestamp": time } })
         }
     };
     match result {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     halt::Halt,
-    judge::expectation,
+    judge::{Facts, expectation},
     suite::{Call, Pace, Step, Until, template},
     task,
 };
@@ -24,7 +24,13 @@ impl<'s> Player<'s> {
         else {
             return self.end_stream(flight, followed, step).await.map(drop);
         };
-        self.variables.set(name, json!({ "task": first["task"], "message": first["message"], "events": [first], "eventIds": [progress.first_id] }));
+        let view = json!({
+            "task": first["task"],
+            "message": first["message"],
+            "events": [first],
+            "eventIds": [progress.first_id],
+        });
+        self.variables.set(name, view);
         self.streams.insert(name, (flight, step));
         match call
             .behaviour
@@ -85,34 +91,24 @@ impl<'s> Player<'s> {
             .to_owned();
         let is_wrapped = known.get("task").is_some();
         let index = self.talk.settle(&id, until).await?;
-        let task = self
-            .talk
-            .transcript
-            .get(index)
-            .result()
-            .cloned()
-            .unwrap_or_default();
+        let mut answer = self.talk.answer();
         self.variables.set(
             name,
             if is_wrapped {
-                json!({ "task": task })
+                answer
             } else {
-                task
+                answer["task"].take()
             },
         );
         self.conclude(step, index).await
     }
 
     pub(super) fn check_variable(&mut self, step: &Step, name: &str) -> Result<(), Halt> {
-        let subject = expectation::Subject {
-            result: Some(self.variables.get(name)),
-            exchange: None,
-            variables: &self.variables,
-        };
+        let facts = Facts::of_value(self.variables.get(name), &self.variables);
         let last = self.talk.transcript.len().saturating_sub(1);
         Ok(expectation::judge_result(
             &step.expectations,
-            &subject,
+            &facts,
             &mut self.talk.breaches.on(last),
         )?)
     }

@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{conversation::Conversation, flight::Flight};
 use crate::{
-    exchange::{End, Request},
+    exchange::{End, Exchange},
     halt::Halt,
     json::items,
     net::Progress,
@@ -66,6 +66,7 @@ impl Conversation<'_> {
 
     pub(super) async fn follow(&mut self, flight: &mut Flight, goal: Goal) -> Followed {
         let Some(operation) = flight
+            .sent
             .operation()
             .filter(|it| it.streams() || it.sends_message())
         else {
@@ -73,20 +74,15 @@ impl Conversation<'_> {
         };
         let mut vigil = Vigil::new(
             operation,
-            &flight.request,
+            &flight.sent,
             goal,
             self.session.settings().grace(),
         );
         loop {
             let progress = flight.progress.borrow_and_update().clone();
-            if let (None, Some(id)) = (
-                &vigil.task_id,
-                progress
-                    .first
-                    .as_deref()
-                    .and_then(|it| task::id(&it["task"])),
-            ) {
-                self.claim(id, &flight.link, flight.request.caller);
+            let named = progress.first.as_ref().and_then(|it| task::id(&it["task"]));
+            if let (None, Some(id)) = (&vigil.task_id, named) {
+                self.claim(id, &flight.link, flight.sent.request.caller);
                 vigil.task_id = Some(id.to_owned());
             }
             if let Some(followed) = vigil.review(&progress) {
@@ -107,15 +103,11 @@ impl Conversation<'_> {
     /// The phase of a flight's task, as another call shows it. A task whose id has not come yet
     /// is looked for among the latest, by its message.
     async fn look(&mut self, flight: &Flight, task_id: Option<&str>) -> Option<Phase> {
-        let caller = flight.request.caller;
+        let caller = flight.sent.request.caller;
         if let Some(id) = task_id {
-            return self
-                .aside(Operation::GetTask, json!({ "id": id }), caller)
-                .await?
-                .result()
-                .map(Phase::of);
+            return self.look_up(id, caller).await?.result().map(Phase::of);
         }
-        let message_id = flight.request.message_id()?;
+        let message_id = flight.sent.request.message_id()?;
         let list = self
             .aside(Operation::ListTasks, json!({ "historyLength": 10 }), caller)
             .await?;
@@ -142,8 +134,8 @@ struct Vigil {
 }
 
 impl Vigil {
-    fn new(operation: Operation, request: &Request, goal: Goal, grace: Duration) -> Self {
-        let task_id = request.task_id(operation).map(str::to_owned);
+    fn new(operation: Operation, sent: &Exchange, goal: Goal, grace: Duration) -> Self {
+        let request = &sent.request;
         let pause = if operation.streams() || request.returns_immediately() {
             SOON
         } else {
@@ -154,9 +146,9 @@ impl Vigil {
             operation,
             goal,
             grace,
-            is_first_message: operation.sends_message() && task_id.is_none(),
+            is_first_message: sent.is_first_message(),
             returns_immediately: !operation.streams() && request.returns_immediately(),
-            task_id,
+            task_id: sent.task_id().map(str::to_owned),
             pause,
             next_look: Instant::now() + pause,
             deadline: None,

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::{player::Player, receiver::Receiver};
+use super::{player::Player, polling::LAG_PAUSES, receiver::Receiver};
 use crate::{
     halt::Halt,
     host,
@@ -51,19 +51,14 @@ impl<'s> Player<'s> {
         let is_named = settings.webhook_url.is_some();
         let (name, deliveries) = &mut self.webhooks[place];
         let name = *name;
+        let patience = if is_named {
+            settings.timeout
+        } else {
+            WEBHOOK_WAIT
+        };
         let first_call = deliveries.wait_for(|all| !all.is_empty());
         // One call shows that the agent can reach the kit, so the rest get more time.
-        if timeout(
-            if is_named {
-                settings.timeout
-            } else {
-                WEBHOOK_WAIT
-            },
-            first_call,
-        )
-        .await
-        .is_ok()
-        {
+        if timeout(patience, first_call).await.is_ok() {
             let last_word =
                 deliveries.wait_for(|all| all.iter().any(|it| webhook::tells_of(it, until)));
             let _ = timeout(settings.grace(), last_word).await;
@@ -86,7 +81,8 @@ impl<'s> Player<'s> {
         let url = self.variables.get(name)["url"].as_str().unwrap_or_default();
         if let Some((index, ..)) = webhook::registration(&self.talk.transcript, url) {
             let arrived: Vec<_> = arrived.iter().map(|it| &**it).collect();
-            let is_certain = is_named && webhook::was_in_time(&self.talk.transcript, index);
+            let lag = LAG_PAUSES.iter().sum();
+            let is_certain = is_named && webhook::was_in_time(&self.talk.transcript, index, lag);
             webhook::judge_arrival(
                 &arrived,
                 until,

@@ -1,7 +1,8 @@
 //! Plays scripts through the loader, the driver and the judge, within the budget.
 
-use std::{cell::Cell, time::Duration};
+use std::{cell::Cell, sync::Arc, time::Duration};
 
+use a2a_tck_schemas::yaml::Source;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -148,14 +149,11 @@ impl<'r> Stage<'r> {
         script: &Script,
         id: &str,
     ) -> Option<ScenarioResult> {
-        let mut suite = (*self.session.suite).clone();
-        if let Err(mistake) = suite.add_yaml(id, &script.to_yaml(id, "A generated sequence")) {
-            panic!("a generated scenario does not load: {mistake}");
-        }
-        let scenario = suite.scenarios().iter().filter(|it| it.id == id);
-        let mut cases = self.session.planner().cases(scenario).into_iter();
+        let text = &script.to_yaml(id, "A generated sequence");
+        let scenario = self.session.suite.read_scenario(&Source { name: id, text });
+        let scenario = scenario.expect("a generated scenario loads").map(Arc::new);
+        let mut cases = self.session.planner().cases(&scenario).into_iter();
         let case = cases.find(|it| it.interface == Some(interface))?;
-        drop(suite);
         let result = Box::pin(self.run.play_case(&case, None, &self.over)).await;
         (!self.is_over()).then_some(result)
     }

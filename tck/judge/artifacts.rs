@@ -140,14 +140,12 @@ fn content(part: &Value) -> Value {
 /// The content of parts, with adjacent text joined, since a store may merge chunks.
 fn joined(parts: &Value) -> Value {
     let mut whole: Vec<Value> = Vec::new();
-    for part in items(parts) {
-        match (
-            whole.last_mut().and_then(|last| last.get_mut("text")),
-            part["text"].as_str(),
-        ) {
-            (_, Some("")) => {}
-            (Some(Value::String(text)), Some(more)) => text.push_str(more),
-            _ => whole.push(content(part)),
+    for part in items(parts).iter().filter(|it| it["text"] != "") {
+        if !whole
+            .last_mut()
+            .is_some_and(|last| task::join_text(last, part))
+        {
+            whole.push(content(part));
         }
     }
     whole.into()

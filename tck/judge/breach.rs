@@ -1,6 +1,9 @@
 //! What the judge gives: broken rules, each tied to an exchange.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+/// The limit is for each rule, so that many breaches of a minor one cannot hide a grave one.
+const MOST_PER_RULE: usize = 50;
 
 /// A broken rule, before the ledger adds its level and words.
 #[derive(Debug, Clone)]
@@ -19,7 +22,8 @@ pub(crate) struct Breach {
 #[derive(Debug, Default)]
 pub(crate) struct Breaches {
     list: Vec<Breach>,
-    seen: HashSet<(usize, String, String)>,
+    /// For each rule, the exchanges and the paths, less their indexes, at which it was broken.
+    seen: HashMap<String, HashSet<(usize, String)>>,
 }
 
 /// Takes the breaches of one exchange.
@@ -39,18 +43,14 @@ impl Breaches {
     }
 
     pub(crate) fn push(&mut self, breach: Breach) {
-        const MOST: usize = 200;
         let shape = breach
             .path
             .iter()
             .flat_map(|path| path.chars())
             .filter(|c| !c.is_ascii_digit())
             .collect();
-        if self.list.len() < MOST
-            && self
-                .seen
-                .insert((breach.exchange, breach.rule.clone(), shape))
-        {
+        let seen = self.seen.entry(breach.rule.clone()).or_default();
+        if seen.len() < MOST_PER_RULE && seen.insert((breach.exchange, shape)) {
             self.list.push(breach);
         }
     }
@@ -114,5 +114,20 @@ impl Docket<'_> {
             actual,
             may_be_lag,
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_of_one_rule_leaves_room_for_another() {
+        let mut breaches = Breaches::default();
+        for exchange in 0..1000 {
+            breaches.on(exchange).add("minor", "", "");
+        }
+        breaches.on(1000).add("grave", "", "");
+        assert_eq!(breaches.as_slice()[MOST_PER_RULE].rule, "grave");
     }
 }

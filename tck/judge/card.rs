@@ -25,7 +25,7 @@ pub(crate) fn judge_card(agent: &Agent, settings: &Settings, docket: &mut Docket
             format!("it only at {}", exchange.request.url.path()),
         );
     }
-    let media = exchange.media_type().unwrap_or_else(|| "none".to_owned());
+    let media = exchange.media_type();
     if exchange.response.is_some()
         && ![media_type::JSON, media_type::A2A_JSON].contains(&media.as_str())
     {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Docket, error};
 use crate::{
     Binding,
-    exchange::{Decoded, Exchange, Payload},
+    exchange::{Decoded, ErrorClass, Exchange, Payload},
     json::{self, quote, quote_or_nothing},
 };
 
@@ -42,7 +42,7 @@ pub(super) fn judge(exchange: &Exchange, docket: &mut Docket) {
     if exchange.operation().is_none()
         && reply
             .error()
-            .is_some_and(|it| it.class == crate::exchange::ErrorClass::Unrouted)
+            .is_some_and(|it| it.class == ErrorClass::Unrouted)
         && exchange.binding != Binding::JsonRpc
     {
         // A path outside the protocol may get the web server's own page.
@@ -63,13 +63,7 @@ pub(super) fn judge(exchange: &Exchange, docket: &mut Docket) {
                 );
             }
         }
-        Binding::Rest
-            if is_json
-                && !(reply.error().is_some()
-                    && exchange
-                        .media_type()
-                        .is_some_and(|it| it == media_type::PROBLEM_JSON)) =>
-        {
+        Binding::Rest if is_json && !(reply.error().is_some() && error::is_problem(exchange)) => {
             expect_media_type(exchange, "rest.media-type", media_type::A2A_JSON, docket);
         }
         _ => {}
@@ -91,7 +85,7 @@ fn may_be_anything(exchange: &Exchange, reply: &Decoded) -> bool {
 }
 
 fn expect_media_type(exchange: &Exchange, rule: &str, expected: &str, docket: &mut Docket) {
-    let actual = exchange.media_type().unwrap_or_else(|| "none".to_owned());
+    let actual = exchange.media_type();
     if actual != expected {
         docket.add(rule, format!("Content-Type {expected}"), actual);
     }

@@ -50,13 +50,23 @@ pub(super) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, doc
         _ => {}
     }
     if let Some(kind) = error.kind.filter(|_| error.is_a2a()) {
-        judge_info(exchange, kind, error, docket);
-        judge_status(exchange.binding, kind, error, docket);
+        judge_mapping(exchange, kind, error, docket);
     }
 }
 
+/// Judges how an error that is known, or expected, to be this A2A error is marked as such.
+pub(super) fn judge_mapping(
+    exchange: &Exchange,
+    kind: ErrorKind,
+    error: &WireError,
+    docket: &mut Docket,
+) {
+    judge_info(exchange, kind, error, docket);
+    judge_status(exchange.binding, kind, error, docket);
+}
+
 pub(super) fn is_problem(exchange: &Exchange) -> bool {
-    exchange.media_type().is_some_and(|it| it == PROBLEM_JSON)
+    exchange.media_type() == PROBLEM_JSON
 }
 
 fn judge_jsonrpc(body: &Value, docket: &mut Docket) {
@@ -117,13 +127,7 @@ fn judge_message_and_details(body: &Value, key: &str, docket: &mut Docket) {
     }
 }
 
-/// Judges the `ErrorInfo` of an error that is known, or expected, to be this A2A error.
-pub(super) fn judge_info(
-    exchange: &Exchange,
-    kind: ErrorKind,
-    error: &WireError,
-    docket: &mut Docket,
-) {
+fn judge_info(exchange: &Exchange, kind: ErrorKind, error: &WireError, docket: &mut Docket) {
     let reason = kind.reason().unwrap_or_default();
     if is_problem(exchange)
         || error_infos(&error.details)
@@ -166,12 +170,7 @@ pub(super) fn statuses(binding: Binding, kind: ErrorKind) -> Option<(i64, Option
     }
 }
 
-pub(super) fn judge_status(
-    binding: Binding,
-    kind: ErrorKind,
-    error: &WireError,
-    docket: &mut Docket,
-) {
+fn judge_status(binding: Binding, kind: ErrorKind, error: &WireError, docket: &mut Docket) {
     let Some((current, former)) =
         statuses(binding, kind).filter(|(current, _)| *current != error.code)
     else {

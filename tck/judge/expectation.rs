@@ -3,15 +3,11 @@
 use a2a_tck_schemas::ErrorKind;
 use serde_json::Value;
 
-use super::{Docket, error};
+use super::{Docket, Facts, error};
 use crate::{
     Binding,
     exchange::{ErrorClass, Exchange, WireError},
-    json::{self, quote},
-    suite::{
-        Assertion, ErrorName, Expectation, HttpFact, Selector, Test,
-        template::{Missing, Variables},
-    },
+    suite::{Assertion, ErrorName, Expectation, HttpFact, Selector, template::Missing},
     task::Event,
     wire::error_infos,
 };
@@ -79,9 +75,7 @@ pub(crate) fn judge_error(
     let is_ambiguous = |name: &ErrorName| {
         *name == ErrorName::Kind(ErrorKind::MethodNotFound)
             && error.code == 404
-            && exchange
-                .operation()
-                .is_some_and(|it| exchange.request.task_id(it).is_some())
+            && exchange.task_id().is_some()
     };
     for expectation in expectations {
         if expectation
@@ -117,10 +111,7 @@ pub(crate) fn judge_error(
         } else if let Some(kind) =
             named_by_status(&expectation.error, binding, error).filter(|_| !is_understood)
         {
-            return {
-                error::judge_info(exchange, kind, error, docket);
-                error::judge_status(binding, kind, error, docket);
-            };
+            return error::judge_mapping(exchange, kind, error, docket);
         } else if !is_about_http(expectation)
             && (expectation.except.is_empty() || !expectation.error.is_empty())
         {
@@ -149,22 +140,14 @@ fn acceptable(expectation: &Expectation) -> String {
     outcomes.join(" or ")
 }
 
-/// What assertions select from.
-pub(crate) struct Subject<'a> {
-    /// Absent if an error came.
-    pub result: Option<&'a Value>,
-    pub exchange: Option<&'a Exchange>,
-    pub variables: &'a Variables,
-}
-
 /// Judges a result, and the HTTP reply around a result or an error.
 pub(crate) fn judge_result(
     expectations: &[Expectation],
-    subject: &Subject,
+    facts: &Facts,
     docket: &mut Docket,
 ) -> Result<(), Missing> {
     for expectation in expectations {
-        match subject.result {
+        match facts.result {
             Some(result) if !expectation.error.is_empty() && !expectation.or_result => {
                 docket.add(&expectation.rule, acceptable(expectation), describe(result));
                 return Ok(());
@@ -173,7 +156,7 @@ pub(crate) fn judge_result(
             _ => {}
         }
         for assertion in expectation.that.iter() {
-            let Some((expected, actual)) = mismatch(assertion, subject)? else {
+            let Some((expected, actual)) = facts.mismatch(assertion)? else {
                 continue;
             };
             let (path, expected) = match &assertion.selector {
@@ -198,101 +181,5 @@ fn describe(result: &Value) -> String {
         (Some(event), _) => format!("success, with {}", event.summary()),
         (None, "") => "success".to_owned(),
         (None, state) => format!("success, with task {state}"),
-    }
-}
-
-/// What was expected and what was there, if an assertion does not hold.
-pub(crate) fn mismatch(
-    assertion: &Assertion,
-    subject: &Subject,
-) -> Result<Option<(String, String)>, Missing> {
-    let response = subject.exchange.and_then(|it| it.response.as_ref());
-    let selected: Vec<Value> = match &assertion.selector {
-        Selector::Path(path) => subject
-            .variables
-            .fill_path(path)?
-            .query(subject.result.unwrap_or(&Value::Null))
-            .into_iter()
-            .cloned()
-            .collect(),
-        Selector::Header(name) => {
-            let values = response.into_iter().flat_map(|it| it.headers.get_all(name));
-            let values: Vec<_> = values
-                .map(|value| json::excerpt(value.as_bytes()))
-                .collect();
-            (!values.is_empty())
-                .then(|| values.join(", ").into())
-                .into_iter()
-                .collect()
-        }
-        Selector::Http(HttpFact::Status) => response
-            .map(|it| it.status.as_u16().into())
-            .into_iter()
-            .collect(),
-        Selector::Http(HttpFact::Body) => response
-            .map(|it| json::excerpt(it.body.trim_ascii()).into())
-            .into_iter()
-            .collect(),
-    };
-    let operands = assertion
-        .test
-        .operands()
-        .iter()
-        .map(|it| subject.variables.fill(it))
-        .collect::<Result<Vec<_>, _>>()?;
-    let is_operand = |value: &Value| operands.iter().any(|it| json::same(it, value));
-    let wanted = operands.iter().map(quote).collect::<Vec<_>>().join(" or ");
-    let all = |test: &dyn Fn(&Value) -> bool| !selected.is_empty() && selected.iter().all(test);
-    let (holds, expected) = match &assertion.test {
-        Test::Equals(_) | Test::OneOf(_) => (all(&is_operand), wanted),
-        Test::Includes(_) => (
-            selected.iter().any(is_operand),
-            format!("{wanted} among the values"),
-        ),
-        Test::Excludes(_) => (
-            !selected.iter().any(is_operand),
-            format!("anything but {wanted}"),
-        ),
-        Test::Matches(pattern) => (
-            all(&|it| it.as_str().is_some_and(|it| pattern.is_match(it))),
-            format!("a match of /{pattern}/"),
-        ),
-        Test::Count { least, most } => (
-            (*least..=*most).contains(&selected.len()),
-            describe_count(*least, *most),
-        ),
-        Test::Alike(count) => {
-            let are_alike = selected.len() == *count && all(&|it| json::same(it, &selected[0]));
-            (
-                selected.is_empty() || are_alike,
-                format!("{count} equal values"),
-            )
-        }
-    };
-    let actual = match &selected[..] {
-        _ if holds => return Ok(None),
-        [] => "nothing".to_owned(),
-        [only] => quote(only),
-        several => format!(
-            "{} values: {}",
-            several.len(),
-            several
-                .iter()
-                .take(5)
-                .map(quote)
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
-    };
-    Ok(Some((expected, actual)))
-}
-
-fn describe_count(least: usize, most: usize) -> String {
-    match (least, most) {
-        (_, 0) => "nothing".to_owned(),
-        (1, usize::MAX) => "a value".to_owned(),
-        (_, usize::MAX) => format!("at least {least} values"),
-        (0, _) => format!("at most {most} values"),
-        _ => format!("exactly {most} values"),
     }
 }

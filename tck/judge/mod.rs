@@ -1,6 +1,7 @@
 //! Exchanges in, breaches out. Nothing here sends, waits or keeps state.
 
 mod artifacts;
+mod assertion;
 mod breach;
 mod card;
 mod envelope;
@@ -22,6 +23,7 @@ pub(crate) mod webhook;
 use a2a_tck_schemas::Operation;
 
 pub(crate) use self::{
+    assertion::Facts,
     breach::{Breach, Breaches, Docket},
     card::judge_card,
 };

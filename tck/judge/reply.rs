@@ -1,6 +1,6 @@
 //! A reply against the request that it answers.
 
-use a2a_tck_schemas::{Operation, descriptor};
+use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
 use super::{Docket, list, object};
@@ -39,7 +39,7 @@ pub(super) fn judge_form(
                 &Value::Object(frame.collect()),
                 "$",
             );
-            let model = descriptor::message("Task").expect("it is in the model");
+            let model = Operation::GetTask.response();
             for (index, listed) in items(&result["tasks"]).iter().enumerate() {
                 if task::id(listed).is_some_and(|id| transcript.owns(id)) {
                     object::judge(

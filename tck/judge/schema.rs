@@ -6,6 +6,7 @@ use a2a_tck_schemas::{
     descriptor,
     json_schema::{BASE64_PATTERN, TIMESTAMP_PATTERN, WIRE},
 };
+use heck::ToLowerCamelCase;
 use jsonschema::{
     PatternOptions, ValidationError, Validator, error::ValidationErrorKind as Kind,
     paths::LocationSegment,
@@ -117,17 +118,10 @@ pub(crate) fn violations(
     found
 }
 
-fn camel_case(name: &str) -> String {
-    let mut words = name.split('_');
-    let first = words.next().unwrap_or_default().to_owned();
-    words.fold(first, |name, word| {
-        let mut letters = word.chars();
-        name + &letters
-            .next()
-            .map(|it| it.to_uppercase().to_string())
-            .unwrap_or_default()
-            + letters.as_str()
-    })
+/// A path, with its last name in camelCase.
+fn camel_case(path: &str) -> String {
+    let (parent, name) = path.split_at(path.rfind('.').map_or(0, |dot| dot + 1));
+    format!("{parent}{}", name.to_lower_camel_case())
 }
 
 /// Only scalars are quoted: a list or an object may hold other people's tasks.

@@ -53,7 +53,7 @@ pub(super) fn sightings(index: usize, exchange: &Exchange) -> Vec<Sighting<'_>> 
         }
         _ => {
             let mut replica = Replica::default();
-            for result in exchange.events().filter_map(|it| it.into_result()) {
+            for result in exchange.results() {
                 // What follows a terminal state is the grammar's to report.
                 let is_late = |event: &Event| {
                     matches!(event, Event::Status(_)) && Phase::of(&replica.task) == Phase::Terminal
@@ -92,7 +92,7 @@ impl Sighting<'_> {
     }
 
     pub(super) fn is_first_message(&self) -> bool {
-        self.operation.sends_message() && self.exchange.request.task_id(self.operation).is_none()
+        self.exchange.is_first_message()
     }
 
     /// Whether it is meant to hold all of the task's artifacts.

@@ -251,8 +251,7 @@ impl Grammar {
         let appends = update["append"] == true;
         let path = "$.artifactUpdate.append";
         // Only the stream that made the task is sure to have seen every chunk.
-        let saw_all = exchange.is(Operation::SendStreamingMessage)
-            && field(&exchange.request.params["message"], "taskId").is_none();
+        let saw_all = exchange.is_first_message();
         if self.finished_artifacts.remove(&id) && appends {
             docket.add_at(
                 "stream.last-chunk",

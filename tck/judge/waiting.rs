@@ -30,10 +30,9 @@ pub(super) fn judge(
     if !operation.sends_message() && !operation.streams() {
         return;
     }
-    let meanwhile = seen_meanwhile(exchange, operation, transcript);
+    let meanwhile = seen_meanwhile(exchange, transcript);
     let hung = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
-    let is_first_message =
-        operation.sends_message() && exchange.request.task_id(operation).is_none();
+    let is_first_message = exchange.is_first_message();
     let is_follow_up = operation.sends_message() && !is_first_message;
     // The reply was due if the task had settled well before the kit gave up.
     let due = meanwhile
@@ -66,7 +65,7 @@ pub(super) fn judge(
             || exchange
                 .request
                 .slower_than
-                .is_some_and(|quick| exchange.ended - exchange.started > SLOW + 2 * quick);
+                .is_some_and(|quick| exchange.duration() > SLOW + 2 * quick);
         // A message to a working task may have to wait its turn.
         if is_first_message && ((hung && was_at_work) || (waited_it_out && is_slow)) {
             docket.add(
@@ -93,13 +92,10 @@ fn judge_stream(exchange: &Exchange, due: Option<&Value>, was_at_work: bool, doc
     }
     let is_settling = |result: Value| {
         Event::of(&result).is_some_and(|it| {
-            matches!(it, Event::Message(_)) || it.phase().is_some_and(|it| it == Phase::Terminal)
+            matches!(it, Event::Message(_)) || it.phase() == Some(Phase::Terminal)
         })
     };
-    let has_settled = exchange
-        .events()
-        .filter_map(|it| it.into_result())
-        .any(is_settling);
+    let has_settled = exchange.results().any(is_settling);
     if let Some(task) = due.filter(|_| !has_settled) {
         let actual = if exchange.frames.is_empty() {
             "no event at all"
@@ -129,7 +125,6 @@ fn judge_stream(exchange: &Exchange, due: Option<&Value>, was_at_work: bool, doc
 /// What reads showed of an exchange's task while it was open, and when.
 fn seen_meanwhile<'t>(
     exchange: &Exchange,
-    operation: Operation,
     transcript: &'t Transcript,
 ) -> Vec<(Duration, &'t Value)> {
     let reads = transcript.entries().map(|(_, it, _)| it);
@@ -140,8 +135,7 @@ fn seen_meanwhile<'t>(
         return Vec::new();
     }
     let id = exchange
-        .request
-        .task_id(operation)
+        .task_id()
         .map(str::to_owned)
         .or_else(|| made_task(exchange));
     let is_it = |task: &&Value| match (&id, exchange.request.message_id()) {

@@ -43,7 +43,7 @@ pub(super) fn judge(delivery: &Exchange, transcript: &Transcript, docket: &mut D
         }
         return;
     }
-    let media = exchange::media_type(&request.headers).unwrap_or_else(|| "none".to_owned());
+    let media = exchange::media_type(Some(&request.headers));
     if media != media_type::A2A_JSON {
         docket.add(
             "push.media-type",
@@ -121,12 +121,11 @@ pub(crate) fn tells_of(delivery: &Exchange, until: Until) -> bool {
     }
 }
 
-/// Whether a config was surely there before its task settled, even if the store lags.
-pub(crate) fn was_in_time(transcript: &Transcript, registration: usize) -> bool {
-    const LAG: Duration = Duration::from_millis(500);
+/// Whether a config was surely there before its task settled, even if the store lags so.
+pub(crate) fn was_in_time(transcript: &Transcript, registration: usize, lag: Duration) -> bool {
     let registered = transcript.get(registration);
     let shows_it_live = |read: &Exchange| {
-        read.started > registered.ended + LAG
+        read.started > registered.ended + lag
             && read.result().is_some_and(|it| Phase::of(it).is_live())
     };
     !registered.is(Operation::CreateTaskPushNotificationConfig)

@@ -3,10 +3,7 @@
 use bytes::Bytes;
 use futures_util::StreamExt;
 
-use super::{
-    Meter, Network,
-    meter::{Account, check_length},
-};
+use super::{Meter, Network, meter::Account, pool::MIB};
 use crate::{
     exchange::{End, Subject},
     wire::Encoding,
@@ -14,13 +11,18 @@ use crate::{
 
 /// A parsed reply is also a step's variable, and a part of what the judge compares.
 pub(super) const COPIES: usize = 3;
+/// The most bytes in one reply, event or delivery.
+const LARGEST_DOCUMENT: usize = 32 * MIB;
 /// A lighter document has nothing worth abridging.
 const HEAVY: usize = 128 << 10;
 
 impl Account {
     /// Room for a document that is still arriving, and for its buffer to grow.
     pub(super) async fn buffer(&mut self, length: usize) -> Result<(), End> {
-        check_length(length)?;
+        if length > LARGEST_DOCUMENT {
+            let largest = LARGEST_DOCUMENT / MIB;
+            return Err(End::OverLimit(format!("it is larger than {largest} MiB")));
+        }
         self.borrow(2 * length).await
     }
 
@@ -38,16 +40,11 @@ impl Account {
         if weight < HEAVY {
             return Ok((document, weight));
         }
-        // Compacting copies the document, which pays only where its parts outweigh their content.
-        let (document, weight) = match weight > 4 * document.len() {
-            true => weighed(encoding.compact(document))?,
-            false => (document, weight),
-        };
-        self.borrow(document.len() + encoding.stages() * weight)
+        self.borrow(encoding.room_to_abridge(&document, weight))
             .await?;
-        encoding
-            .abridge(&document)
-            .map_or(Ok((document, weight)), weighed)
+        let (document, weight) = weighed(encoding.abridge(document))?;
+        self.borrow(document.len() + COPIES * weight).await?;
+        Ok((document, weight))
     }
 
     /// Admits a document that stays parsed.
@@ -65,7 +62,7 @@ impl Account {
 impl Network {
     /// Reads the body of a webhook delivery, within the same limits as a reply.
     pub(crate) async fn read_delivery(&self, body: axum::body::Body) -> Option<Bytes> {
-        let mut account = self.pool.open(&Meter::alone(), Subject::Webhook);
+        let mut account = Meter::alone().open(&self.pool, Subject::Webhook);
         let read = async {
             let _reader = self.delivery_readers.acquire().await;
             let (mut chunks, mut document) = (body.into_data_stream(), Vec::new());

@@ -1,169 +1,84 @@
-//! Bounds the memory that replies take. Large ones take turns, and one that does not fit is
-//! refused before it is parsed.
+//! Asking the pool for memory. While it is crowded, those that need much take turns, and a reply
+//! that does not fit is refused before it is parsed.
 
-use std::{
-    collections::HashMap,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    },
-    time::Duration,
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use bytes::Bytes;
-use tokio::{
-    sync::{Mutex, OwnedSemaphorePermit, Semaphore},
-    time::{Instant, sleep},
-};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 
+use super::pool::{CROWDED, LIMIT, MIB, Pool, Share};
 use crate::exchange::{End, Subject};
 
-const MIB: usize = 1 << 20;
-/// The most bytes in one reply, event or delivery.
-const LARGEST_DOCUMENT: usize = 32 * MIB;
-/// The most memory for all the replies that a run holds at one time.
-const RUN_LIMIT: usize = 120 * MIB;
-/// Past this, a scenario waits until no other holds as much.
+/// A scenario that holds no more than this never waits for a turn.
+const SMALL: usize = MIB / 4;
+/// What small scenarios may take beyond the limit, so that a large one does not fail them.
+const RESERVE: usize = 16 * MIB;
+/// A reply of this size that stalls or floods has kept others waiting.
 const LARGE: usize = 2 * MIB;
-/// So does one that works on this much, since buffers on the way multiply it.
-const LARGE_AT_ONCE: usize = LARGE / 4;
-/// Past this, the pool is crowded.
-const CROWDED: usize = RUN_LIMIT / 4;
-/// How long a reply waits for others to give memory back. They may be waiting for this one.
-const PATIENCE: Duration = Duration::from_secs(5);
-/// What smaller scenarios may take beyond the limit, so that a large one does not fail them.
-const RESERVE: usize = 24 * MIB;
-/// After this many large replies of one kind have stalled or flooded, those that still wait for
-/// their turn end the same way, and not each after a timeout of its own.
-const MOST_WASTED_TURNS: usize = 3;
 
-/// Counts what one scenario holds.
+/// To whom the memory of an exchange is charged.
+#[derive(Debug, Clone)]
+pub(crate) struct Meter(Option<Arc<Usage>>);
+
 #[derive(Debug, Default)]
-pub(crate) struct Meter {
-    used: AtomicUsize,
-    room: Option<Arc<Semaphore>>,
+struct Usage {
+    bytes: AtomicUsize,
     turn: Mutex<Option<OwnedSemaphorePermit>>,
 }
 
 impl Meter {
-    pub(crate) fn sharing(room: Arc<Semaphore>) -> Arc<Self> {
-        Arc::new(Self {
-            room: Some(room),
-            ..Self::default()
-        })
+    /// Adds up the exchanges of one scenario, which keeps its turn while it holds much.
+    pub(crate) fn of_scenario() -> Self {
+        Self(Some(Arc::default()))
     }
 
-    /// For work that scenarios wait for, and that therefore must not wait for them.
-    pub(crate) fn alone() -> Arc<Self> {
-        Arc::default()
+    /// For work that scenarios wait for. Each exchange takes a turn of its own.
+    pub(crate) fn alone() -> Self {
+        Self(None)
     }
 
-    async fn take_turn(&self) {
-        let mut turn = self.turn.lock().await;
-        if let (None, Some(room)) = (&*turn, &self.room) {
-            *turn = room.clone().acquire_owned().await.ok();
-        }
-    }
-}
-
-/// Counts what the whole run holds.
-#[derive(Debug)]
-pub(super) struct Pool {
-    held: AtomicUsize,
-    /// A wait for memory was in vain, so what fills the pool is there to stay.
-    is_stuck: AtomicBool,
-    /// Work that stands alone takes turns for one reply at a time.
-    room_for_alone: Arc<Semaphore>,
-    wasted_turns: parking_lot::Mutex<HashMap<Subject, Vec<End>>>,
-}
-
-impl Pool {
-    pub(super) fn new() -> Arc<Self> {
-        Arc::new(Self {
-            held: AtomicUsize::new(0),
-            is_stuck: AtomicBool::new(false),
-            room_for_alone: Arc::new(Semaphore::new(1)),
-            wasted_turns: Default::default(),
-        })
-    }
-
-    pub(super) fn open(self: &Arc<Self>, meter: &Arc<Meter>, subject: Subject) -> Account {
-        let meter = match meter.room {
-            Some(_) => meter.clone(),
-            None => Meter::sharing(self.room_for_alone.clone()),
+    pub(super) fn open(&self, pool: &Arc<Pool>, subject: Subject) -> Account {
+        let (usage, turns) = match &self.0 {
+            Some(usage) => (usage.clone(), pool.turn_of_scenarios.clone()),
+            None => (Arc::default(), pool.turn_of_shared_work.clone()),
         };
         Account {
-            meter,
+            usage,
+            turns,
             subject,
             kept: 0,
-            share: Share {
-                bytes: 0,
-                pool: self.clone(),
-            },
+            share: pool.share(0),
         }
-    }
-
-    /// The fuller the pool, the sooner scenarios take turns.
-    fn large(&self) -> usize {
-        if self.held.load(Relaxed) > CROWDED {
-            LARGE / 8
-        } else {
-            LARGE
-        }
-    }
-
-    fn foregone_end(&self, subject: Subject) -> Option<End> {
-        self.wasted_turns
-            .lock()
-            .get(&subject)?
-            .get(MOST_WASTED_TURNS - 1)
-            .cloned()
     }
 }
 
 /// The memory of one exchange: what it keeps, and on top of that what it needs for now.
 pub(super) struct Account {
-    meter: Arc<Meter>,
+    usage: Arc<Usage>,
+    turns: Arc<Semaphore>,
     subject: Subject,
     kept: usize,
     share: Share,
-}
-
-/// A part of the pool, given back when it is dropped.
-struct Share {
-    bytes: usize,
-    pool: Arc<Pool>,
 }
 
 impl Account {
     /// Asks for working memory, in place of any that it asked for before.
     pub(super) async fn borrow(&mut self, bytes: usize) -> Result<(), End> {
         let wanted = self.kept + bytes;
-        let Some(more @ 1..) = wanted.checked_sub(self.share.bytes) else {
-            self.resize(wanted);
-            return Ok(());
-        };
-        let (pool, mut limit) = (&self.share.pool, RUN_LIMIT + RESERVE);
-        if bytes > LARGE_AT_ONCE || self.meter.used.load(Relaxed) + more > pool.large() {
-            self.meter.take_turn().await;
-            limit = RUN_LIMIT;
-            if wanted > LARGE {
-                pool.foregone_end(self.subject).map_or(Ok(()), Err)?;
+        if let Some(more @ 1..) = wanted.checked_sub(self.share.bytes()) {
+            let (pool, mut limit) = (&self.share.pool, LIMIT + RESERVE);
+            if self.needs_turn(more) {
+                self.take_turn().await;
+                limit = LIMIT;
+                pool.foregone_end(self.subject)
+                    .filter(|_| wanted > LARGE)
+                    .map_or(Ok(()), Err)?;
             }
-        }
-        let began = Instant::now();
-        while let held = pool.held.load(Relaxed)
-            && held + more > limit
-        {
-            let others = held.saturating_sub(self.meter.used.load(Relaxed));
-            pool.is_stuck.fetch_or(began.elapsed() > PATIENCE, Relaxed);
-            if wanted > limit || others < CROWDED || pool.is_stuck.load(Relaxed) {
-                let limit = RUN_LIMIT / MIB;
-                return Err(End::OverLimit(format!(
-                    "it is too large to fit in the {limit} MiB that a run has for replies"
-                )));
-            }
-            sleep(PATIENCE / 500).await;
+            pool.wait_for_room(self.usage.bytes.load(Relaxed), more, limit)
+                .await?;
         }
         self.resize(wanted);
         Ok(())
@@ -173,7 +88,6 @@ impl Account {
     pub(super) async fn keep(&mut self, bytes: usize) -> Result<(), End> {
         self.borrow(bytes).await?;
         self.kept += bytes;
-        self.resize(self.kept);
         Ok(())
     }
 
@@ -184,64 +98,38 @@ impl Account {
 
     /// Notes a bad end, if others may have been waiting for this exchange's turn.
     pub(super) fn note_waste(&self, end: &End) {
-        if self.share.bytes > LARGE {
-            let mut wasted = self.share.pool.wasted_turns.lock();
-            wasted.entry(self.subject).or_default().push(end.clone());
+        if self.share.bytes() > LARGE {
+            self.share.pool.note_wasted_turn(self.subject, end);
         }
     }
 
-    /// Ties what it keeps to a body, so that it counts for as long as the exchange lives.
+    /// Ties what it keeps to a body.
     pub(super) fn close(mut self, body: Bytes) -> Bytes {
         self.resize(self.kept);
-        Bytes::from_owner(Counted {
-            body,
-            _share: self.share,
-        })
+        self.share.tie_to(body)
+    }
+
+    fn needs_turn(&self, more: usize) -> bool {
+        self.usage.bytes.load(Relaxed) + more > SMALL && self.share.pool.held() + more > CROWDED
+    }
+
+    async fn take_turn(&self) {
+        let mut turn = self.usage.turn.lock().await;
+        if turn.is_none() {
+            *turn = self.turns.clone().acquire_owned().await.ok();
+        }
     }
 
     fn resize(&mut self, bytes: usize) {
-        // The counters wrap, so adding the difference also subtracts.
-        let change = bytes.wrapping_sub(std::mem::replace(&mut self.share.bytes, bytes));
-        self.share.pool.held.fetch_add(change, Relaxed);
-        let used = self
-            .meter
-            .used
-            .fetch_add(change, Relaxed)
-            .wrapping_add(change);
-        if used <= self.share.pool.large()
-            && bytes.saturating_sub(self.kept) <= LARGE_AT_ONCE
-            && let Ok(mut turn) = self.meter.turn.try_lock()
+        self.usage.bytes.fetch_add(bytes, Relaxed);
+        self.usage.bytes.fetch_sub(self.share.bytes(), Relaxed);
+        self.share.resize(bytes);
+        if !self.needs_turn(0)
+            && let Ok(mut turn) = self.usage.turn.try_lock()
         {
             *turn = None;
         }
     }
-}
-
-impl Drop for Share {
-    fn drop(&mut self) {
-        self.pool.held.fetch_sub(self.bytes, Relaxed);
-    }
-}
-
-struct Counted {
-    body: Bytes,
-    _share: Share,
-}
-
-impl AsRef<[u8]> for Counted {
-    fn as_ref(&self) -> &[u8] {
-        &self.body
-    }
-}
-
-pub(super) fn check_length(length: usize) -> Result<(), End> {
-    if length > LARGEST_DOCUMENT {
-        return Err(End::OverLimit(format!(
-            "it is larger than {} MiB",
-            LARGEST_DOCUMENT / MIB
-        )));
-    }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -251,19 +139,19 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn large_replies_take_turns_and_count_while_they_live() {
-        let (pool, room) = (Pool::new(), Arc::new(Semaphore::new(1)));
-        let open = || pool.open(&Meter::sharing(room.clone()), Subject::Raw);
+    async fn large_replies_take_turns_in_a_crowd_and_count_while_they_live() {
+        let pool = Pool::new();
+        let open = || Meter::of_scenario().open(&pool, Subject::Raw);
         let (mut first, mut second) = (open(), open());
-        first.borrow(2 * LARGE).await.unwrap();
-        assert_eq!(second.borrow(LARGE_AT_ONCE).now_or_never(), Some(Ok(())));
-        assert_eq!(second.borrow(LARGE_AT_ONCE + 1).now_or_never(), None);
+        first.borrow(CROWDED + 1).await.unwrap();
+        assert_eq!(second.borrow(SMALL).now_or_never(), Some(Ok(())));
+        assert_eq!(second.borrow(SMALL + 1).now_or_never(), None);
         first.keep(1).await.unwrap();
         second.keep(2 * LARGE).await.unwrap();
 
         let body = second.close(Bytes::new());
-        assert!(first.borrow(RUN_LIMIT - LARGE).await.is_err());
+        assert!(first.borrow(LIMIT - LARGE).await.is_err());
         drop(body);
-        assert!(first.borrow(RUN_LIMIT - LARGE).await.is_ok());
+        assert!(first.borrow(LIMIT - LARGE).await.is_ok());
     }
 }

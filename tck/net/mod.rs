@@ -3,8 +3,10 @@
 mod credentials;
 mod intake;
 mod meter;
+mod pool;
 mod progress;
 mod reading;
+mod shelf;
 mod transfer;
 
 use std::{sync::Arc, time::Duration};
@@ -17,11 +19,11 @@ use tokio::{sync::Semaphore, time::Instant};
 use url::Url;
 
 pub(crate) use self::{
-    credentials::Presented, meter::Meter, progress::Progress, transfer::Transfer,
+    credentials::Presented, meter::Meter, progress::Progress, shelf::Shelved, transfer::Transfer,
 };
 use crate::{
-    Binding, Settings, SettingsError,
-    exchange::{Exchange, Subject},
+    Binding, Caller, Settings, SettingsError,
+    exchange::{Exchange, Request, Subject},
     host::{self, parse_address},
     wire,
 };
@@ -37,9 +39,8 @@ pub(crate) struct Network {
     pub settings: Settings,
     began: Instant,
     next_request: Mutex<Instant>,
-    /// Held by the one scenario that may keep large replies in memory.
-    pub room_for_large: Arc<Semaphore>,
-    pool: Arc<meter::Pool>,
+
+    pool: Arc<pool::Pool>,
     delivery_readers: Semaphore,
 }
 
@@ -50,8 +51,8 @@ impl Network {
             settings,
             began,
             next_request: Mutex::new(began),
-            room_for_large: Arc::new(Semaphore::new(1)),
-            pool: meter::Pool::new(),
+
+            pool: pool::Pool::new(),
             delivery_readers: Semaphore::new(DELIVERIES_AT_ONCE),
         }
     }
@@ -158,10 +159,10 @@ impl Network {
     pub(crate) async fn send_once(
         &self,
         subject: Subject,
-        mut request: crate::exchange::Request,
+        mut request: Request,
     ) -> Result<Exchange, SettingsError> {
         let client = self.client(Binding::Card, &request.url)?;
-        if self.trusts(&request.url) && request.caller == crate::Caller::Main {
+        if self.trusts(&request.url) && request.caller == Caller::Main {
             Presented::before_the_card(&self.settings.credentials)?
                 .add_to(Binding::Card, &mut request);
         }

@@ -1,6 +1,6 @@
 //! One request on the wire, from the first byte sent to the last received.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{pin::pin, time::Duration};
 
 use a2a_tck_schemas::{Operation, media_type};
 use axum::body::HttpBody;
@@ -29,14 +29,14 @@ const HEARTBEAT: Duration = Duration::from_millis(100);
 pub(crate) struct Transfer<'a> {
     network: &'a Network,
     client: &'a Client,
-    meter: Arc<Meter>,
+    meter: Meter,
     pub progress: watch::Sender<Progress>,
     /// Canceling it hangs up.
     pub stop: CancellationToken,
 }
 
 impl<'a> Transfer<'a> {
-    pub(crate) fn new(network: &'a Network, client: &'a Client, meter: Arc<Meter>) -> Self {
+    pub(crate) fn new(network: &'a Network, client: &'a Client, meter: Meter) -> Self {
         Self {
             network,
             client,
@@ -58,7 +58,7 @@ impl<'a> Transfer<'a> {
         exchange.started = self.network.now();
         let mut reading = Reading {
             encoding: Encoding::of(exchange.binding, exchange.subject),
-            account: self.network.pool.open(&self.meter, exchange.subject),
+            account: self.meter.open(&self.network.pool, exchange.subject),
             exchange,
             peeked: None,
             began: Instant::now(),
@@ -107,7 +107,7 @@ impl<'a> Transfer<'a> {
             headers: head.headers,
             body: Bytes::new(),
         });
-        let media = exchange.media_type().unwrap_or_default();
+        let media = exchange.media_type();
         let streams = exchange.operation().is_some_and(Operation::streams);
         if exchange.binding == Binding::Grpc && head.status.is_success() {
             return self.read_grpc(reading, &mut body, streams).await;
@@ -166,12 +166,10 @@ impl<'a> Transfer<'a> {
         };
         let keeping = reading.account.keep_whole(&encoding, document.into());
         reading.response().body = self.spend(&mut reading.began, keeping).await?;
-        let binding = reading.exchange.binding;
-        let response = reading.response();
-        reading.exchange.reply = match binding {
-            Binding::Grpc => grpc::decode_status(response).map(Into::into),
-            _ => Some(wire::decode_body(binding, response)),
-        };
+        let Exchange {
+            binding, subject, ..
+        } = reading.exchange;
+        reading.exchange.reply = Some(wire::decode_reply(binding, subject, reading.response()));
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 //! An exchange as it may be shown: masked, and cut to a readable size.
 
-use a2a_tck_schemas::Operation;
 use bytes::Bytes;
 use serde_json::json;
 
@@ -75,16 +74,13 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets
                 .map(|trouble| secrets.mask(&trouble.message)),
         },
         started_ms: millis(exchange.started),
-        duration_ms: millis(exchange.ended - exchange.started),
+        duration_ms: millis(exchange.duration()),
     }
 }
 
 fn received(exchange: &Exchange, body: &Bytes, transcript: &Transcript) -> String {
-    let may_list = exchange.is(Operation::ListTasks) || exchange.subject == Subject::Raw;
-    match (
-        exchange.binding,
-        exchange.reply.as_ref().map(|it| &it.payload),
-    ) {
+    let may_list = exchange.may_list();
+    match (exchange.binding, exchange.payload()) {
         (Binding::Grpc, Some(Payload::Result(result))) if may_list => {
             without_others_tasks(result, transcript).to_string()
         }

@@ -101,7 +101,7 @@ impl<'a> Renderer<'a> {
             self.line(&format!("- event{fields}"));
             self.content(&content);
         }
-        let payload = exchange.reply.as_ref().map(|it| &it.payload);
+        let payload = exchange.payload();
         let content = match payload.filter(|_| exchange.binding == Binding::Grpc) {
             Some(Payload::Error(error)) => {
                 self.line(&format!("grpc-status: {}", error.label));
@@ -181,7 +181,7 @@ impl<'a> Renderer<'a> {
             Err(_)
                 if !bytes.is_empty()
                     && !is_refusal
-                    && (self.recorder.shape || may_list(exchange)) =>
+                    && (self.recorder.shape || exchange.may_list()) =>
             {
                 Content::Text("<unreadable>".to_owned())
             }
@@ -204,7 +204,7 @@ impl<'a> Renderer<'a> {
         if let Some(result) = document.get_mut("result") {
             self.redact(result);
         }
-        if may_list(exchange) {
+        if exchange.may_list() {
             steady::keep_own_tasks(&mut document, exchange, self.transcript);
         }
         if self.recorder.shape {
@@ -244,8 +244,4 @@ impl<'a> Renderer<'a> {
             }
         }
     }
-}
-
-fn may_list(exchange: &Exchange) -> bool {
-    exchange.is(Operation::ListTasks) || exchange.subject == Subject::Raw
 }

@@ -34,6 +34,7 @@ pub use self::{
     rule::{Level, Profile, Rule},
     scenario::Scenario,
 };
+use crate::files::{FileError, read_text};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 const BEHAVIOURS: &str = "behaviours.yaml";
@@ -42,13 +43,8 @@ const BEHAVIOURS: &str = "behaviours.yaml";
 #[derive(Debug, thiserror::Error)]
 pub enum SuiteError {
     /// A file or folder could not be read.
-    #[error("cannot read {}: {cause}", path.display())]
-    Read {
-        /// The file or folder.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    #[error(transparent)]
+    Read(#[from] FileError),
     /// The path holds nothing to load.
     #[error("{} holds no scenario and no rule; files end in .yaml or .yml", .0.display())]
     Empty(PathBuf),
@@ -109,6 +105,15 @@ impl Suite {
     /// Adds the rules and scenarios of a YAML text. `name` stands for it in messages.
     pub fn add_yaml(&mut self, name: &str, text: &str) -> Result<(), SuiteError> {
         Ok(self.add(&[Source { name, text }])?)
+    }
+
+    /// Reads one scenario that cites this suite's rules, and does not add it.
+    pub(crate) fn read_scenario(&self, source: &Source) -> Result<Option<Scenario>, Mistake> {
+        let checker = Checker::new(source, &self.rules, &self.behaviours);
+        let document = Document::parse_all(source)?.pop();
+        document.map_or(Ok(None), |it| {
+            it.into_scenario(checker, &mut HashSet::new())
+        })
     }
 
     /// Rules come first, so that a scenario may cite one from any of the files.
@@ -185,17 +190,13 @@ impl Suite {
 }
 
 fn read_tree(path: &Path, files: &mut Vec<(String, String)>) -> Result<(), SuiteError> {
-    let unreadable = |cause| SuiteError::Read {
-        path: path.to_owned(),
-        cause,
-    };
     if !path.is_dir() {
-        let text = fs::read_to_string(path).map_err(unreadable)?;
-        files.push((path.display().to_string(), text));
+        files.push((path.display().to_string(), read_text(path)?));
         return Ok(());
     }
     let entries = fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(unreadable)?;
+    let mut entries =
+        entries.map_err(|cause| FileError::new(path, format_args!("cannot read it: {cause}")))?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let name = entry.file_name().to_string_lossy().to_lowercase();

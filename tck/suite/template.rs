@@ -1,9 +1,12 @@
 //! `${name.path}` in a scenario: a JSONPath into what earlier steps have named.
 
-use std::sync::LazyLock;
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+};
 
 use regex::Regex;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use serde_json_path::JsonPath;
 
 /// A new unique string at each use.
@@ -42,7 +45,7 @@ impl Missing {
 
 /// The values that templates read.
 #[derive(Debug, Default)]
-pub(crate) struct Variables(Map<String, Value>);
+pub(crate) struct Variables(HashMap<String, Arc<Value>>);
 
 /// The variable that an expression starts with, and the path into it.
 pub(crate) fn split(expression: &str) -> (&str, Result<JsonPath, serde_json_path::ParseError>) {
@@ -87,17 +90,18 @@ pub(crate) fn substitute(
 }
 
 impl Variables {
-    pub(crate) fn set(&mut self, name: &str, value: Value) {
-        self.0.insert(name.to_owned(), value);
+    pub(crate) fn set(&mut self, name: &str, value: impl Into<Arc<Value>>) {
+        self.0.insert(name.to_owned(), value.into());
     }
 
     pub(crate) fn get(&self, name: &str) -> &Value {
-        self.0.get(name).unwrap_or(&Value::Null)
+        self.0.get(name).map_or(&Value::Null, Arc::as_ref)
     }
 
     /// All variables as one object, for assertions that span steps.
     pub(crate) fn to_value(&self) -> Value {
-        self.0.clone().into()
+        let copy = |(name, value): (&String, &Arc<Value>)| (name.clone(), Value::clone(value));
+        self.0.iter().map(copy).collect()
     }
 
     /// A string that is one whole expression takes that value's type.

@@ -3,11 +3,13 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use prost::encoding::{WireType, bytes::encode};
-use prost_reflect::MessageDescriptor;
+use prost_reflect::{Kind, MessageDescriptor};
 use serde_json::Value;
 
 use super::protobuf::Field;
+use crate::task::join_text;
 
 /// A string in a part is kept whole up to this length.
 const LONGEST: usize = 128 << 10;
@@ -20,8 +22,14 @@ const MOST_PARTS: usize = 200;
 /// The field number of a part's text.
 const TEXT: u32 = 1;
 
+/// A JSON document, abridged, if it is readable and has anything to shorten.
+pub(super) fn json(document: &[u8]) -> Option<String> {
+    let mut value = crate::json::parse(document).ok()?;
+    abridge(&mut value).then(|| value.to_string())
+}
+
 /// Shortens the parts in a value, and says whether any was shortened.
-pub(super) fn abridge(value: &mut Value) -> bool {
+fn abridge(value: &mut Value) -> bool {
     match value {
         Value::Array(items) => items.iter_mut().fold(false, |any, it| abridge(it) | any),
         Value::Object(members) => members.iter_mut().fold(false, |any, (key, member)| {
@@ -50,14 +58,7 @@ pub(crate) fn is_abridged(value: &Value) -> bool {
 fn join_texts(parts: &mut Vec<Value>) -> bool {
     let count = parts.len();
     let mut rest = parts.split_off(count.min(MOST_PARTS));
-    rest.dedup_by(|part, last| {
-        let is_alike = others(part).eq(others(last));
-        match (last.get_mut("text"), part["text"].as_str()) {
-            (Some(Value::String(text)), Some(more)) if is_alike => text.push_str(more),
-            _ => return false,
-        }
-        true
-    });
+    rest.dedup_by(|part, last| others(part).eq(others(last)) && join_text(last, part));
     parts.append(&mut rest);
     parts.len() < count
 }
@@ -69,35 +70,61 @@ fn others(part: &Value) -> impl Iterator<Item = (&String, &Value)> {
         .filter(|(key, _)| *key != "text")
 }
 
-/// What [`join_texts`] does, on protobuf, whose parts take twice the memory to decode.
-pub(super) fn join_encoded_texts(message: &MessageDescriptor, mut bytes: &[u8]) -> Vec<u8> {
-    let (mut joined, mut parts) = (Vec::new(), 0);
+/// Abridges protobuf as [`json`] does its JSON, and without decoding it. `in_part` is for a
+/// message inside a part.
+pub(super) fn protobuf(message: &MessageDescriptor, mut bytes: &[u8], in_part: bool) -> Vec<u8> {
+    let (mut abridged, mut parts) = (Vec::new(), 0);
     while let Some(field) = Field::take(&mut bytes) {
-        let Some(inner) = field.message(message) else {
-            joined.extend_from_slice(field.whole);
-            continue;
-        };
-        parts += usize::from(inner.name() == "Part");
-        let content = match encoded_text(field.content)
-            .filter(|_| inner.name() == "Part" && parts > MOST_PARTS)
-        {
-            Some((text, others)) => {
-                let (mut text, mut part, mut ahead) = (text.to_vec(), Vec::new(), bytes);
-                while let Some(next) = Field::take(&mut ahead).filter(|it| it.tag == field.tag)
-                    && let Some((more, _)) = encoded_text(next.content).filter(|it| it.1 == others)
-                {
-                    text.extend_from_slice(more);
-                    bytes = ahead;
-                }
-                encode(TEXT, &text, &mut part);
-                [&part, others].concat()
+        let content = match field.kind(message) {
+            Some(Kind::Message(inner)) if inner.name() == "Part" => {
+                parts += 1;
+                let joined = (parts > MOST_PARTS).then(|| join_encoded_texts(&field, &mut bytes));
+                Some(protobuf(
+                    &inner,
+                    joined.flatten().as_deref().unwrap_or(field.content),
+                    true,
+                ))
             }
-            None => join_encoded_texts(&inner, field.content),
+            Some(Kind::Message(inner)) => Some(protobuf(&inner, field.content, in_part)),
+            Some(kind) if in_part && !message.is_map_entry() => {
+                shorten_encoded(&kind, field.content)
+            }
+            _ => None,
         };
-        encode(field.tag, &content, &mut joined);
+        match content {
+            Some(content) => encode(field.tag, &content, &mut abridged),
+            None => abridged.extend_from_slice(field.whole),
+        }
     }
-    joined.extend_from_slice(bytes);
-    joined
+    abridged.extend_from_slice(bytes);
+    abridged
+}
+
+/// A text part with the texts of the alike ones after it, which are taken off `rest`.
+fn join_encoded_texts(part: &Field, rest: &mut &[u8]) -> Option<Vec<u8>> {
+    let (text, others) = encoded_text(part.content)?;
+    let (mut text, mut joined, mut ahead) = (text.to_vec(), Vec::new(), *rest);
+    while let Some(next) = Field::take(&mut ahead).filter(|it| it.tag == part.tag)
+        && let Some((more, _)) = encoded_text(next.content).filter(|it| it.1 == others)
+    {
+        text.extend_from_slice(more);
+        *rest = ahead;
+    }
+    encode(TEXT, &text, &mut joined);
+    joined.extend_from_slice(others);
+    Some(joined)
+}
+
+fn shorten_encoded(kind: &Kind, content: &[u8]) -> Option<Vec<u8>> {
+    match kind {
+        Kind::String if content.len() > LONGEST => {
+            Some(stand_in(str::from_utf8(content).ok()?).into())
+        }
+        Kind::Bytes if content.len() > LONGEST / 4 * 3 => {
+            STANDARD.decode(stand_in(&STANDARD.encode(content))).ok()
+        }
+        _ => None,
+    }
 }
 
 /// The text with which an encoded part begins, and its other fields.
@@ -180,19 +207,31 @@ mod tests {
     }
 
     #[test]
-    fn protobuf_is_joined_as_its_json_is() {
+    fn protobuf_is_abridged_as_its_json_is() {
         let model = a2a_tck_schemas::descriptor::message("Task").unwrap();
         let part = |index: usize| match index % 7 {
             0 => json!({ "raw": "" }),
             1 | 2 => json!({ "text": "é", "mediaType": "text/plain" }),
             _ => json!({ "text": index.to_string() }),
         };
-        let parts: Vec<_> = (0..2 * MOST_PARTS).map(part).collect();
-        let mut task = json!({ "id": "t", "artifacts": [{ "parts": parts, "extensions": ["a"] }] });
+        let mut parts: Vec<_> = (0..2 * MOST_PARTS).map(part).collect();
+        let (long, half) = (
+            "é".repeat(LONGEST),
+            json!({ "text": "a".repeat(LONGEST / 2 + 1) }),
+        );
+        let file = STANDARD.encode(vec![0xFB; LONGEST]);
+        parts.extend([
+            half.clone(),
+            half,
+            json!({ "raw": file }),
+            json!({ "data": { &long: [&long] } }),
+        ]);
+        let mut task =
+            json!({ "id": long, "artifacts": [{ "parts": parts, "extensions": ["a"] }] });
         let bytes = prost::Message::encode_to_vec(
             &prost_reflect::DynamicMessage::deserialize(model.clone(), &task).unwrap(),
         );
-        let joined = join_encoded_texts(&model, &bytes);
+        let joined = protobuf(&model, &bytes, false);
         assert!(abridge(&mut task));
         assert_eq!(crate::wire::grpc::to_json(model, &joined.into()), Ok(task));
     }

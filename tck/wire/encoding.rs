@@ -1,11 +1,11 @@
 //! What can be done with a document before it is decoded for good.
 
 use bytes::Bytes;
-use prost::Message;
-use prost_reflect::{DynamicMessage, MessageDescriptor};
 
-use super::{abridge, grpc, weight};
-use crate::{Binding, exchange::Subject, json};
+use prost_reflect::MessageDescriptor;
+
+use super::{abridge, weight};
+use crate::{Binding, exchange::Subject};
 
 /// How a reply or an event is written.
 pub(crate) enum Encoding {
@@ -33,39 +33,20 @@ impl Encoding {
         }
     }
 
-    /// How many parsed forms of a document there are for a moment. Protobuf is decoded, and then
-    /// turned into JSON.
-    pub(crate) fn stages(&self) -> usize {
-        if matches!(self, Self::Protobuf(_)) {
-            2
-        } else {
-            1
+    /// The memory that abridging a document of this weight takes. Only JSON is parsed for it.
+    pub(crate) fn room_to_abridge(&self, document: &[u8], weight: usize) -> usize {
+        match self {
+            Self::Json => document.len() + weight,
+            Self::Protobuf(_) | Self::Opaque => 2 * document.len(),
         }
     }
 
-    /// The document after as much abridging as needs no parsing. It must have been weighed.
-    pub(crate) fn compact(&self, document: Bytes) -> Bytes {
+    /// The document with any very large content shortened. It must have been weighed.
+    pub(crate) fn abridge(&self, document: Bytes) -> Bytes {
         match self {
-            Self::Protobuf(message) => abridge::join_encoded_texts(message, &document).into(),
-            _ => document,
-        }
-    }
-
-    /// The document with its very large content shortened, if it is readable and has any.
-    pub(crate) fn abridge(&self, document: &Bytes) -> Option<Bytes> {
-        let shortened = |mut value| abridge::abridge(&mut value).then_some(value);
-        match self {
-            Self::Json => Some(shortened(json::parse(document).ok()?)?.to_string().into()),
-            Self::Protobuf(message) => {
-                let value = shortened(grpc::to_json(message.clone(), document).ok()?)?;
-                Some(
-                    DynamicMessage::deserialize(message.clone(), value)
-                        .ok()?
-                        .encode_to_vec()
-                        .into(),
-                )
-            }
-            Self::Opaque => None,
+            Self::Json => abridge::json(&document).map_or(document, Bytes::from),
+            Self::Protobuf(message) => abridge::protobuf(message, &document, false).into(),
+            Self::Opaque => document,
         }
     }
 }

@@ -85,7 +85,7 @@ pub(super) fn jsonrpc(error: &Value, status: Option<StatusCode>) -> WireError {
         ),
         None => format!("code {}", json::quote(&error["code"])),
     };
-    let details = error["data"].clone();
+    let details = error["data"].clone().into();
     WireError {
         kind,
         class,
@@ -106,7 +106,7 @@ pub(super) fn rest(error: &Value, status: StatusCode) -> WireError {
         code: status.as_u16().into(),
         label: format!("HTTP {}", status.as_u16()),
         message: message_of(error),
-        details,
+        details: details.into(),
     }
 }
 
@@ -131,6 +131,6 @@ pub(super) fn grpc(code: i32, message: String, details: Value) -> WireError {
         code: code.into(),
         label: named.map_or_else(|| format!("gRPC status {code}"), |it| it.to_string()),
         message,
-        details,
+        details: details.into(),
     }
 }

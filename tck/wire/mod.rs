@@ -137,8 +137,12 @@ fn accepted(binding: Binding) -> &'static str {
     }
 }
 
-/// Decodes an HTTP reply that is neither a stream nor gRPC.
-pub(crate) fn decode_body(binding: Binding, response: &Response) -> Decoded {
+/// Decodes a reply that is no stream.
+pub(crate) fn decode_reply(binding: Binding, subject: Subject, response: &Response) -> Decoded {
+    if binding == Binding::Grpc {
+        let message = || grpc::decode_message(subject, &response.body);
+        return grpc::decode_status(response).unwrap_or_else(message).into();
+    }
     let document = compression(response).map_or_else(|| read_json(&response.body), Err);
     let decoded = match binding {
         Binding::JsonRpc => jsonrpc::decode(document, Some(response.status)),

@@ -33,11 +33,9 @@ impl<'b> Field<'b> {
         })
     }
 
-    /// The type of the message that it holds, as a field of `parent`.
-    pub(super) fn message(&self, parent: &MessageDescriptor) -> Option<MessageDescriptor> {
-        match (parent.get_field(self.tag)?.kind(), self.wire_type) {
-            (Kind::Message(inner), WireType::LengthDelimited) => Some(inner),
-            _ => None,
-        }
+    /// Its type as a field of `parent`, if it is a known one with a length.
+    pub(super) fn kind(&self, parent: &MessageDescriptor) -> Option<Kind> {
+        let kind = parent.get_field(self.tag)?.kind();
+        (self.wire_type == WireType::LengthDelimited).then_some(kind)
     }
 }

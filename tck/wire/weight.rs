@@ -2,7 +2,7 @@
 //! bytes on the wire, so a document's length alone protects nothing.
 
 use prost::encoding::WireType;
-use prost_reflect::MessageDescriptor;
+use prost_reflect::{Kind, MessageDescriptor};
 
 use super::protobuf::Field;
 
@@ -51,11 +51,11 @@ fn of_fields(message: &MessageDescriptor, mut bytes: &[u8], depth: usize) -> Res
     }
     let mut weight = OBJECT;
     while let Some(field) = Field::take(&mut bytes) {
-        weight += match field.message(message) {
-            Some(inner) => of_fields(&inner, field.content, depth + 1)?,
+        weight += match field.kind(message) {
+            Some(Kind::Message(inner)) => of_fields(&inner, field.content, depth + 1)?,
             // An unknown group is kept field by field, and a field can be as short as two bytes.
-            None if field.wire_type == WireType::StartGroup => VALUE * field.whole.len(),
-            None => 2 * VALUE,
+            _ if field.wire_type == WireType::StartGroup => VALUE * field.whole.len(),
+            _ => 2 * VALUE,
         };
     }
     Ok(weight)

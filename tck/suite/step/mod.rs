@@ -91,6 +91,16 @@ pub(crate) struct Sending {
 }
 
 impl Step {
+    /// Whether anything looks into the step's result.
+    pub(crate) fn reads_result(&self) -> bool {
+        let asserts = |it: &Expectation| !it.that.is_empty() || !it.error.is_empty();
+        self.name.is_some()
+            || self
+                .call()
+                .is_some_and(|it| it.all_pages || it.behaviour.is_some())
+            || self.expectations.iter().any(asserts)
+    }
+
     /// The call that the step makes, if it makes one.
     pub(crate) fn call(&self) -> Option<&Call> {
         match &self.action {

@@ -1,20 +1,25 @@
 //! Replies that are large and legal.
 
 use a2a_tck_fixture::Fixture;
+use serde_json::json;
 
 use super::misdeed::MIB;
 use crate::support::{Agent, Project};
 
 /// A correct agent that answers every message with this many parts of this length, one an event.
 pub fn agent(length: usize, parts: usize) -> Agent {
-    let content = format!(
-        "{{{{ '{}' * {} }}}}",
-        "a".repeat(length.min(1024)),
-        length.div_ceil(1024)
-    );
-    let artifact = serde_json::json!({ "name": "answer", "content": content, "repeat": parts, "chunks": "parts" });
+    let content = format!("{{{{ 'a' * {length} }}}}");
+    let artifact =
+        json!({ "name": "answer", "content": content, "repeat": parts, "chunks": "parts" });
     let script =
         format!("rules: [steps: [state: working, artifact: {artifact}, state: completed]]");
+    Agent::start(Fixture::builder().script(script))
+}
+
+/// A correct agent that thinks aloud, so that each task has this many messages in its history.
+pub fn talkative(remarks: usize) -> Agent {
+    let steps = "{ state: working, say: hm }, ".repeat(remarks);
+    let script = format!("rules: [steps: [{steps} artifact: done, state: completed]]");
     Agent::start(Fixture::builder().script(script))
 }
 
@@ -39,4 +44,14 @@ fn a_large_part_and_a_long_stream_pass_on_every_binding() {
             .exits(0)
             .says("3 of 3 checks judged");
     }
+}
+
+/// Parsed, the tasks that scenarios share would not fit in a run's memory.
+#[test]
+fn an_agent_with_long_histories_passes() {
+    let agent = talkative(1000);
+    let options = "--only get,list,history --strict --timeout 5m";
+    Project::new()
+        .run(&format!("--target {} {options}", agent.url))
+        .exits(0);
 }

@@ -136,5 +136,14 @@ fn no_run_takes_much_memory() {
             |it| &it.url,
         ));
     }
+    for remarks in [100, 1000, 5000] {
+        let name = format!("Legal history of {remarks} messages");
+        heavy.extend(measure(
+            name,
+            "",
+            || large::talkative(remarks),
+            |it| &it.url,
+        ));
+    }
     assert_eq!(heavy, [""; 0]);
 }

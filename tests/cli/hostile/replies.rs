@@ -131,10 +131,7 @@ fn an_agent_that_dies_is_reported_once_with_its_last_requests() {
             Hang.commit(call)
         })
     });
-    let mut command = project.command(&format!(
-        "--target {} --skip card --report json=-",
-        server.url
-    ));
+    let mut command = project.command(&format!("--target {} --report json=-", server.url));
     let kit = thread::spawn(move || Ran::of(command.stdin(Stdio::null())));
     is_doomed.recv().unwrap();
     server.die();
