@@ -53,19 +53,44 @@ impl Template {
 }
 
 fn check_depth(text: &str) -> Result<(), String> {
-    let from_openings = text.split("{{").flat_map(|it| it.split("{%")).skip(1);
-    let tags =
-        from_openings.map(|it| &it[..it.rfind("}}").max(it.rfind("%}")).unwrap_or(it.len())]);
-    if tags.clone().any(|tag| tag.len() > LONGEST_TAG) {
-        let problem = format!("a template tag has more than {LONGEST_TAG} bytes");
-        return Err(problem + "; split it with `{% set %}`");
+    let (mut bytes, mut branches) = (text.bytes().peekable(), 0);
+    while let Some(byte) = bytes.next() {
+        if byte != b'{' || bytes.next_if(|it| b"{%".contains(it)).is_none() {
+            continue;
+        }
+        let code = rest_of_tag(&mut bytes);
+        if code.len() > LONGEST_TAG {
+            let problem =
+                format!("a template tag has more than {LONGEST_TAG} bytes outside quotes");
+            return Err(problem + "; split it with `{% set %}`");
+        }
+        branches += usize::from(code.contains("elif"));
     }
-    if tags.filter(|tag| tag.contains("elif")).count() > MOST_BRANCHES {
+    if branches > MOST_BRANCHES {
         return Err(format!(
             "a template has more than {MOST_BRANCHES} `elif`; use several rules"
         ));
     }
     Ok(())
+}
+
+/// Reads up to the brace that closes a tag, and leaves out what is quoted.
+fn rest_of_tag(bytes: &mut impl Iterator<Item = u8>) -> String {
+    let (mut code, mut quote, mut braces) = (String::new(), None, 1);
+    while braces > 0
+        && let Some(byte) = bytes.next()
+    {
+        match (quote, byte) {
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, _) => {
+                braces += i32::from(byte == b'{') - i32::from(byte == b'}');
+                code.push(byte.into());
+            }
+            (Some(_), b'\\') => _ = bytes.next(),
+            (Some(open), _) => quote = Some(open).filter(|_| byte != open),
+        }
+    }
+    code
 }
 
 fn compile(text: String) -> Rendered<Environment<'static>> {
@@ -164,11 +189,13 @@ mod tests {
     fn no_chain_overflows_the_stack() {
         let tag = |link: &str, links| format!("{{{{n{}}}}}", link.repeat(links));
         for link in ["+1", ".a", "|e", "()", "[0]"] {
-            let longest = tag(link, (LONGEST_TAG - 1) / link.len());
-            Template::parse(longest + &"prose ".repeat(1000), &["n"]).unwrap();
+            let longest = tag(link, (LONGEST_TAG - 2) / link.len());
+            Template::parse(longest + &"prose }} ".repeat(1000), &["n"]).unwrap();
             let problem = Template::parse(tag(link, 100_000), &["n"]).unwrap_err();
             assert!(problem.contains("more than"), "{problem}");
         }
+        Template::parse(tag(&format!("~'{}'", r"a\' ".repeat(1000)), 2), &["n"]).unwrap();
+        assert!(Template::parse(tag("~'}}'", 100_000), &["n"]).is_err());
         let branches = |count| format!("{{% if n %}}{}{{% endif %}}", "{% elif n %}".repeat(count));
         Template::parse(branches(MOST_BRANCHES), &["n"]).unwrap();
         assert!(Template::parse(branches(100_000), &["n"]).is_err());

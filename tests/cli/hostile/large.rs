@@ -19,7 +19,8 @@ pub fn agent(length: usize, parts: usize) -> Agent {
 /// A correct agent that thinks aloud, so that each task has this many messages in its history.
 pub fn talkative(remarks: usize) -> Agent {
     let steps = "{ state: working, say: hm }, ".repeat(remarks);
-    let script = format!("rules: [steps: [{steps} artifact: {{ content: done }}, state: completed]]");
+    let script =
+        format!("rules: [steps: [{steps} artifact: {{ content: done }}, state: completed]]");
     Agent::start(Fixture::builder().script(script))
 }
 
