@@ -26,7 +26,8 @@ impl Trouble {
     pub(crate) fn barrier(error: &WireError) -> Self {
         let fix = match error.class {
             ErrorClass::Denied => {
-                "give credentials that the agent accepts, in A2A_TCK_BEARER or A2A_TCK_API_KEY, or with --bearer, --api-key or --header"
+                "give credentials that the agent accepts, in A2A_TCK_BEARER or A2A_TCK_API_KEY, \
+                 or with --bearer, --api-key or --header"
             }
             _ if (300..400).contains(&error.code) => {
                 "operations follow no redirect: put the final URL in the card"
@@ -48,7 +49,8 @@ impl Exchange {
                 format!("no connection to {origin}: {cause}"),
                 match cause.contains("certificate") {
                     true => {
-                        "trust the agent's certificate authority with --ca-cert, or correct its certificate"
+                        "trust the agent's certificate authority with --ca-cert, \
+                         or correct its certificate"
                     }
                     false => "check that the agent is running there, and the scheme, host and port",
                 },

@@ -24,7 +24,7 @@ pub struct Cost {
 impl Cost {
     /// Runs a program, which has to exit with one of `codes`.
     ///
-    /// GNU `time` stands between, because Linux counts the memory of a parent into its child's peak.
+    /// GNU `time` stands between, since Linux counts a parent's memory into its child's peak.
     pub fn of(program: impl AsRef<OsStr>, arguments: &[&str], codes: &[i32]) -> Result<Self> {
         let usage = NamedTempFile::new()?;
         let mut command = Command::new("time");

@@ -123,7 +123,8 @@ fn artifact_script(artifact: &str) -> String {
 fn rules(count: usize) -> String {
     let rule = |it| {
         format!(
-            "- {{ when: {{ pattern: '^order {it} (?<item>\\w+)$' }}, reply: 'got {{{{ match.item }}}}' }}\n"
+            "- {{ when: {{ pattern: '^order {it} (?<item>\\w+)$' }}, \
+             reply: 'got {{{{ match.item }}}}' }}\n"
         )
     };
     format!("rules:\n{}", String::from_iter((1..=count).map(rule)))

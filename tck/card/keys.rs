@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     SettingsError,
-    json::{self, items},
+    json::{self, items, quote_or_nothing},
 };
 
 /// Keys with which to verify a card's signatures.
@@ -46,8 +46,8 @@ impl CardKeys {
     pub(crate) fn from_json(json: &Value) -> Result<Self, String> {
         let entries = json.get("keys").map_or(std::slice::from_ref(json), items);
         let keys = entries.iter().map(|entry| {
-            let jwk: Jwk = serde_json::from_value(entry.clone())
-                .map_err(|_| "a key is of an unknown type or lacks a member")?;
+            let jwk: Jwk =
+                serde_json::from_value(entry.clone()).map_err(|_| unusable_jwk(entry))?;
             let key = DecodingKey::from_jwk(&jwk)
                 .map_err(|_| "a member of a key is not unpadded base64url")?;
             Ok(Key {
@@ -66,6 +66,16 @@ impl CardKeys {
     pub(crate) fn extend(&mut self, other: Self) {
         self.0.extend(other.0);
     }
+}
+
+/// The parser's own error names no member.
+fn unusable_jwk(entry: &Value) -> String {
+    let [kind, curve, algorithm] =
+        ["kty", "crv", "alg"].map(|name| quote_or_nothing(entry.get(name)));
+    format!(
+        "the key with {kind} as `kty`, {curve} as `crv` and {algorithm} as `alg` \
+         is of an unknown kind or lacks a member"
+    )
 }
 
 fn from_pem(text: &str) -> Result<Vec<Key>, String> {

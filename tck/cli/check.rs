@@ -2,11 +2,11 @@
 
 use std::{process::ExitCode, sync::Arc};
 
-use clap::{ArgMatches, CommandFactory};
+use clap::ArgMatches;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Cli, Failure,
+    Failure,
     conclusion::Conclusion,
     dry_run,
     fixture::FixtureOptions,
@@ -22,6 +22,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[command(mut_args(super::options::from_environment))]
 pub(super) struct Args {
     /// Say what would run and how many messages it would take, and send none
     #[arg(long)]
@@ -64,7 +65,7 @@ pub(super) async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode
 
     let mut conclusion = Conclusion::new(args.reporting, &suite, &settings)?;
     let credentials = &args.target.credentials;
-    let rerun = Rerun::new(&Cli::command(), matches, credentials);
+    let rerun = Rerun::new(&super::definition(), matches, credentials);
     conclusion.policy.command = Some(rerun.one_check());
     conclusion.policy.update_command = Some(rerun.update_baseline());
     // The built-in agent is gone by the time that anyone could call it.
@@ -99,5 +100,5 @@ pub(super) async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode
 async fn judge(run: &Run, stop: &CancellationToken) -> Report {
     let progress = Progress::new(run.cases().count(), "checks");
     let on_result = |result: &ScenarioResult| progress.advance(result.outcome == Outcome::Failed);
-    run.execute(stop.clone(), on_result).await
+    run.execute_until(stop, on_result).await
 }

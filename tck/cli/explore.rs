@@ -38,6 +38,7 @@ const MAX_MESSAGES_HELP: &str =
     mut_arg("read_only", |it| it.hide(true)),
     mut_arg("max_messages", |it| it.help(MAX_MESSAGES_HELP)),
 )]
+#[command(mut_args(super::options::from_environment))]
 pub(super) struct Args {
     /// Generate the sequences of an earlier run [default: a random one, which is printed]
     #[arg(long, value_name = "N")]

@@ -33,6 +33,7 @@ type Given = BTreeMap<String, String>;
 
 #[derive(clap::Args)]
 #[command(mut_arg("config", |it| it.help("The file to write [default: a2a-tck.toml]")))]
+#[command(mut_args(super::options::from_environment))]
 pub(super) struct Args {
     /// Replace the file if it exists
     #[arg(long)]

@@ -25,9 +25,9 @@ mod snapshot;
 mod template;
 mod visit;
 
-use std::process::ExitCode;
+use std::{env, process::ExitCode};
 
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
 
 /// A mistake in the usage, the configuration or a file. It ends the command with exit code 2.
 type Failure = Box<dyn std::error::Error>;
@@ -41,17 +41,8 @@ Examples:
 Most options can also be set in a2a-tck.toml, or in the environment: --api-key is A2A_TCK_API_KEY.
 Exit codes: 0 passed, 1 failed, 2 bad usage or file, 3 no verdict.";
 
-/// Checks that an agent follows the Agent2Agent (A2A) protocol 1.0.1.
-#[derive(Parser)]
-#[command(name = "a2a-tck", version, args_conflicts_with_subcommands = true, after_help = EPILOGUE)]
-struct Cli {
-    #[command(subcommand)]
-    command: Option<Command>,
-    #[command(flatten)]
-    check: check::Args,
-}
-
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Write a commented a2a-tck.toml from an agent's card
     Init(Box<init::Args>),
@@ -79,31 +70,49 @@ enum Command {
     },
 }
 
+fn subcommands() -> clap::Command {
+    Command::augment_subcommands(clap::Command::new("a2a-tck"))
+}
+
+/// The subcommands, and the options of a run, which is what happens without one.
+fn definition() -> clap::Command {
+    check::Args::augment_args(subcommands())
+        .about("Checks that an agent follows the Agent2Agent (A2A) protocol 1.0.1")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args_conflicts_with_subcommands(true)
+        .after_help(EPILOGUE)
+}
+
 /// Runs the `a2a-tck` command with the arguments of this process.
 pub fn command_line() -> ExitCode {
-    let matches = options::with_environment(Cli::command()).get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    run(cli, &matches).unwrap_or_else(|failure| {
+    // Defining the many options of a run would slow the start of `serve`.
+    let first = env::args_os().nth(1).unwrap_or_default();
+    let definition = match first.to_str().is_some_and(Command::has_subcommand) {
+        true => subcommands(),
+        false => definition(),
+    };
+    run(&definition.get_matches()).unwrap_or_else(|failure| {
         output::error(&failure.to_string());
         ExitCode::from(2)
     })
 }
 
-fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode, Failure> {
-    let inner = matches.subcommand().map_or(matches, |(_, inner)| inner);
-    let text = match cli.command {
-        None => return block_on(check::run(cli.check, matches)),
-        Some(Command::Init(args)) => return block_on(init::run(*args, inner)),
-        Some(Command::Serve(args)) => return serve::run(*args),
-        Some(Command::Client(args)) => return block_on(client::run(*args)),
-        Some(Command::Snapshot(args)) => return block_on(snapshot::run(*args)),
-        Some(Command::Explore(args)) => return block_on(explore::run(*args, inner)),
-        Some(Command::List(args)) => list::render(&args)?,
-        Some(Command::Explain(args)) => explain::render(&args)?,
-        Some(Command::Schema { file }) => schema::render(file),
-        Some(Command::Completions { shell }) => {
+fn run(matches: &ArgMatches) -> Result<ExitCode, Failure> {
+    let Some((_, inner)) = matches.subcommand() else {
+        return block_on(check::run(check::Args::from_arg_matches(matches)?, matches));
+    };
+    let text = match Command::from_arg_matches(matches)? {
+        Command::Init(args) => return block_on(init::run(*args, inner)),
+        Command::Serve(args) => return serve::run(*args),
+        Command::Client(args) => return block_on(client::run(*args)),
+        Command::Snapshot(args) => return block_on(snapshot::run(*args)),
+        Command::Explore(args) => return block_on(explore::run(*args, inner)),
+        Command::List(args) => list::render(&args)?,
+        Command::Explain(args) => explain::render(&args)?,
+        Command::Schema { file } => schema::render(file),
+        Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "a2a-tck", &mut script);
+            clap_complete::generate(shell, &mut definition(), "a2a-tck", &mut script);
             String::from_utf8(script)?
         }
     };
@@ -117,7 +126,7 @@ fn block_on(work: impl Future<Output = Result<ExitCode, Failure>>) -> Result<Exi
         .worker_threads(2)
         .enable_all()
         .build()?;
-    let outcome = runtime.block_on(work);
+    let outcome = runtime.block_on(Box::pin(work));
     // A name lookup that hangs must not hold the process after its report.
     runtime.shutdown_background();
     outcome

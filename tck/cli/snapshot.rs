@@ -22,6 +22,7 @@ const EPILOGUE: &str =
 
 #[derive(clap::Args)]
 #[command(after_help = EPILOGUE)]
+#[command(mut_args(super::options::from_environment))]
 pub(super) struct Args {
     /// The folder of the snapshots
     #[arg(long, value_name = "DIR", default_value = "snapshots")]

@@ -91,7 +91,7 @@ impl Host {
             return Ok(Some(Visit::Made { outcome, obituary }));
         }
         // What card there is can still be judged.
-        let mut report = run.execute(stop.clone(), |_| ()).await;
+        let mut report = run.execute_until(stop, |_| ()).await;
         if let Some((problem, lateness)) = report.problem.as_mut().zip(lateness) {
             problem.message = format!("{lateness}; {}", problem.message);
             self.show_output(&run).await;

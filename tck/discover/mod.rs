@@ -64,7 +64,8 @@ fn survey(found: search::Found, settings: &Settings) -> Result<Agent, Trouble> {
         exchange,
         at_old_path,
     } = found;
-    let upgrade = "this kit judges A2A 1.x: upgrade the agent's SDK to a 1.x release, and list a 1.0 interface in `supportedInterfaces`";
+    let upgrade = "this kit judges A2A 1.x: upgrade the agent's SDK to a 1.x release, \
+        and list a 1.0 interface in `supportedInterfaces`";
     if card.is_legacy() {
         let version = field(&card.0, "protocolVersion").unwrap_or("0.3 or older");
         return Err(Trouble::new(

@@ -71,7 +71,8 @@ pub(super) fn sightings(index: usize, exchange: &Exchange) -> Vec<Sighting<'_>> 
 fn delivered(index: usize, exchange: &Exchange) -> Option<Sighting<'_>> {
     let event =
         Event::of(&exchange.request.params).filter(|_| exchange.subject == Subject::Webhook)?;
-    let task = json!({ "id": event.task_id(), "contextId": event.body()["contextId"], "status": event.body()["status"] });
+    let (id, body) = (event.task_id(), event.body());
+    let task = json!({ "id": id, "contextId": body["contextId"], "status": body["status"] });
     Some(Sighting {
         index,
         exchange,

@@ -47,7 +47,8 @@ impl Presented {
             Some(("cookie", name, _)) => presented.set(header::COOKIE, format!("{name}={key}"))?,
             Some(("query", name, _)) => presented.query = Some((name.to_owned(), key.to_owned())),
             _ => {
-                let problem = "the card does not say where an API key goes: pass it with --header 'Name: value'";
+                let problem = "the card does not say where an API key goes: \
+                    pass it with --header 'Name: value'";
                 return Err(SettingsError(problem.to_owned()));
             }
         }

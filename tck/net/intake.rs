@@ -40,8 +40,7 @@ impl Account {
         if weight < HEAVY {
             return Ok((document, weight));
         }
-        self.borrow(encoding.room_to_abridge(&document, weight))
-            .await?;
+        self.borrow(document.len() + weight).await?;
         let (document, weight) = weighed(encoding.abridge(document))?;
         self.borrow(document.len() + COPIES * weight).await?;
         Ok((document, weight))

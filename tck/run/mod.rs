@@ -1,16 +1,13 @@
 //! A whole run: discover, plan, play every case, and report.
 
 mod evidence;
+mod mappings;
 mod result;
+mod schedule;
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::yaml::suggestion;
-use futures_util::{StreamExt, stream::FuturesUnordered};
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    time::Instant,
-};
+use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::result::Reporter;
@@ -20,19 +17,12 @@ use crate::{
     discover::discover,
     drive::{self, Played, Session},
     halt::Halt,
-    host,
     net::Network,
     plan::{Case, Selection},
-    report::{AgentSummary, FORMAT_VERSION, Report, ScenarioResult, Trouble},
+    report::{AgentSummary, Report, ScenarioResult, Trouble},
     secrets::Secrets,
-    suite::Pace,
     task::field,
 };
-
-const LOCAL_JOBS: usize = 48;
-const REMOTE_JOBS: usize = 8;
-/// At most this many scenarios race with a task at once, so that the agent answers them quickly.
-const RACERS: u32 = 4;
 
 /// A suite, planned for one agent.
 pub struct Run {
@@ -50,7 +40,7 @@ impl Run {
     /// gives a report with a `problem`.
     pub async fn prepare(suite: Arc<Suite>, settings: Settings) -> Result<Self, SettingsError> {
         let selection = Selection::new(&settings, &suite)?;
-        check_mappings(&settings, &suite)?;
+        mappings::check(&settings, &suite)?;
         let secrets = Secrets::new(&settings);
         let network = Arc::new(Network::new(settings));
         let session = match discover(&network).await? {
@@ -103,62 +93,11 @@ impl Run {
         let needed = self.message_estimate().ordinary;
         match self.session.as_ref().ok().and_then(Session::message_limit) {
             Some(limit) if needed > limit => Err(SettingsError(format!(
-                "this run needs up to {needed} messages, and the limit is {limit}: raise --max-messages, or run less with --binding or --only"
+                "this run needs up to {needed} messages, and the limit is {limit}: \
+                 raise --max-messages, or run less with --binding or --only"
             ))),
             _ => Ok(()),
         }
-    }
-
-    /// Plays every case. Canceling `stop` ends the run early, with a partial report.
-    pub async fn execute(
-        &self,
-        stop: CancellationToken,
-        on_result: impl Fn(&ScenarioResult),
-    ) -> Report {
-        let (slots, racers) = (
-            Semaphore::new(self.jobs()),
-            Arc::new(Semaphore::new(RACERS as usize)),
-        );
-        let pace = |case: &Case| case.pace(&self.suite);
-        let mut order: Vec<(usize, Pace)> = self.cases.iter().map(pace).enumerate().collect();
-        order.sort_by_key(|(_, pace)| *pace);
-        let (slots, racers, stop) = (&slots, &racers, &stop);
-        let start = async |(index, pace): (usize, Pace)| {
-            // The others wait at this gate until the last racer has had its start.
-            let races = pace != Pace::Settled;
-            let gate = racers
-                .clone()
-                .acquire_many_owned(if races { 1 } else { RACERS })
-                .await;
-            let head_start = gate.ok().filter(|_| races);
-            let _slot = slots.acquire().await;
-            // Boxed here, a case's state takes memory only while it plays.
-            (
-                index,
-                Box::pin(self.play_case(&self.cases[index], head_start, stop)).await,
-            )
-        };
-        let mut playing: FuturesUnordered<_> = order.into_iter().map(start).collect();
-        let mut results = vec![None; self.cases.len()];
-        while let Some((index, result)) = playing.next().await {
-            on_result(&result);
-            results[index] = Some(result);
-        }
-        self.finish().await;
-        self.report(results.into_iter().flatten().collect(), stop.is_cancelled())
-    }
-
-    /// How many scenarios play at once.
-    pub(crate) fn jobs(&self) -> usize {
-        let settings = &self.network.settings;
-        settings
-            .jobs
-            .unwrap_or(if host::is_local(&settings.target) {
-                LOCAL_JOBS
-            } else {
-                REMOTE_JOBS
-            })
-            .clamp(1, 1 << 16)
     }
 
     /// Plays one of [`Run::cases`] alone. Call [`Run::finish`] after the last.
@@ -235,8 +174,6 @@ impl Run {
         let from_card =
             |session: &Session, name| shown(field(&session.agent.card.0, name).unwrap_or_default());
         Report {
-            format_version: FORMAT_VERSION,
-            kit_version: env!("CARGO_PKG_VERSION").to_owned(),
             target: shown(self.network.settings.target.as_str()),
             agent: session.map(|it| AgentSummary {
                 name: from_card(it, "name"),
@@ -253,36 +190,7 @@ impl Run {
             messages_sent: session.map_or(0, Session::messages_sent),
             duration_ms: self.network.now().as_millis() as u64,
             results,
+            ..Report::blank(&self.network.settings.target)
         }
     }
-}
-
-fn check_mappings(settings: &Settings, suite: &Suite) -> Result<(), SettingsError> {
-    let names = || suite.behaviours().iter().map(|it| it.name.as_str());
-    for (name, mapping) in &settings.mappings {
-        if !names().any(|it| it == name) {
-            return Err(SettingsError(format!(
-                "`{name}` is no behaviour; {}",
-                suggestion(name, names())
-            )));
-        }
-        for message in std::iter::successors(Some(mapping), |it| it.follow_up.as_deref()) {
-            if message.text.is_none() && message.parts.is_empty() {
-                return Err(SettingsError(format!(
-                    "the mapping for `{name}` has a message with neither `text` nor `parts`"
-                )));
-            }
-            let model = a2a_tck_schemas::descriptor::message("Part").expect("it is in the model");
-            let mut flaws = message.parts.iter().flat_map(|part| {
-                crate::judge::schema::violations(Binding::Rest, &model, part, "part")
-            });
-            if let Some(flaw) = flaws.next() {
-                return Err(SettingsError(format!(
-                    "the mapping for `{name}` has at {}: {}, where {} belongs",
-                    flaw.path, flaw.actual, flaw.expected
-                )));
-            }
-        }
-    }
-    Ok(())
 }

@@ -49,7 +49,8 @@ fn each_mistake_is_named_with_its_line_and_a_fix() {
 
 #[test]
 fn a_file_as_windows_saves_it_loads_the_same() {
-    let clean = "rules:\n  - { id: team.rule, level: must, statement: Ours }\n---\nid: team/case\nsteps:\n  - call: ListTasks\n    expect: { rule: team.rule }\n";
+    let clean = "rules:\n  - { id: team.rule, level: must, statement: Ours }\n---\n\
+        id: team/case\nsteps:\n  - call: ListTasks\n    expect: { rule: team.rule }\n";
     let shape = |text: &str| {
         let suite = load(text).unwrap();
         suite

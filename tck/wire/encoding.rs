@@ -33,14 +33,6 @@ impl Encoding {
         }
     }
 
-    /// The memory that abridging a document of this weight takes. Only JSON is parsed for it.
-    pub(crate) fn room_to_abridge(&self, document: &[u8], weight: usize) -> usize {
-        match self {
-            Self::Json => document.len() + weight,
-            Self::Protobuf(_) | Self::Opaque => 2 * document.len(),
-        }
-    }
-
     /// The document with any very large content shortened. It must have been weighed.
     pub(crate) fn abridge(&self, document: Bytes) -> Bytes {
         match self {

@@ -165,13 +165,15 @@ pub(crate) fn details(headers: &HeaderMap) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use proptest::{collection::vec, prelude::*};
 
     use super::*;
     use crate::wire::Encoding;
 
+    const KEYS_AND_LENGTHS: &[u8] = &[0, 0, 1, 2, 4, 6, 8, 10, 11, 12, 18, 26, 34, 42, 50, 0x80];
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::wire::seeded())]
 
         #[test]
         fn messages_come_out_whole_under_any_split_and_a_rest_is_a_flaw(
@@ -179,7 +181,8 @@ mod tests {
             rest in vec(1..3_u8, 0..8),
             step in 1..30_usize,
         ) {
-            let bytes: Vec<u8> = messages.iter().flat_map(|it| frame(it)).chain(rest.clone()).collect();
+            let framed = messages.iter().flat_map(|it| frame(it));
+            let bytes: Vec<u8> = framed.chain(rest.clone()).collect();
             let mut splitter = Splitter::default();
             let split: Vec<_> = bytes.chunks(step).flat_map(|it| splitter.feed(it)).collect();
             prop_assert_eq!(split, messages);
@@ -188,12 +191,13 @@ mod tests {
 
         #[test]
         fn protobuf_weighs_at_least_half_as_much_as_its_json(
-            bytes in vec(prop::sample::select(&[0, 0, 1, 2, 4, 6, 8, 10, 11, 12, 18, 26, 34, 42, 50, 0x80][..]), 0..24),
+            bytes in vec(prop::sample::select(KEYS_AND_LENGTHS), 0..24),
         ) {
             let task = Operation::GetTask.response();
             let weight = Encoding::Protobuf(task.clone()).weigh(&bytes).unwrap();
             if let Ok(json) = to_json(task, &bytes.into()) {
-                prop_assert!(2 * weight >= Encoding::Json.weigh(json.to_string().as_bytes()).unwrap());
+                let as_json = Encoding::Json.weigh(json.to_string().as_bytes()).unwrap();
+                prop_assert!(2 * weight >= as_json);
             }
         }
     }

@@ -184,3 +184,12 @@ pub(crate) fn read_json(bytes: &[u8]) -> Result<Value, String> {
         _ => format!("invalid JSON ({error}): {}", json::excerpt(bytes)),
     })
 }
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -107,7 +107,7 @@ impl Parser {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::{collection::vec, prelude::*};
 
     use super::*;
 
@@ -142,14 +142,14 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::wire::seeded())]
 
         #[test]
         fn every_legal_form_gives_the_same_events_under_any_split(
-            events in prop::collection::vec(prop::collection::vec("[a-z:é\u{2028}][a-z: é]{0,8}", 1..4), 0..6),
+            events in vec(vec("[a-z:é\u{2028}][a-z: é]{0,8}", 1..4), 0..6),
             end in prop::sample::select(&["\n", "\r", "\r\n"][..]),
             (mark, space, noise) in any::<(bool, bool, bool)>(),
-            places in prop::collection::vec(any::<prop::sample::Index>(), 0..30),
+            places in vec(any::<prop::sample::Index>(), 0..30),
         ) {
             let mut stream = String::from(if mark { "\u{FEFF}" } else { "" });
             for lines in &events {
@@ -173,7 +173,7 @@ mod tests {
         #[test]
         fn any_bytes_parse_the_same_under_any_split(
             stream in "(data|id|event|:| |\r|\n|\\{|é|\u{FEFF}){0,40}",
-            places in prop::collection::vec(any::<prop::sample::Index>(), 0..20),
+            places in vec(any::<prop::sample::Index>(), 0..20),
         ) {
             prop_assert_eq!(parse(&cut(stream.as_bytes(), &places)), parse(&[stream.as_bytes()]));
         }

@@ -64,18 +64,22 @@ fn of_fields(message: &MessageDescriptor, mut bytes: &[u8], depth: usize) -> Res
 #[cfg(test)]
 mod tests {
     use a2a_tck_schemas::descriptor;
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::wire::seeded())]
 
         #[test]
-        fn no_string_hides_or_adds_structure(text in r#"[\[\]{},:"\\é]{0,200}"#, depth in DEEPEST - 3..DEEPEST + 3) {
+        fn no_string_hides_or_adds_structure(
+            text in r#"[\[\]{},:"\\é]{0,200}"#,
+            depth in DEEPEST - 3..DEEPEST + 3,
+        ) {
             let structure = |text: &str| {
-                let json = (0..depth).fold(json!(text), |inner, _| json!([text, inner])).to_string();
+                let nested = (0..depth).fold(json!(text), |inner, _| json!([text, inner]));
+                let json = nested.to_string();
                 of_json(json.as_bytes()).map(|weight| weight - json.len())
             };
             prop_assert_eq!(structure(&text), structure(""));

@@ -103,10 +103,7 @@ impl Subject {
         runtime.enable_all().build().unwrap().block_on(async {
             let (_fixture, settings) = self.clone().start().await;
             let run = Run::prepare(self.suite.clone(), settings).await.unwrap();
-            (
-                run.message_estimate(),
-                run.execute(Default::default(), |_| {}).await,
-            )
+            (run.message_estimate(), run.execute().await)
         })
     }
 

@@ -10,6 +10,8 @@ mod snapshot;
 mod target;
 pub(super) mod value;
 
+use std::env;
+
 use clap::{Arg, Args, Command};
 
 pub(super) use self::{
@@ -50,35 +52,15 @@ pub(super) fn all() -> Command {
         .fold(Command::new("options"), |command, augment| augment(command))
 }
 
-/// Lets `A2A_TCK_*` variables stand for flags. An empty one counts as unset, since that is what a
-/// CI system makes of a secret that it withholds. The built-in agent needs none of them.
-pub(super) fn with_environment(command: Command) -> Command {
-    let is_ours = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b"A2A_TCK_");
-    if !std::env::vars_os().any(|(name, _)| is_ours(&name))
-        || std::env::args_os().any(|arg| arg == "--fixture")
-    {
-        return command;
+/// Lets an `A2A_TCK_*` variable stand for a flag. An empty one counts as unset, since that is what
+/// a CI system makes of a secret that it withholds. The built-in agent needs none of them.
+pub(super) fn from_environment(arg: Arg) -> Arg {
+    let variable = variable_for(arg.get_long().unwrap_or_default());
+    let is_set = env::var_os(&variable).is_some_and(|value| !value.is_empty());
+    let is_layered =
+        || arg.get_id() == "config" || all().get_arguments().any(|it| it.get_id() == arg.get_id());
+    if is_set && is_layered() && !env::args_os().any(|it| it == "--fixture") {
+        return arg.env(&*variable.leak()).hide_env(true);
     }
-    let known = all();
-    let attach = |arg: Arg| {
-        let is_known = known
-            .get_arguments()
-            .any(|each| each.get_id() == arg.get_id())
-            || arg.get_id() == "config";
-        let variable = variable_for(arg.get_long().unwrap_or_default());
-        if is_known && std::env::var_os(&variable).is_some_and(|value| !value.is_empty()) {
-            arg.env(&*variable.leak()).hide_env(true)
-        } else {
-            arg
-        }
-    };
-    let reaches_an_agent =
-        |command: &Command| command.get_arguments().any(|arg| arg.get_id() == "target");
-    command.mut_args(attach).mut_subcommands(|sub| {
-        if reaches_an_agent(&sub) {
-            sub.mut_args(attach)
-        } else {
-            sub
-        }
-    })
+    arg
 }

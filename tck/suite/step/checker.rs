@@ -145,7 +145,8 @@ impl<'a> Checker<'a> {
             [action] => action,
             [] if keys.expect.iter().any(|it| !it.that.is_empty()) => "expect",
             [] => {
-                let fix = "start it with given, call, open, raw, await, close, webhook, assume or together";
+                let fix = "start it with \
+                    given, call, open, raw, await, close, webhook, assume or together";
                 return Err(self.mistake(keys, "this step does nothing", fix));
             }
             [first, second, ..] => {

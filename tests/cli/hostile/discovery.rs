@@ -46,7 +46,8 @@ fn a_card_at_the_old_path_is_named_and_can_be_tested_from_there() {
 #[test]
 fn a_card_of_0_3_is_named_and_gets_no_call() {
     let server = with_card(|card| {
-        *card = json!({ "url": card["supportedInterfaces"][0]["url"], "protocolVersion": "0.3.0", "skills": [] });
+        let url = &card["supportedInterfaces"][0]["url"];
+        *card = json!({ "url": url, "protocolVersion": "0.3.0", "skills": [] });
     });
     check(&server.url)
         .exits(3)

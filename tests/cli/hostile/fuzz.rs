@@ -36,7 +36,10 @@ fn damage(value: &mut Value, rng: &mut Rng) {
             damage(rng.choice(items.iter_mut()).unwrap(), rng)
         }
         _ => {
-            let odd = json!([null, true, -1, 1e300, "", "é/../\u{1b}[2J\u{0}${x}", "TASK_STATE_FAILED", [], [[]], [null], {}, [value], { "task": value }]);
+            let odd = json!([
+                null, true, -1, 1e300, "", "é/../\u{1b}[2J\u{0}${x}", "TASK_STATE_FAILED",
+                [], [[]], [null], {}, [value], { "task": value },
+            ]);
             *value = rng.choice(odd.as_array().unwrap()).unwrap().clone();
         }
     }

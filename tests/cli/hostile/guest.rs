@@ -65,7 +65,8 @@ fn a_card_on_another_host_is_fetched_without_credentials() {
     let other = elsewhere(Some(card));
     // A host is not trusted because its name occurs in one that the user gave.
     let options = format!(
-        "--card http://other.test{CARD_PATH} --binding rest --interface-url jsonrpc=http://another.test/"
+        "--card http://other.test{CARD_PATH} --binding rest \
+         --interface-url jsonrpc=http://another.test/"
     );
     check(&server, &other, &options).exits(0);
     let calls = other.calls.lock();
@@ -117,7 +118,8 @@ fn open_tasks(agent: &Agent) -> u64 {
 #[test]
 fn a_whole_run_leaves_nothing_open_and_neither_shows_nor_touches_another_task() {
     let (project, agent) = (Project::new(), Agent::start(Fixture::builder()));
-    let message = json!({ "messageId": "m", "role": "ROLE_USER", "parts": [{ "text": "tck-multi-turn confidential" }] });
+    let part = json!({ "text": "tck-multi-turn confidential" });
+    let message = json!({ "messageId": "m", "role": "ROLE_USER", "parts": [part] });
     let theirs = call(&agent, "SendMessage", json!({ "message": message }))["task"].take();
     let ran = project
         .run(&format!(

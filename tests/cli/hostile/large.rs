@@ -31,7 +31,9 @@ steps:
   - { call: SendStreamingMessage, params: { message: { parts: [{ text: hello }] } }, as: sent }
   - call: GetTask
     params: { id: '${sent.task.id}' }
-    expect: { rule: get.known, that: { path: '$.artifacts[0].parts[0].text', matches: '(?s)^a.*a$' } }
+    expect:
+      rule: get.known
+      that: { path: '$.artifacts[0].parts[0].text', matches: '(?s)^a.*a$' }
 ";
 
 #[test]

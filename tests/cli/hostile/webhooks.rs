@@ -2,17 +2,17 @@
 
 use a2a_tck_fixture::Fixture;
 use bytes::Bytes;
+use serde_json::json;
 
 use super::server::{Server, client};
 
 /// On each JSON webhook that the kit hands out, it posts tasks of this many parts, eight at a time,
 /// until the kit has gone.
 pub fn flooding(parts: usize) -> Server {
-    let parts = vec![r#"{"text":""}"#; parts].join(",");
-    let task = format!(
-        r#"{{"task":{{"id":"t","status":{{"state":"TASK_STATE_WORKING"}},"artifacts":[{{"artifactId":"a","parts":[{parts}]}}]}}}}"#
-    );
-    let (body, client) = (Bytes::from(task), client().build().unwrap());
+    let artifact = json!({ "artifactId": "a", "parts": vec![json!({ "text": "" }); parts] });
+    let status = json!({ "state": "TASK_STATE_WORKING" });
+    let task = json!({ "task": { "id": "t", "status": status, "artifacts": [artifact] } });
+    let (body, client) = (Bytes::from(task.to_string()), client().build().unwrap());
     Server::start(Fixture::builder(), move |call, _| {
         let params = call.json.get("params").unwrap_or(&call.json);
         let url = params["url"]
