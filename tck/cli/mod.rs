@@ -99,14 +99,16 @@ pub fn command_line() -> ExitCode {
 
 fn run(matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let Some((_, inner)) = matches.subcommand() else {
-        return block_on(check::run(check::Args::from_arg_matches(matches)?, matches));
+        return block_on(async || {
+            check::run(check::Args::from_arg_matches(matches)?, matches).await
+        });
     };
     let text = match Command::from_arg_matches(matches)? {
-        Command::Init(args) => return block_on(init::run(*args, inner)),
+        Command::Init(args) => return block_on(async || init::run(*args, inner).await),
         Command::Serve(args) => return serve::run(*args),
-        Command::Client(args) => return block_on(client::run(*args)),
-        Command::Snapshot(args) => return block_on(snapshot::run(*args)),
-        Command::Explore(args) => return block_on(explore::run(*args, inner)),
+        Command::Client(args) => return block_on(async || client::run(*args).await),
+        Command::Snapshot(args) => return block_on(async || snapshot::run(*args).await),
+        Command::Explore(args) => return block_on(async || explore::run(*args, inner).await),
         Command::List(args) => list::render(&args)?,
         Command::Explain(args) => explain::render(&args)?,
         Command::Schema { file } => schema::render(file),
@@ -120,13 +122,15 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn block_on(work: impl Future<Output = Result<ExitCode, Failure>>) -> Result<ExitCode, Failure> {
+/// Inlined, these large futures would be on the stack of every command.
+#[inline(never)]
+fn block_on(work: impl AsyncFnOnce() -> Result<ExitCode, Failure>) -> Result<ExitCode, Failure> {
     // The work is mostly waiting, and each further thread would keep memory of its own.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()
         .build()?;
-    let outcome = runtime.block_on(Box::pin(work));
+    let outcome = runtime.block_on(work());
     // A name lookup that hangs must not hold the process after its report.
     runtime.shutdown_background();
     outcome

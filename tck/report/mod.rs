@@ -222,12 +222,12 @@ pub struct StreamEvent {
 }
 
 impl Report {
-    /// A report with nothing in it yet. The query is left out, since it may hold a credential.
+    /// A report with nothing in it yet. Of the target, what may hold a credential is left out.
     pub(crate) fn blank(target: &url::Url) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             kit_version: env!("CARGO_PKG_VERSION").to_owned(),
-            target: target[..url::Position::AfterPath].to_owned(),
+            target: target.origin().ascii_serialization() + target.path(),
             ..Self::default()
         }
     }
