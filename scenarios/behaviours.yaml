@@ -74,7 +74,7 @@
 - name: chunked
   description: an artifact in several chunks
   text: tck-stream-chunked
-  shows: $[?@.events[*].artifactUpdate.append || @.task.artifacts[*].parts[1]]
+  shows: $[?count(@.events[*].artifactUpdate) > 1 || @.events[*].artifactUpdate.append || @.task.artifacts[*].parts[1]]
 - name: artifact-text
   description: a text artifact
   text: tck-artifact-text

@@ -75,7 +75,7 @@ pub struct Settings {
 pub struct SettingsError(pub(crate) String);
 
 /// The default limit on messages to an agent that is not on this machine. A full run fits.
-pub(crate) const REMOTE_MESSAGE_LIMIT: usize = 400;
+pub(crate) const REMOTE_MESSAGE_LIMIT: usize = 600;
 
 impl Settings {
     /// The defaults for a target.

@@ -202,3 +202,14 @@
       if: "@.params.message.parts && (!@.params.message.role || @.params.message.role == 'ROLE_UNSPECIFIED')"
       set: { $.params.message.role: ROLE_USER, $.params.lacks: role }
     - { on: reply, if: "@.params.lacks", remove: "$.body.task.history[0].role" }
+
+- name: null-refused
+  description: A configuration that is null is refused.
+  rules: [input.defaults]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: request, if: "@.params.configuration == null", fail: { error: InvalidParams } }]
+
+- name: malformed-version-crashes
+  description: A version that is no number gives an internal error.
+  rules: [input.internal-error, version.unsupported]
+  edits: [{ on: request, if: "search(@.headers['a2a-version'], '[a-z]')", fail: { error: Internal } }]

@@ -127,3 +127,18 @@
   description: includeArtifacts is ignored.
   rules: [list.artifacts-included]
   edits: [{ on: reply, operation: ListTasks, remove: "$.body.tasks[*].artifacts" }]
+
+- name: list-hides-canceled-tasks
+  description: A canceled task is left out of its context's list.
+  rules: [list.own]
+  edits:
+    - on: reply
+      operation: ListTasks
+      if: "@.params.contextId && @.body.tasks[0].status.state == 'TASK_STATE_CANCELED'"
+      set: { $.body.tasks: [], $.body.totalSize: 0 }
+
+- name: list-empty-context-filters
+  description: An empty contextId is taken for a context that has no task.
+  rules: [input.defaults]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: request, operation: ListTasks, if: "@.params.contextId == ''", set: { $.params.contextId: none } }]

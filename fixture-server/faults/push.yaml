@@ -132,3 +132,16 @@
   description: The last call of a webhook is about another task.
   rules: [push.own-task]
   edits: [{ on: webhook, if: "@.final == true", replace: { $.body..taskId: another-task } }]
+
+- name: any-config-readable
+  description: Reading a config succeeds whether or not its task has it.
+  rules: [push.per-task, push.unknown-config, push.deleted]
+  edits:
+    - on: error
+      if: "search(@.error.message, 'no push notification config')"
+      succeed: { id: "{{ params.id }}", taskId: "{{ params.taskId }}", url: "http://127.0.0.1/hook" }
+
+- name: webhook-of-an-answer-dropped
+  description: A config that comes with a follow-up is dropped.
+  rules: [push.delivered-to-loopback]
+  edits: [{ on: request, if: "@.params.message.taskId", remove: $.params.configuration.taskPushNotificationConfig }]

@@ -162,3 +162,23 @@
     - on: reply
       if: "@.params.configuration.taskPushNotificationConfig && @.params.configuration.returnImmediately != true"
       fail: { error: Internal }
+
+- name: send-hangs-on-cancel
+  description: A blocking send does not return when its task is canceled.
+  rules: [send.returns]
+  edits: [{ on: reply, if: "@.body.task.status.state == 'TASK_STATE_CANCELED'", stall: true }]
+
+- name: refused-answer-ends-task
+  description: An answer in another context is refused, and ends its task.
+  rules: [turn.refusal-harmless]
+  edits:
+    - on: error
+      if: "@.error.field == 'message.contextId' && @.params.message.taskId"
+      set: { $.operation: CancelTask, $.params.id: "{{ params.message.taskId }}", $.params.refused: true }
+      retry: true
+    - { on: reply, if: "@.params.refused", fail: { error: InvalidParams } }
+
+- name: message-answer-in-new-context
+  description: An answer that is a message is given a new context.
+  rules: [context.kept]
+  edits: [{ on: reply, if: "@.params.message.contextId", set: { $.body.message.contextId: another-context } }]

@@ -239,3 +239,28 @@
     - on: event
       if: "@.body.statusUpdate.status.state == 'TASK_STATE_COMPLETED' && @.index > 2"
       fail: { error: Internal }
+
+- name: failed-task-subscribable
+  description: Of the finished tasks, only a failed one can be subscribed to.
+  rules: [subscribe.terminal]
+  edits:
+    - { on: error, operation: SubscribeToTask, if: "search(@.error.message, 'FAILED')", set: { $.operation: GetTask }, retry: true }
+
+- name: subscription-starts-stale
+  description: A subscription starts with the task as it was submitted.
+  rules: [subscribe.first-event]
+  edits: [{ on: event, operation: SubscribeToTask, set: { $.body.task.status: { state: TASK_STATE_SUBMITTED } } }]
+
+- name: subscriber-misses-next-question
+  description: A subscriber does not hear that its task waits for input again.
+  rules: [stream.delivers]
+  edits:
+    - on: event
+      operation: SubscribeToTask
+      if: "@.body.statusUpdate.status.state == 'TASK_STATE_INPUT_REQUIRED'"
+      replace: { $.body.statusUpdate.status: { state: TASK_STATE_WORKING } }
+
+- name: chunks-never-append
+  description: No chunk has append set, so that each replaces the one before.
+  rules: [task.artifact-content]
+  edits: [{ on: event, remove: $.body.artifactUpdate.append }]

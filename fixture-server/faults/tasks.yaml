@@ -233,3 +233,26 @@
   edits:
     - { on: reply, operation: GetTask, if: "search(@.body.status.state, 'SUBMITTED|WORKING')", fail: { error: TaskNotFound } }
     - { on: reply, operation: ListTasks, remove: "$.body.tasks[?search(@.status.state, 'SUBMITTED|WORKING')]" }
+
+- name: answer-clears-artifacts
+  description: The artifacts of a task's first turn are gone once it has been answered.
+  rules: [task.artifacts-kept]
+  edits:
+    - on: reply
+      if: "@.body.task.status.state == 'TASK_STATE_INPUT_REQUIRED'"
+      set: { $.body.task.artifacts: [{ artifactId: draft, parts: [text: A draft] }] }
+
+- name: answer-keeps-oldest-history
+  description: The reply to a follow-up has the oldest messages, and not the latest.
+  rules: [history.recent]
+  edits:
+    - on: request
+      if: "@.params.configuration.historyLength > 0"
+      set: { $.params.asked: "{{ params.configuration.historyLength }}" }
+      remove: $.params.configuration.historyLength
+    - { on: [reply, event], if: "@.params.asked", replace: { $.body.task.history: "{{ value[:params.asked] }}" } }
+
+- name: agent-messages-share-an-id
+  description: In a history, all of the agent's messages have one id.
+  rules: [message.own-id]
+  edits: [{ on: [reply, event], set: { "$.body..history[?@.role == 'ROLE_AGENT'].messageId": reply } }]

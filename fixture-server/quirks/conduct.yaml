@@ -181,3 +181,8 @@
     - on: request
       if: "@.operation != 'SendMessage' && @.operation != 'SendStreamingMessage'"
       set: { "$.headers['a2a-extensions']": "urn:a2a-tck:extension:required:v1" }
+
+- name: one-subscriber
+  description: A task's second subscription is refused.
+  bindings: [jsonrpc, grpc]
+  edits: [{ on: event, operation: SubscribeToTask, if: "@.visit > 1", fail: { error: UnsupportedOperation } }]

@@ -88,7 +88,7 @@ steps:
   - open: SubscribeToTask
     params: { id: "${sender.task.id}" }
     as: subscriber
-    skip-on: UnsupportedOperation
+    skip-on: ClientError
   - call: CancelTask
     params: { id: "${sender.task.id}" }
     while: sender
@@ -101,3 +101,14 @@ steps:
     otherwise: the cancel did not end the task
   - await: sender
   - await: subscriber
+  - call: SubscribeToTask
+    params: { id: "${sender.task.id}" }
+    expect: { rule: subscribe.terminal, error: UnsupportedOperation }
+---
+id: cancel/blocked-sender
+title: A cancel ends the wait of the task's blocking send
+covers: [send.returns, task.terminal-final]
+steps:
+  - { open: SendMessage, behaviour: working, as: sender }
+  - { call: CancelTask, params: { id: "${sender.task.id}" }, skip-on: AnyError }
+  - await: sender

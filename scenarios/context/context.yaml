@@ -8,6 +8,23 @@ steps:
     params: { message: { contextId: "${earlier.contextId}" } }
     expect: { rule: context.continued }
 ---
+id: context/issued-on-a-stream
+title: A context that the agent issued carries on in a streaming send
+requires: [streaming]
+covers: [context.kept]
+steps:
+  - { given: default, as: earlier }
+  - call: SendStreamingMessage
+    params: { message: { contextId: "${earlier.contextId}" } }
+    expect: { rule: context.continued }
+---
+id: context/of-a-message
+title: An answer that is a message stays in the context too
+covers: [context.kept]
+steps:
+  - { given: message, as: earlier }
+  - { call: SendMessage, behaviour: message, params: { message: { contextId: "${earlier.contextId}" } } }
+---
 id: context/chosen-by-client
 title: A context of the client's making is kept or refused
 covers: [context.kept]
@@ -25,6 +42,27 @@ steps:
   - call: SendMessage
     behaviour: answer
     params: { message: { taskId: "${task.id}", contextId: "${fresh}" } }
+    invalid: true
+    as: refused
+    expect: { rule: context.mismatch, error: AnyError }
+  - assume: { path: $.refused.error, exists: true }
+    otherwise: the agent took the answer
+  - call: GetTask
+    params: { id: "${task.id}" }
+    expect: { rule: turn.refusal-harmless, that: { path: $.status.state, equals: TASK_STATE_INPUT_REQUIRED } }
+---
+id: context/of-another-task
+title: An answer in the context of another task is refused
+steps:
+  - { given: input-required, as: paused }
+  - { given: task, as: other }
+  - assume: { path: $.paused.contextId, excludes: "${other.contextId}" }
+    otherwise: the two tasks have one context
+  - assume: { path: $.paused.contextId, matches: . }
+    otherwise: the task has no context
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${paused.id}", contextId: "${other.contextId}" } }
     invalid: true
     expect: { rule: context.mismatch, error: AnyError }
 ---

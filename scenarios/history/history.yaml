@@ -49,7 +49,7 @@ steps:
 ---
 id: history/several-turns
 title: A long history is cut to its most recent messages, in every operation
-covers: [history.bound, history.recent]
+covers: [history.bound, history.recent, message.own-id]
 steps:
   - given: input-required
   - call: SendMessage

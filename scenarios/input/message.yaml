@@ -31,7 +31,8 @@ title: A part with no content is refused
 steps:
   - call: SendMessage
     params: { message: { parts: [{}] } }
-    expect: { rule: input.required, error: [Invalid, ContentTypeNotSupported] }
+    expect: &refused { rule: input.required, error: [Invalid, ContentTypeNotSupported] }
+  - { call: SendMessage, params: { message: { parts: ["${prompt}", {}] } }, expect: *refused }
 ---
 id: input/two-contents
 title: A part with two contents is refused
@@ -49,6 +50,44 @@ steps:
   - call: SendMessage
     params: { message: { parts: hello } }
     expect: { rule: input.types, error: Invalid }
+---
+id: input/fields-of-wrong-type
+title: A send whose optional fields have the wrong type is refused
+requires: [json]
+covers: [input.internal-error]
+steps:
+  - { call: SendMessage, params: { message: { metadata: plain } }, expect: &refused { rule: input.types, error: Invalid } }
+  - { call: SendMessage, params: { message: { extensions: { not: a list } } }, expect: *refused }
+  - { call: SendMessage, params: { configuration: 7 }, expect: *refused }
+---
+id: input/bad-base64
+title: A file whose bytes are no base64 is refused
+requires: [json]
+covers: [input.internal-error]
+steps:
+  - call: SendMessage
+    params: { message: { parts: ["${prompt}", { raw: "n!o?t", mediaType: text/plain }] } }
+    expect: { rule: input.values, error: [Invalid, ContentTypeNotSupported] }
+---
+id: input/answer-with-no-parts
+title: An answer is validated like a first message
+covers: [input.internal-error]
+steps:
+  - given: input-required
+  - call: SendMessage
+    behaviour: answer
+    params: { message: { taskId: "${task.id}", parts: [] } }
+    expect: { rule: input.required, error: Invalid }
+---
+id: input/null-fields
+title: A field that is null counts as absent
+requires: [json]
+steps:
+  - call: SendMessage
+    params:
+      message: { contextId: null, taskId: null, metadata: null, extensions: null }
+      configuration: null
+    expect: { rule: input.defaults }
 ---
 id: input/unknown-role
 title: A message with an unknown role is refused
@@ -72,7 +111,8 @@ covers: [input.error-code, input.internal-error, rest.stream-error]
 steps:
   - call: SendStreamingMessage
     params: { message: { parts: [] } }
-    expect: { rule: input.required, error: Invalid }
+    expect: &refused { rule: input.required, error: Invalid }
+  - { call: SendStreamingMessage, omit: [message.messageId], expect: *refused }
 ---
 id: input/unknown-fields
 title: Unknown fields in a message are ignored
@@ -84,4 +124,14 @@ steps:
       laterField: 1
       message: { laterField: { a: 1 } }
       configuration: { laterField: true }
+    expect: { rule: input.unknown-fields }
+---
+id: input/unknown-field-in-a-part
+title: An unknown field in a part is ignored
+requires: [json]
+steps:
+  - call: SendMessage
+    invalid: true
+    params: { message: { parts: [{ text: "${prompt.text}", laterField: 1 }] } }
+    skip-on: ContentTypeNotSupported
     expect: { rule: input.unknown-fields }

@@ -54,6 +54,7 @@ steps:
     params: { message: { taskId: "${task.id}" }, configuration: { returnImmediately: true } }
     caller: outsider
     expect: *refused
+  - { call: SendStreamingMessage, params: { message: { taskId: "${task.id}" } }, caller: outsider, expect: *refused }
   - { call: CancelTask, params: *task, caller: outsider, expect: *refused }
 ---
 id: isolation/paused-task

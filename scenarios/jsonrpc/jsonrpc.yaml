@@ -47,7 +47,8 @@ steps:
   - raw: { body: { jsonrpc: "2.0", id: "42", method: GetTask, params: &task { id: "${unknown}" } } }
     expect: &served { rule: jsonrpc.any-id, error: AnyError, or-result: true, except: [InvalidRequest, JsonParse, Internal] }
   - { raw: { body: { jsonrpc: "2.0", id: "ré-${fresh}", method: GetTask, params: *task } }, expect: *served }
-  - { raw: { body: { jsonrpc: "2.0", id: 0, method: GetTask, params: *task } }, expect: *served }
+  - raw: { body: { jsonrpc: "2.0", id: 0, method: GetTask, params: *task } }
+    expect: [*served, { rule: jsonrpc.any-id, means: "a response, since an id of 0 makes no notification", that: { http: body, matches: . } }]
   - { raw: { body: { jsonrpc: "2.0", id: 1798761600000, method: GetTask, params: *task } }, expect: *served }
 ---
 id: jsonrpc/no-params

@@ -99,6 +99,7 @@ steps:
       contextId: "${first.contextId}"
       status: "${all.tasks[1].status.state}"
       statusTimestampAfter: "${all.tasks[1].status.timestamp}"
+      pageSize: 1
     all-pages: true
     expect:
       rule: list.filter-complete
@@ -131,3 +132,28 @@ steps:
     # The token may name a task that has changed since.
     skip-on: InvalidParams
     expect: { rule: list.works }
+---
+id: list/unknown-context
+title: A context that has no task lists none
+covers: [list.filter-context]
+steps:
+  - given: task
+  - call: ListTasks
+    params: { contextId: "${fresh}", pageSize: 2 }
+    expect: { rule: list.works, error: ClientError, or-result: true }
+---
+id: list/written-out-defaults
+title: A filter that is written out with its default value filters nothing
+requires: [json]
+steps:
+  - given: task
+  - { call: ListTasks, params: { pageSize: 1 }, as: plain }
+  - assume: { path: "$.plain.tasks[*]", exists: true }
+    otherwise: the agent lists no task
+  - call: ListTasks
+    params: { contextId: "", pageToken: "", pageSize: 1 }
+    expect: &unfiltered { rule: input.defaults, means: the tasks that are listed with no filter, that: { path: "$.tasks[*]", exists: true } }
+  - call: ListTasks
+    params: { status: TASK_STATE_UNSPECIFIED, pageSize: 1 }
+    skip-on: InvalidParams
+    expect: *unfiltered

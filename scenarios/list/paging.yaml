@@ -1,7 +1,7 @@
 id: list/pages
 title: Paging yields each task once, in order, with a steady total
 covers: [list.order, list.page-size, list.total, list.reported-size, list.filter-context,
-  list.artifacts-omitted, history.bound]
+  list.artifacts-omitted, list.artifacts-included, history.bound]
 steps:
   - { given: finished, as: first }
   - { given: finished, as: second, params: &together { message: { contextId: "${first.contextId}" } } }
@@ -21,7 +21,7 @@ steps:
   - assume: { path: "$.all.tasks[*]", count: 3 }
     otherwise: the context's list is not the three tasks
   - call: ListTasks
-    params: { contextId: "${first.contextId}", pageSize: 1, historyLength: 0 }
+    params: { contextId: "${first.contextId}", pageSize: 1, historyLength: 0, includeArtifacts: true }
     all-pages: true
     expect: &paged { rule: list.paging, means: each of the three tasks on some page, that: *all-three }
   - call: ListTasks
@@ -43,5 +43,17 @@ steps:
     params: { message: { taskId: "${older.id}" } }
   - call: ListTasks
     params: { contextId: "${older.contextId}" }
+    all-pages: true
+    expect: { rule: list.works }
+---
+id: list/status-on-later-pages
+title: The status filter holds on every page
+covers: [list.filter-status]
+steps:
+  - { given: input-required, as: paused }
+  - { given: finished, as: first, params: &together { message: { contextId: "${paused.contextId}" } } }
+  - { given: finished, as: second, params: *together }
+  - call: ListTasks
+    params: { contextId: "${paused.contextId}", status: "${first.status.state}", pageSize: 1 }
     all-pages: true
     expect: { rule: list.works }

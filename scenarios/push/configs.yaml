@@ -20,6 +20,10 @@ steps:
     params: &config { taskId: "${task.id}", id: "${created.id}" }
     while: task
     expect: { rule: push.config-kept, that: { path: $.url, equals: "${hook.url}" } }
+  - call: GetTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}" }
+    while: task
+    expect: { rule: push.unknown-config, error: [TaskNotFound, InvalidParams] }
   - call: ListTaskPushNotificationConfigs
     params: &task { taskId: "${task.id}" }
     all-pages: true
@@ -29,7 +33,9 @@ steps:
   - call: ListTaskPushNotificationConfigs
     params: *task
     while: task
-    expect: { rule: push.deleted, that: { path: "$.configs[*].id", excludes: "${created.id}" } }
+    expect:
+      - { rule: push.listed }
+      - { rule: push.deleted, that: { path: "$.configs[*].id", excludes: "${created.id}" } }
   - call: GetTaskPushNotificationConfig
     params: *config
     while: task
@@ -113,3 +119,26 @@ steps:
     params: { taskId: "${task.id}" }
     while: task
     expect: { rule: push.listed, means: the message's config, that: { path: "$.configs[*].url", equals: "${hook.url}" } }
+---
+id: push/two-tasks
+title: A config belongs to its own task alone
+requires: [push]
+steps:
+  - webhook: hook
+  - { given: cancelable, as: owner }
+  - { given: cancelable, as: other }
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${owner.id}", id: "${fresh}", url: "${hook.url}" }
+    skip-on: AnyError
+    as: config
+  - { call: GetTaskPushNotificationConfig, params: &own { taskId: "${owner.id}", id: "${config.id}" }, as: before }
+  - assume: { path: $.before.url, equals: "${hook.url}" }
+    otherwise: the config cannot be read back
+  - call: GetTaskPushNotificationConfig
+    params: &foreign { taskId: "${other.id}", id: "${config.id}" }
+    expect: { rule: push.per-task, error: AnyError }
+  - { call: DeleteTaskPushNotificationConfig, params: *foreign }
+  - { call: GetTaskPushNotificationConfig, params: *own, while: owner, expect: &kept { rule: push.per-task } }
+  # An agent may refuse an id that it has seen, but not take it from the first task.
+  - { call: CreateTaskPushNotificationConfig, params: { taskId: "${other.id}", id: "${config.id}", url: "${hook.url}" } }
+  - { call: GetTaskPushNotificationConfig, params: *own, while: owner, expect: *kept }

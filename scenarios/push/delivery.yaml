@@ -72,7 +72,11 @@ steps:
     skip-on: AnyError
   # If this one hears of the task's end, the delete came before that.
   - call: CreateTaskPushNotificationConfig
-    params: { taskId: "${task.id}", id: "${fresh}", url: "${other.url}" }
+    params:
+      taskId: "${task.id}"
+      id: "${fresh}"
+      url: "${other.url}"
+      authentication: { scheme: Bearer, credentials: "${fresh}" }
     skip-on: AnyError
   - { call: GetTask, params: { id: "${task.id}" }, as: now }
   - assume: { path: $.now.status.state, one-of: [TASK_STATE_SUBMITTED, TASK_STATE_WORKING] }
@@ -118,4 +122,33 @@ steps:
   - { await: task, until: finished }
   - assume: { path: $.task.status.state, equals: TASK_STATE_CANCELED }
     otherwise: the task was not canceled
+  - { await: hook, until: finished }
+---
+id: push/delivery-of-a-failure
+title: A webhook hears that its task failed
+requires: [push]
+covers: [push.final-state]
+steps:
+  - webhook: hook
+  - given: failed
+    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
+    skip-on: Denied
+  - await: hook
+---
+id: push/delivery-for-an-answer
+title: A webhook that comes with an answer is called
+requires: [push]
+covers: [push.delivered, push.delivered-to-loopback]
+steps:
+  - webhook: hook
+  - given: input-required
+  - call: SendMessage
+    behaviour: answer
+    params:
+      message: { taskId: "${task.id}" }
+      configuration: { taskPushNotificationConfig: { url: "${hook.url}" } }
+    skip-on: AnyError
+    as: answered
+  - assume: { path: $.answered.task.status.state, matches: COMPLETED|FAILED|REJECTED }
+    otherwise: the answer did not end the task
   - { await: hook, until: finished }

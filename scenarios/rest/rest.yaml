@@ -14,3 +14,12 @@ steps:
   - call: SendMessage
     headers: { Content-Type: application/a2a+json; charset=utf-8 }
     expect: { rule: rest.request-media-type }
+---
+id: rest/malformed-stream-body
+title: A streaming send whose body is no JSON is refused
+bindings: [rest]
+requires: [streaming]
+covers: [input.internal-error]
+steps:
+  - raw: { path: "/message:stream", body: '{"message": ' }
+    expect: { rule: input.types, error: Invalid }

@@ -13,8 +13,8 @@ rules:
   - id: input.values
     level: should
     section: "3.3.2"
-    statement: A number out of range, an unknown enum value and a made-up page token are refused.
-    fix: Check ranges, enum names and tokens, and raise InvalidParams instead of clamping or ignoring them.
+    statement: A number out of range, an unknown enum value, bad base64 and a made-up page token are refused.
+    fix: Check ranges, enum names, bytes and tokens, and raise InvalidParams instead of clamping or ignoring them.
   - id: input.internal-error
     level: must
     section: "3.3.2"
@@ -38,6 +38,11 @@ rules:
     section: "5.7"
     statement: Unknown fields in a request are ignored.
     fix: Parse with the option that ignores unknown fields, since later minor versions add some.
+  - id: input.defaults
+    level: should
+    section: "5.7"
+    statement: An optional field that is null, or written out with its default value, counts as absent.
+    fix: Parse requests as ProtoJSON, and test a filter for a value and not for its presence.
   - id: version.unsupported
     level: must
     section: "3.6.2"

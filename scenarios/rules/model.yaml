@@ -4,7 +4,7 @@ rules:
     level: must
     section: "5.7"
     statement: A required field is present and set, and a required list has an element.
-    fix: Set the field. A ProtoJSON printer drops empty strings, zeros and empty lists unless it is told to keep them.
+    fix: Set the field, and check that its object is not wrapped in another. A ProtoJSON printer drops empty strings, zeros and empty lists unless it is told to keep them.
     invariant: true
   - id: schema.type
     level: must
@@ -75,8 +75,8 @@ rules:
   - id: message.own-id
     level: should
     section: "4.1.4"
-    statement: A message from the agent has an id of the agent's own making.
-    fix: Make a new messageId for the answer.
+    statement: Each message from the agent has an id of its own.
+    fix: Make a new messageId for each answer and each status message.
     invariant: true
   - id: message.belongs
     level: should

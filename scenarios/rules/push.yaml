@@ -36,7 +36,12 @@ rules:
     level: must
     section: "3.1.9"
     statement: The list has every config of the task, and no other.
-    fix: Give each config a new id instead of the task's, store inline configs too, and wrap the list in configs.
+    fix: Give each config a new id instead of the task's, and store inline configs too. Wrap the list in configs, also when it is empty, with a nextPageToken if more follow.
+  - id: push.per-task
+    level: must
+    section: "3.1.8"
+    statement: A config cannot be read, deleted or replaced through another task.
+    fix: Key the config store by the task's id and the config's id together.
   - id: push.none-invented
     level: should
     section: "3.1.9"

@@ -92,6 +92,11 @@ rules:
     section: "3.4.3"
     statement: A task that waits for input takes the next message.
     fix: Be ready for the follow-up before announcing the pause, and infer its context from the task.
+  - id: turn.refusal-harmless
+    level: should
+    section: "3.3.2"
+    statement: A message that is refused leaves its task as it was.
+    fix: Validate the message before the executor runs, so that the refusal does not fail the task.
   - id: turn.during-auth
     level: should
     section: "7.6.1"

@@ -40,3 +40,11 @@ steps:
           - { data: [1, two] }
           - { data: null }
     expect: { rule: send.part-kinds, error: ClientError, or-result: true }
+---
+id: send/empty-text
+title: An empty text is taken or refused
+covers: [schema.oneof]
+steps:
+  - call: SendMessage
+    params: { message: { parts: ["${prompt}", { text: "" }] } }
+    expect: { rule: send.part-kinds, error: ClientError, or-result: true }

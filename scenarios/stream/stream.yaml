@@ -80,14 +80,15 @@ steps:
 id: stream/several-turns
 title: Each turn's stream begins with the task
 requires: [streaming]
-covers: [stream.first-event, stream.delivers, send.same-task, task.terminal-final]
+covers: [stream.first-event, stream.delivers, send.same-task, task.terminal-final, history.bound,
+  task.artifacts-kept]
 steps:
   - call: SendStreamingMessage
     behaviour: input-required
     as: question
   - call: SendStreamingMessage
     behaviour: answer
-    params: { message: { taskId: "${question.task.id}" } }
+    params: { message: { taskId: "${question.task.id}" }, configuration: { historyLength: 1 } }
     expect: { rule: turn.accepted }
   - call: GetTask
     params: { id: "${question.task.id}" }

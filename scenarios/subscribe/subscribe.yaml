@@ -17,6 +17,24 @@ steps:
     params: { id: "${task.id}" }
     expect: { rule: subscribe.terminal, error: UnsupportedOperation }
 ---
+id: subscribe/failed-task
+title: A failed task cannot be subscribed to
+requires: [streaming]
+steps:
+  - given: failed
+  - call: SubscribeToTask
+    params: { id: "${task.id}" }
+    expect: { rule: subscribe.terminal, error: UnsupportedOperation }
+---
+id: subscribe/rejected-task
+title: A rejected task cannot be subscribed to
+requires: [streaming]
+steps:
+  - given: rejected
+  - call: SubscribeToTask
+    params: { id: "${task.id}" }
+    expect: { rule: subscribe.terminal, error: UnsupportedOperation }
+---
 id: subscribe/two-subscribers
 title: Two subscribers each get the task, and then the same events to its end
 requires: [streaming]
@@ -33,7 +51,9 @@ steps:
     params: { id: "${task.id}" }
     as: second
     while: task
-    expect: { rule: subscribe.live }
+    # An agent need not serve two streams of one task at a time.
+    skip-on: ClientError
+    expect: [{ rule: subscribe.live, except: TaskNotFound }, { rule: subscribe.live }]
   - await: first
   - await: second
   - call: GetTask
@@ -51,12 +71,14 @@ steps:
     params: { id: "${sender.task.id}" }
     as: stays
     while: sender
-    expect: { rule: subscribe.live }
+    skip-on: ClientError
+    expect: &served [{ rule: subscribe.live, except: TaskNotFound }, { rule: subscribe.live }]
   - open: SubscribeToTask
     params: { id: "${sender.task.id}" }
     as: leaves
     while: sender
-    expect: { rule: subscribe.live }
+    skip-on: ClientError
+    expect: *served
   - close: leaves
   - await: sender
     expect: { rule: stream.independent, that: { path: $.task.status.state, excludes: TASK_STATE_CANCELED } }
@@ -80,3 +102,61 @@ steps:
   - assume: { path: $.answered.task.status.state, matches: COMPLETED|FAILED|REJECTED }
     otherwise: the answer did not end the task
   - await: subscriber
+  - { call: GetTask, params: { id: "${task.id}" } }
+---
+id: subscribe/snapshot
+title: A subscription begins with the state that reads before and after it show
+requires: [streaming]
+steps:
+  - given: input-required
+  - await: task
+  - { open: SubscribeToTask, params: &task { id: "${task.id}" }, as: subscriber, skip-on: AnyError }
+  - { call: GetTask, params: *task, as: after }
+  - assume: { path: "$['task','after'].status.state", equals: TASK_STATE_INPUT_REQUIRED }
+    otherwise: the task did not go on waiting
+  - expect:
+      rule: subscribe.first-event
+      that: { path: "$.subscriber.events[0].task.status.state", equals: TASK_STATE_INPUT_REQUIRED }
+---
+id: subscribe/next-question
+title: A subscriber hears that its task waits for input again
+requires: [streaming]
+covers: [stream.delivers, stream.stays-open]
+steps:
+  - given: input-required
+  - { open: SubscribeToTask, params: { id: "${task.id}" }, as: subscriber, skip-on: AnyError }
+  - call: SendMessage
+    behaviour: another-turn
+    params: { message: { taskId: "${task.id}" } }
+    skip-on: AnyError
+  - await: subscriber
+---
+id: subscribe/authorization
+title: A task that waits for authorization can be subscribed to
+requires: [streaming]
+steps:
+  - given: auth-required
+  - open: SubscribeToTask
+    params: { id: "${task.id}" }
+    as: subscriber
+    while: task
+    expect: { rule: subscribe.paused }
+---
+id: subscribe/reconnect
+title: A client that has lost its stream can subscribe, and again
+requires: [streaming]
+covers: [subscribe.first-event, stream.delivers, stream.closes, task.artifact-content]
+steps:
+  - { open: SendStreamingMessage, behaviour: working, as: sender }
+  - close: sender
+  - open: SubscribeToTask
+    params: &task { id: "${sender.task.id}" }
+    as: first
+    while: sender
+    # The agent may not have seen the last stream close yet.
+    skip-on: ClientError
+    expect: &served [{ rule: subscribe.live, except: TaskNotFound }, { rule: subscribe.live }]
+  - close: first
+  - { open: SubscribeToTask, params: *task, as: second, while: sender, skip-on: ClientError, expect: *served }
+  - await: second
+  - { call: GetTask, params: *task }

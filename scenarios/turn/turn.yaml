@@ -1,6 +1,7 @@
 id: turn/answer
 title: An answer continues the task that asked
-covers: [send.same-task, context.kept, task.terminal-final, send.returns, send.blocking]
+covers: [send.same-task, context.kept, task.terminal-final, send.returns, send.blocking,
+  task.artifacts-kept]
 steps:
   - given: input-required
   - call: SendMessage

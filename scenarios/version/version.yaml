@@ -52,6 +52,16 @@ steps:
     headers: { A2A-Version: "1.99" }
     expect: { rule: version.unsupported, error: VersionNotSupported }
 ---
+id: version/malformed
+title: A version that is no number is refused
+covers: [input.internal-error]
+steps:
+  - call: GetTask
+    params: { id: "${unknown}" }
+    headers: { A2A-Version: abc }
+    invalid: true
+    expect: { rule: version.unsupported, error: [VersionNotSupported, InvalidParams, InvalidRequest, MethodNotFound] }
+---
 # An agent that does speak 0.3 without saying so knows no method of this name.
 id: version/missing
 title: A request with no version is one of 0.3

@@ -18,6 +18,9 @@ impl<'s> Player<'s> {
     pub(super) async fn open(&mut self, step: &'s Step, call: &Call) -> Result<(), Halt> {
         let (link, unsent) = self.prepare(call, false).await?;
         let mut flight = self.talk.launch(&link, unsent)?;
+        if !call.operation.streams() {
+            return self.leave_waiting(step, flight).await;
+        }
         let followed = self.talk.follow(&mut flight, Goal::Events(1)).await;
         let progress = flight.progress.borrow().clone();
         let (Some(first), Some(name), Followed::Open) = (&progress.first, &step.name, &followed)
@@ -42,6 +45,22 @@ impl<'s> Player<'s> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Leaves a blocking send open, once its task is known.
+    async fn leave_waiting(&mut self, step: &'s Step, mut flight: Flight) -> Result<(), Halt> {
+        self.head_start = None;
+        let (Some(name), Some(task)) = (&step.name, self.talk.task_behind(&mut flight).await)
+        else {
+            let index = self.talk.finish(flight, Goal::End).await?;
+            self.conclude(step, index).await?;
+            return Err(Halt::not_exercised(
+                "the send returned before its task was listed",
+            ));
+        };
+        self.variables.set(name, json!({ "task": task }));
+        self.streams.insert(name, (flight, step));
+        Ok(())
     }
 
     /// The expectations of an `open` step are judged once its stream has ended.

@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use a2a_tck_schemas::Operation;
-use serde_json::json;
-use tokio::time::{Instant, timeout_at};
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{conversation::Conversation, flight::Flight};
 use crate::{
@@ -100,22 +100,39 @@ impl Conversation<'_> {
         }
     }
 
-    /// The phase of a flight's task, as another call shows it. A task whose id has not come yet
-    /// is looked for among the latest, by its message.
+    /// The phase of a flight's task, as another call shows it.
     async fn look(&mut self, flight: &Flight, task_id: Option<&str>) -> Option<Phase> {
-        let caller = flight.sent.request.caller;
-        if let Some(id) = task_id {
-            return self.look_up(id, caller).await?.result().map(Phase::of);
-        }
-        let message_id = flight.sent.request.message_id()?;
+        let Some(id) = task_id else {
+            return self.find_task(flight).await.as_ref().map(Phase::of);
+        };
+        let read = self.look_up(id, flight.sent.request.caller).await?;
+        read.result().map(Phase::of)
+    }
+
+    /// Looks for the task of a flight that has not named it among the latest, by its message.
+    async fn find_task(&mut self, flight: &Flight) -> Option<Value> {
+        let request = &flight.sent.request;
+        let (message_id, params) = (request.message_id()?, json!({ "historyLength": 10 }));
         let list = self
-            .aside(Operation::ListTasks, json!({ "historyLength": 10 }), caller)
+            .aside(Operation::ListTasks, params, request.caller)
             .await?;
-        let found = items(&list.result()?["tasks"])
-            .iter()
-            .find(|it| task::has_message(it, message_id))?;
-        self.claim(task::id(found)?, &flight.link, caller);
-        Some(Phase::of(found))
+        let mut listed = items(&list.result()?["tasks"]).iter();
+        let found = listed.find(|it| task::has_message(it, message_id))?;
+        self.claim(task::id(found)?, &flight.link, request.caller);
+        Some(found.clone())
+    }
+
+    /// The task of a blocking send, if it can be found soon and before the send returns.
+    pub(super) async fn task_behind(&mut self, flight: &mut Flight) -> Option<Value> {
+        for pause in [SOON, 2 * SOON] {
+            if let Ok(Err(_ended)) = timeout(pause, flight.progress.changed()).await {
+                break;
+            }
+            if let Some(task) = self.find_task(flight).await {
+                return Some(task);
+            }
+        }
+        None
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Docket, sighting::Sighting};
 use crate::{
     json::{self, items},
-    task::{self, field},
+    task::{self, Phase, field},
     wire::is_abridged,
 };
 
@@ -26,7 +26,7 @@ pub(super) fn judge_artifacts(earlier: &Sighting, stored: &Sighting, docket: &mu
         artifacts_by_id(&stored.task),
     );
     let (source, path) = (earlier.operation, format!("{}.artifacts", stored.path));
-    let is_list = stored.operation == Operation::ListTasks;
+
     for id in items(&earlier.task["artifacts"])
         .iter()
         .filter_map(|it| field(it, "artifactId"))
@@ -41,19 +41,7 @@ pub(super) fn judge_artifacts(earlier: &Sighting, stored: &Sighting, docket: &mu
                 &path,
                 docket,
             ),
-            None => {
-                let rule = if is_list {
-                    "list.artifacts-included"
-                } else {
-                    "task.artifacts-kept"
-                };
-                docket.add_at(
-                    rule,
-                    &path,
-                    format!("the artifact {id:?}, which {source} delivered"),
-                    "a finished task without it",
-                );
-            }
+            None => report_loss(id, earlier, stored, docket),
         }
     }
     // A task may still be writing its output when a cancel overtakes it.
@@ -74,6 +62,33 @@ pub(super) fn judge_artifacts(earlier: &Sighting, stored: &Sighting, docket: &mu
             format!("also {id:?}, which it left out"),
         );
     }
+}
+
+/// What was delivered on the way to a pause is still there when the task has completed.
+pub(super) fn judge_survivors(stored: &Sighting, life: &[Sighting], docket: &mut Docket) {
+    if stored.operation != Operation::GetTask || task::state(&stored.task) != "TASK_STATE_COMPLETED"
+    {
+        return;
+    }
+    let now = artifacts_by_id(&stored.task);
+    let is_paused_send =
+        |it: &&Sighting| it.operation.sends_message() && Phase::of(&it.task) == Phase::Interrupted;
+    for earlier in life.iter().filter(is_paused_send) {
+        let delivered = artifacts_by_id(&earlier.task).into_keys();
+        if let Some(id) = delivered.filter(|id| !now.contains_key(id)).min() {
+            report_loss(id, earlier, stored, docket);
+        }
+    }
+}
+
+fn report_loss(id: &str, earlier: &Sighting, stored: &Sighting, docket: &mut Docket) {
+    let rule = match stored.operation {
+        Operation::ListTasks => "list.artifacts-included",
+        _ => "task.artifacts-kept",
+    };
+    let path = format!("{}.artifacts", stored.path);
+    let expected = format!("the artifact {id:?}, which {} delivered", earlier.operation);
+    docket.add_at(rule, path, expected, "a finished task without it");
 }
 
 fn judge_content(

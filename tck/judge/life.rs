@@ -7,12 +7,12 @@ use a2a_tck_schemas::Operation;
 
 use super::{
     Breaches, Docket,
-    artifacts::judge_artifacts,
+    artifacts::{judge_artifacts, judge_survivors},
+    history::judge_recency,
     reply::expect_same,
     sighting::{Sighting, sightings},
 };
 use crate::{
-    json::items,
     task::{self, Phase, field},
     transcript::Transcript,
 };
@@ -46,7 +46,8 @@ pub(super) fn judge(transcript: &Transcript, breaches: &mut Breaches) {
                 docket,
             );
             judge_finality(sighting, &finished, docket);
-            judge_recency(sighting, &finished, docket);
+            judge_survivors(sighting, life, &mut docket.unless_lag());
+            judge_recency(sighting, life, &mut docket.unless_lag());
             judge_premature_end(sighting, life, docket);
         }
     }
@@ -150,32 +151,6 @@ fn judge_premature_end(sighting: &Sighting, life: &[Sighting], docket: &mut Dock
             "$.task.status.state",
             expected,
             "the pause from before it",
-        );
-    }
-}
-
-/// A shortened history is the end of the whole one.
-fn judge_recency(sighting: &Sighting, finished: &[&Sighting], docket: &mut Docket) {
-    let ids = |it: &Sighting| {
-        items(&it.task["history"])
-            .iter()
-            .map(|message| message["messageId"].clone())
-            .collect::<Vec<_>>()
-    };
-    if !sighting.is_read() || !sighting.is_finished() || sighting.history_limit().is_none() {
-        return;
-    }
-    let whole = finished
-        .iter()
-        .find(|it| it.operation == Operation::GetTask && it.history_limit().is_none())
-        .map(|it| ids(it));
-    let shown = ids(sighting);
-    if whole.is_some_and(|whole| whole.len() > shown.len() && !whole.ends_with(&shown)) {
-        docket.unless_lag().add_at(
-            "history.recent",
-            format!("{}.history", sighting.path),
-            "the most recent messages, oldest first",
-            "other ones",
         );
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use a2a_tck_schemas::Operation;
 use serde_json::Value;
 
-use super::{Breaches, Docket, reply::judge_history};
+use super::{Breaches, Docket, history};
 use crate::{
     exchange::Exchange,
     json::{integer, items},
@@ -53,7 +53,7 @@ pub(super) fn judge(exchange: &Exchange, page: &Value, docket: &mut Docket) {
 
 fn judge_listed(exchange: &Exchange, listed: &Value, path: &str, docket: &mut Docket) {
     let params = &exchange.request.params;
-    judge_history(&params["historyLength"], listed, path, docket);
+    history::judge_length(&params["historyLength"], listed, path, docket);
     let wants_none = matches!(params["includeArtifacts"], Value::Null | Value::Bool(false));
     if wants_none && listed.get("artifacts").is_some() {
         let expected = "no such field, since includeArtifacts was not set";

@@ -8,6 +8,7 @@ mod envelope;
 mod equivalence;
 mod error;
 pub(crate) mod expectation;
+mod history;
 mod life;
 mod list;
 mod object;

@@ -6,7 +6,7 @@ use prost_reflect::MessageDescriptor;
 use serde_json::{Map, Value};
 
 use super::{
-    Docket,
+    Docket, history,
     schema::{Violation, violations},
 };
 use crate::{
@@ -74,6 +74,7 @@ fn repeats_a_flaw_of_the_request(exchange: &Exchange, path: &str) -> bool {
 
 fn judge_task(task: &Map<String, Value>, path: &str, docket: &mut Docket) {
     let list = |name| task.get(name).map(items).unwrap_or_default();
+    history::judge_ids(list("history"), path, docket);
     let mut ids = HashSet::new();
     for (index, artifact) in list("artifacts").iter().enumerate() {
         if let Some(id) = field(artifact, "artifactId").filter(|id| !ids.insert(*id)) {

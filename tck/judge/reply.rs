@@ -3,10 +3,10 @@
 use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
-use super::{Docket, list, object};
+use super::{Docket, history, list, object};
 use crate::{
     exchange::Exchange,
-    json::{integer, items},
+    json::items,
     task::{self, Event, Phase, field},
     transcript::Transcript,
 };
@@ -89,7 +89,7 @@ pub(super) fn judge_content(
                 task::id(result),
                 docket,
             );
-            judge_history(&params["historyLength"], result, "$", docket);
+            history::judge_length(&params["historyLength"], result, "$", docket);
         }
         Operation::ListTasks => list::judge(exchange, result, docket),
         Operation::CreateTaskPushNotificationConfig | Operation::GetTaskPushNotificationConfig => {
@@ -160,7 +160,7 @@ pub(super) fn judge_answer(exchange: &Exchange, answer: Event, docket: &mut Dock
                     docket,
                 );
             }
-            judge_history(
+            history::judge_length(
                 &exchange.request.params["configuration"]["historyLength"],
                 task,
                 &root,
@@ -179,29 +179,6 @@ pub(super) fn judge_answer(exchange: &Exchange, answer: Event, docket: &mut Dock
             }
         }
         Event::Status(_) | Event::Artifact(_) => {}
-    }
-}
-
-pub(super) fn judge_history(requested: &Value, task: &Value, root: &str, docket: &mut Docket) {
-    let Some(most) = integer(requested).and_then(|it| usize::try_from(it).ok()) else {
-        return;
-    };
-    let length = items(&task["history"]).len();
-    if length > most {
-        let expected = format!("at most {most} messages, as historyLength asked");
-        docket.add_at(
-            "history.bound",
-            format!("{root}.history"),
-            expected,
-            length.to_string(),
-        );
-    } else if most == 0 && task["history"].is_array() {
-        docket.add_at(
-            "history.omitted",
-            format!("{root}.history"),
-            "no such field at historyLength 0",
-            "an empty array",
-        );
     }
 }
 

@@ -194,7 +194,7 @@ impl<'a> Checker<'a> {
             Action::Call(self.call(keys, self.operation(name)?, keys.behaviour.as_ref())?)
         } else if let Some(name) = &keys.open {
             let operation = self.operation(name)?;
-            if !operation.streams() {
+            if !operation.streams() && !operation.sends_message() {
                 return Err(self.mistake(
                     name,
                     format!("{operation} gives no stream"),

@@ -24,7 +24,8 @@ pub(in crate::suite) struct StepKeys {
     pub given: Option<At<String>>,
     /// Call this operation. A stream is read to its end.
     pub call: Option<At<String>>,
-    /// Open a stream with this operation, and leave it open after its first event.
+    /// Open a stream, and leave it open after its first event. A blocking send is left open once
+    /// its task is listed.
     pub open: Option<At<String>>,
     /// Send these bytes to the interface.
     pub raw: Option<RawKeys>,

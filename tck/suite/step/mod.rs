@@ -37,7 +37,7 @@ pub(crate) enum Action {
     Given(Call),
     /// Makes a call, and reads a stream to its end.
     Call(Call),
-    /// Opens a stream, and leaves it open after its first event.
+    /// Leaves a stream open after its first event, or a blocking send once its task is listed.
     Open(Call),
     Raw(Raw),
     /// Judges the card that discovery found.
