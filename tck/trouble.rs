@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::exchange::{End, ErrorClass, Exchange, WireError};
+use crate::exchange::{End, ErrorClass, Exchange, Subject, WireError};
 
 /// Something that kept the kit from telling, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -71,7 +71,10 @@ impl Exchange {
                 "if the agent is only slow to deliver, raise --timeout",
             ),
             End::OverLimit(what) => Trouble::new(
-                format!("the reply to {name} passed a limit of the kit: {what}"),
+                match self.subject {
+                    Subject::Webhook => format!("a webhook call passed a limit of the kit: {what}"),
+                    _ => format!("the reply to {name} passed a limit of the kit: {what}"),
+                },
                 "find out why the agent sends so much; docs/limits.md lists the limits",
             ),
         })

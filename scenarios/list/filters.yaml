@@ -88,7 +88,7 @@ steps:
   # The context is shared with list/pages, and holds still only once all three are there.
   - { given: finished, as: third, params: *together }
   - call: ListTasks
-    params: { contextId: "${first.contextId}" }
+    params: { contextId: "${first.contextId}", historyLength: 0 }
     all-pages: true
     as: all
   - assume: { path: "$.all.tasks[*]", count: 3 }

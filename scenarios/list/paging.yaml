@@ -7,7 +7,7 @@ steps:
   - { given: finished, as: second, params: &together { message: { contextId: "${first.contextId}" } } }
   - { given: finished, as: third, params: *together }
   - call: ListTasks
-    params: { contextId: "${first.contextId}", pageSize: 100 }
+    params: { contextId: "${first.contextId}", pageSize: 100, historyLength: 0 }
     all-pages: true
     as: all
     expect:
@@ -54,6 +54,6 @@ steps:
   - { given: finished, as: first, params: &together { message: { contextId: "${paused.contextId}" } } }
   - { given: finished, as: second, params: *together }
   - call: ListTasks
-    params: { contextId: "${paused.contextId}", status: "${first.status.state}", pageSize: 1 }
+    params: { contextId: "${paused.contextId}", status: "${first.status.state}", pageSize: 1, historyLength: 0 }
     all-pages: true
     expect: { rule: list.works }

@@ -125,6 +125,8 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Failure> {
 /// Inlined, these large futures would be on the stack of every command.
 #[inline(never)]
 fn block_on(work: impl AsyncFnOnce() -> Result<ExitCode, Failure>) -> Result<ExitCode, Failure> {
+    // Kept for reuse, the memory of large replies would nearly double the peak of a run.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     // The work is mostly waiting, and each further thread would keep memory of its own.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)

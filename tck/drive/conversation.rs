@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Session, flight::Flight, link::Link, polling::may_be_passing, watch::Goal};
 use crate::{
     Caller,
-    exchange::{End, Exchange},
+    exchange::Exchange,
     halt::Halt,
     judge::Breaches,
     net::Meter,
@@ -148,12 +148,7 @@ impl<'s> Conversation<'s> {
         if exchange.end.is_silence() {
             link.call_the_roll().await?;
         }
-        // A page of anybody's tasks may be large through no fault of the agent's.
-        let params = &exchange.request.params;
-        if matches!(exchange.end, End::OverLimit(_))
-            && exchange.is(Operation::ListTasks)
-            && params.get("contextId").is_none()
-        {
+        if exchange.is_overfull_list() {
             return Err(Halt::not_exercised(trouble.message));
         }
         Err(trouble.into())

@@ -22,6 +22,7 @@ mod session;
 mod shared;
 mod unknown_id;
 mod view;
+mod vigil;
 mod waiting_steps;
 mod watch;
 mod webhook_steps;

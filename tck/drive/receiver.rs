@@ -9,8 +9,12 @@ use std::{
     },
 };
 
-use axum::{Router, extract::State};
-use http::StatusCode;
+use axum::{
+    Router,
+    extract::{self, State},
+    response::IntoResponse,
+};
+use http::{StatusCode, header::CONNECTION};
 use parking_lot::Mutex;
 use tokio::{net::TcpListener, sync::watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -18,7 +22,7 @@ use url::Url;
 
 use crate::{
     Binding,
-    exchange::{Exchange, Request, Subject},
+    exchange::{End, Exchange, Request, Subject},
     host, json,
     judge::webhook::tells_of,
     net::Network,
@@ -30,7 +34,12 @@ use crate::{
 /// How many bytes of deliveries one webhook keeps. Past it, only one that settles the task.
 const KEPT_PER_WEBHOOK: usize = 256 << 10;
 
-pub(super) type Deliveries = Vec<Arc<Exchange>>;
+/// What one webhook has got.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Deliveries {
+    pub kept: Vec<Arc<Exchange>>,
+    pub over_limit: Option<Trouble>,
+}
 
 /// Stops when dropped.
 pub(super) struct Receiver {
@@ -116,55 +125,60 @@ impl Receiver {
             Subject::Webhook,
             wire::request(binding, http::Method::POST, url.clone(), None),
         );
-        let (sender, deliveries) = watch::channel(Vec::new());
+        let (sender, deliveries) = watch::channel(Deliveries::default());
         self.inbox.webhooks.lock().insert(name, (blank, sender));
         (url, deliveries)
     }
 }
 
-async fn receive(State(inbox): State<Arc<Inbox>>, request: axum::extract::Request) -> StatusCode {
-    let (head, body) = request.into_parts();
-    let name = head
-        .uri
-        .path()
-        .trim_end_matches('/')
-        .rsplit('/')
-        .next()
-        .unwrap_or_default();
-    let Some((blank, sender)) = inbox.webhooks.lock().get(name).cloned() else {
-        return StatusCode::NOT_FOUND;
-    };
-    let started = inbox.network.now();
-    inbox.unread.fetch_add(1, Ordering::Relaxed);
-    let Some(body) = inbox.network.read_delivery(body).await else {
-        return StatusCode::PAYLOAD_TOO_LARGE;
-    };
-    inbox.unread.fetch_sub(1, Ordering::Relaxed);
-    let params = json::parse(&body).unwrap_or_default();
-    let request = Request {
-        method: head.method,
-        headers: head.headers,
-        body,
-        params,
-        ..blank.request.clone()
-    };
-    let delivery = Exchange {
-        request,
-        started,
-        ended: inbox.network.now(),
-        ..blank
-    };
-    sender.send_modify(|kept| {
-        let is_first_to_tell =
-            |until| tells_of(&delivery, until) && !kept.iter().any(|it| tells_of(it, until));
-        let has_room = kept
-            .iter()
-            .map(|it| 1024 + it.request.body.len())
-            .sum::<usize>()
-            < KEPT_PER_WEBHOOK;
+/// A connection that has carried a large delivery keeps its large buffer, so none is reused.
+async fn receive(State(inbox): State<Arc<Inbox>>, call: extract::Request) -> impl IntoResponse {
+    (inbox.take(call).await, [(CONNECTION, "close")])
+}
+
+impl Inbox {
+    async fn take(&self, call: extract::Request) -> StatusCode {
+        let (head, body) = call.into_parts();
+        let name = head.uri.path().trim_end_matches('/').rsplit('/').next();
+        let webhook = name.and_then(|it| self.webhooks.lock().get(it).cloned());
+        let Some((mut delivery, sender)) = webhook else {
+            return StatusCode::NOT_FOUND;
+        };
+        delivery.started = self.network.now();
+        self.unread.fetch_add(1, Ordering::Relaxed);
+        let body = match self.network.read_delivery(body).await {
+            Ok(body) => body,
+            Err(end @ End::OverLimit(_)) => {
+                sender.send_modify(|it| it.over_limit = Exchange { end, ..delivery }.trouble());
+                return StatusCode::PAYLOAD_TOO_LARGE;
+            }
+            Err(_) => return StatusCode::REQUEST_TIMEOUT,
+        };
+        self.unread.fetch_sub(1, Ordering::Relaxed);
+        delivery.ended = self.network.now();
+        delivery.request = Request {
+            method: head.method,
+            headers: head.headers,
+            params: json::parse(&body).unwrap_or_default(),
+            body,
+            ..delivery.request
+        };
+        sender.send_modify(|it| it.keep(delivery));
+        StatusCode::OK
+    }
+}
+
+impl Deliveries {
+    pub(super) fn tell_of(&self, until: Until) -> bool {
+        self.kept.iter().any(|it| tells_of(it, until))
+    }
+
+    fn keep(&mut self, delivery: Exchange) {
+        let is_first_to_tell = |until| tells_of(&delivery, until) && !self.tell_of(until);
+        let sizes = self.kept.iter().map(|it| 1024 + it.request.body.len());
+        let has_room = sizes.sum::<usize>() < KEPT_PER_WEBHOOK;
         if has_room || is_first_to_tell(Until::Settled) || is_first_to_tell(Until::Finished) {
-            kept.push(Arc::new(delivery));
+            self.kept.push(Arc::new(delivery));
         }
-    });
-    StatusCode::OK
+    }
 }

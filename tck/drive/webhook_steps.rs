@@ -3,10 +3,15 @@
 use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::{sync::watch, time::timeout};
 
-use super::{player::Player, polling::LAG_PAUSES, receiver::Receiver};
+use super::{
+    player::Player,
+    polling::LAG_PAUSES,
+    receiver::{Deliveries, Receiver},
+};
 use crate::{
+    Settings,
     halt::Halt,
     host,
     judge::webhook,
@@ -47,51 +52,27 @@ impl<'s> Player<'s> {
         place: usize,
         until: Until,
     ) -> Result<(), Halt> {
-        let settings = self.talk.session.settings();
-        let is_named = settings.webhook_url.is_some();
+        let session = self.talk.session;
         let (name, deliveries) = &mut self.webhooks[place];
-        let name = *name;
-        let patience = if is_named {
-            settings.timeout
-        } else {
-            WEBHOOK_WAIT
-        };
-        let first_call = deliveries.wait_for(|all| !all.is_empty());
-        // One call shows that the agent can reach the kit, so the rest get more time.
-        if timeout(patience, first_call).await.is_ok() {
-            let last_word =
-                deliveries.wait_for(|all| all.iter().any(|it| webhook::tells_of(it, until)));
-            let _ = timeout(settings.grace(), last_word).await;
+        let (name, arrived) = (*name, arrivals(deliveries, until, session.settings()).await);
+        self.collect_deliveries();
+        if let Some(trouble) = arrived.over_limit {
+            return Err(trouble.into());
         }
-        let arrived = deliveries.borrow().clone();
-        let receiver = self
-            .talk
-            .session
-            .receiver
-            .get()
-            .and_then(|it| it.as_ref().ok());
-        if !arrived.iter().any(|it| webhook::tells_of(it, until))
-            && receiver.is_some_and(Receiver::is_behind)
-        {
-            self.collect_deliveries();
+        let receiver = session.receiver.get().and_then(|it| it.as_ref().ok());
+        if !arrived.tell_of(until) && receiver.is_some_and(Receiver::is_behind) {
             return Err(Halt::not_exercised(
                 "the kit could not read the agent's large webhook calls in time",
             ));
         }
         let url = self.variables.get(name)["url"].as_str().unwrap_or_default();
         if let Some((index, ..)) = webhook::registration(&self.talk.transcript, url) {
-            let arrived: Vec<_> = arrived.iter().map(|it| &**it).collect();
-            let lag = LAG_PAUSES.iter().sum();
-            let is_certain = is_named && webhook::was_in_time(&self.talk.transcript, index, lag);
-            webhook::judge_arrival(
-                &arrived,
-                until,
-                is_certain,
-                &mut self.talk.breaches.on(index),
-            );
+            let is_certain = session.settings().webhook_url.is_some()
+                && webhook::was_in_time(&self.talk.transcript, index, LAG_PAUSES.iter().sum());
+            let docket = &mut self.talk.breaches.on(index);
+            webhook::judge_arrival(&arrived.kept, until, is_certain, docket);
         }
-        self.collect_deliveries();
-        if arrived.is_empty() {
+        if arrived.kept.is_empty() {
             return Err(Halt::not_exercised("the webhook was never called"));
         }
         self.check_variable(step, name)
@@ -99,15 +80,34 @@ impl<'s> Player<'s> {
 
     fn collect_deliveries(&mut self) {
         for (name, deliveries) in &self.webhooks {
-            let deliveries = deliveries.borrow();
+            let deliveries = &deliveries.borrow().kept;
             let bodies: Vec<&Value> = deliveries.iter().map(|it| &it.request.params).collect();
             self.variables.set(
                 name,
                 json!({ "url": self.variables.get(name)["url"], "deliveries": bodies }),
             );
-            for delivery in deliveries.iter() {
+            for delivery in deliveries {
                 self.talk.transcript.add(Arc::clone(delivery), Role::Judged);
             }
         }
     }
+}
+
+/// What a webhook has got, once it has heard enough or the wait is over.
+async fn arrivals(
+    deliveries: &mut watch::Receiver<Deliveries>,
+    until: Until,
+    settings: &Settings,
+) -> Deliveries {
+    let patience = match settings.webhook_url {
+        Some(_) => settings.timeout,
+        None => WEBHOOK_WAIT,
+    };
+    let first_call = deliveries.wait_for(|it| !it.kept.is_empty() || it.over_limit.is_some());
+    // One call shows that the agent can reach the kit, so the rest get more time.
+    if timeout(patience, first_call).await.is_ok() {
+        let last_word = deliveries.wait_for(|it| it.tell_of(until) || it.over_limit.is_some());
+        let _ = timeout(settings.grace(), last_word).await;
+    }
+    deliveries.borrow().clone()
 }

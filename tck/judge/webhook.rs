@@ -1,6 +1,6 @@
 //! Deliveries to the kit's receiver (4.3.3). They are never ordered against anything.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use a2a_tck_schemas::{Operation, media_type};
 use http::{Method, header::AUTHORIZATION};
@@ -135,7 +135,7 @@ pub(crate) fn was_in_time(transcript: &Transcript, registration: usize, lag: Dur
 /// Judges what a webhook got by the time that its task had settled and the wait was over. A
 /// missing call breaks a MUST only if it `is_certain` that the agent could and had to make it.
 pub(crate) fn judge_arrival(
-    deliveries: &[&Exchange],
+    deliveries: &[Arc<Exchange>],
     until: Until,
     is_certain: bool,
     docket: &mut Docket,

@@ -1,7 +1,9 @@
 //! Taking in one document: it is weighed, abridged if it is heavy, and counted.
 
+use axum::body::Body;
 use bytes::Bytes;
 use futures_util::StreamExt;
+use tokio::time::timeout;
 
 use super::{Meter, Network, meter::Account, pool::MIB};
 use crate::{
@@ -60,23 +62,21 @@ impl Account {
 
 impl Network {
     /// Reads the body of a webhook delivery, within the same limits as a reply.
-    pub(crate) async fn read_delivery(&self, body: axum::body::Body) -> Option<Bytes> {
+    pub(crate) async fn read_delivery(&self, body: Body) -> Result<Bytes, End> {
         let mut account = Meter::alone().open(&self.pool, Subject::Webhook);
         let read = async {
             let _reader = self.delivery_readers.acquire().await;
             let (mut chunks, mut document) = (body.into_data_stream(), Vec::new());
             while let Some(chunk) = chunks.next().await {
-                document.extend_from_slice(&chunk.ok()?);
-                account.buffer(document.len()).await.ok()?;
+                document.extend_from_slice(&chunk.map_err(|it| End::Cut(it.to_string()))?);
+                account.buffer(document.len()).await?;
             }
-            account
-                .keep_whole(&Encoding::Json, document.into())
-                .await
-                .ok()
+            account.keep_whole(&Encoding::Json, document.into()).await
         };
-        let document = tokio::time::timeout(self.settings.timeout, read)
+        let limit = self.settings.timeout;
+        let document = timeout(limit, read)
             .await
-            .ok()??;
-        Some(account.close(document))
+            .unwrap_or(Err(End::TimedOut(limit)))?;
+        Ok(account.close(document))
     }
 }

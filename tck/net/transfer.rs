@@ -78,7 +78,9 @@ impl<'a> Transfer<'a> {
             .err()
             .unwrap_or(End::Complete);
         exchange.ended = self.network.now();
-        if matches!(exchange.end, End::OverLimit(_) | End::TimedOut(_)) {
+        if matches!(exchange.end, End::OverLimit(_) | End::TimedOut(_))
+            && !exchange.is_overfull_list()
+        {
             account.note_waste(&exchange.end);
         }
         if matches!(exchange.end, End::OverLimit(_)) {

@@ -53,7 +53,7 @@ fn a_large_part_and_a_long_stream_pass_on_every_binding() {
 #[test]
 fn an_agent_with_long_histories_passes() {
     let agent = talkative(1000);
-    let options = "--only get,list,history --strict --timeout 5m";
+    let options = "--binding rest --strict --timeout 5m";
     Project::new()
         .run(&format!("--target {} {options}", agent.url))
         .exits(0);

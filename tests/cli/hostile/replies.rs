@@ -147,6 +147,17 @@ fn an_agent_that_dies_is_reported_once_with_its_last_requests() {
 }
 
 #[test]
+fn a_webhook_call_past_a_limit_is_named() {
+    let server = webhooks::flooding(300_000);
+    let report = report(
+        &server,
+        "--only push/delivery-to-created-configs --binding jsonrpc",
+    );
+    let causes = report["causes"].to_string();
+    assert!(causes.contains("a webhook call passed a limit"), "{causes}");
+}
+
+#[test]
 fn a_flood_of_webhooks_does_not_stop_the_run() {
     let server = webhooks::flooding(1);
     let report = report(&server, "--only push --binding jsonrpc");
