@@ -236,10 +236,10 @@
 
 - name: answer-clears-artifacts
   description: The artifacts of a task's first turn are gone once it has been answered.
-  rules: [task.artifacts-kept]
+  rules: [task.artifacts-kept, task.artifact-content]
   edits:
-    - on: reply
-      if: "@.body.task.status.state == 'TASK_STATE_INPUT_REQUIRED'"
+    - on: [reply, event]
+      if: "@.body.task && search(@.params.message.parts[0].text, 'multi-turn')"
       set: { $.body.task.artifacts: [{ artifactId: draft, parts: [text: A draft] }] }
 
 - name: answer-keeps-oldest-history

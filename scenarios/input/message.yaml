@@ -130,8 +130,9 @@ id: input/unknown-field-in-a-part
 title: An unknown field in a part is ignored
 requires: [json]
 steps:
+  # This shows that the part alone will do.
+  - { call: SendMessage, params: { message: { parts: [{ text: "${prompt.text}" }] } }, skip-on: AnyError }
   - call: SendMessage
     invalid: true
     params: { message: { parts: [{ text: "${prompt.text}", laterField: 1 }] } }
-    skip-on: ContentTypeNotSupported
     expect: { rule: input.unknown-fields }

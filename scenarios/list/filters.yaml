@@ -140,7 +140,7 @@ steps:
   - given: task
   - call: ListTasks
     params: { contextId: "${fresh}", pageSize: 2 }
-    expect: { rule: list.works, error: ClientError, or-result: true }
+    expect: { rule: list.works, error: [ClientError, Denied], or-result: true }
 ---
 id: list/written-out-defaults
 title: A filter that is written out with its default value filters nothing

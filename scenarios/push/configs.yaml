@@ -137,8 +137,12 @@ steps:
   - call: GetTaskPushNotificationConfig
     params: &foreign { taskId: "${other.id}", id: "${config.id}" }
     expect: { rule: push.per-task, error: AnyError }
-  - { call: DeleteTaskPushNotificationConfig, params: *foreign }
+  - call: DeleteTaskPushNotificationConfig
+    params: *foreign
+    expect: &any-answer { rule: push.per-task, error: AnyError, or-result: true }
   - { call: GetTaskPushNotificationConfig, params: *own, while: owner, expect: &kept { rule: push.per-task } }
   # An agent may refuse an id that it has seen, but not take it from the first task.
-  - { call: CreateTaskPushNotificationConfig, params: { taskId: "${other.id}", id: "${config.id}", url: "${hook.url}" } }
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${other.id}", id: "${config.id}", url: "${hook.url}" }
+    expect: *any-answer
   - { call: GetTaskPushNotificationConfig, params: *own, while: owner, expect: *kept }

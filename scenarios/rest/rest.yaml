@@ -22,4 +22,5 @@ requires: [streaming]
 covers: [input.internal-error]
 steps:
   - raw: { path: "/message:stream", body: '{"message": ' }
+    headers: { Accept: "text/event-stream, application/a2a+json, application/json" }
     expect: { rule: input.types, error: Invalid }

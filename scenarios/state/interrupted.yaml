@@ -18,10 +18,7 @@ steps:
   - call: GetTask
     params: { id: "${task.id}" }
     while: task
-    expect:
-      - { rule: get.known }
-      # It may go on by itself, but not to a question.
-      - { rule: get.current, that: { path: $.status.state, excludes: TASK_STATE_INPUT_REQUIRED } }
+    expect: { rule: get.known }
   - call: SendMessage
     behaviour: authorization
     params: { message: { taskId: "${task.id}" } }

@@ -13,6 +13,8 @@ requires: [streaming]
 covers: [rest.stream-error, error.status-1-0-0]
 steps:
   - given: finished
+  # The store may still show it at work.
+  - await: task
   - call: SubscribeToTask
     params: { id: "${task.id}" }
     expect: { rule: subscribe.terminal, error: UnsupportedOperation }
@@ -22,6 +24,7 @@ title: A failed task cannot be subscribed to
 requires: [streaming]
 steps:
   - given: failed
+  - await: task
   - call: SubscribeToTask
     params: { id: "${task.id}" }
     expect: { rule: subscribe.terminal, error: UnsupportedOperation }
@@ -31,6 +34,7 @@ title: A rejected task cannot be subscribed to
 requires: [streaming]
 steps:
   - given: rejected
+  - await: task
   - call: SubscribeToTask
     params: { id: "${task.id}" }
     expect: { rule: subscribe.terminal, error: UnsupportedOperation }

@@ -1,7 +1,7 @@
 id: turn/answer
 title: An answer continues the task that asked
 covers: [send.same-task, context.kept, task.terminal-final, send.returns, send.blocking,
-  task.artifacts-kept]
+  task.artifact-content]
 steps:
   - given: input-required
   - call: SendMessage

@@ -24,6 +24,8 @@ pub(super) struct Vigil {
     goal: Goal,
     grace: Duration,
     is_first_message: bool,
+    /// A pause may be one from before the request.
+    may_be_paused: bool,
     returns_immediately: bool,
     pub task_id: Option<String>,
     pause: Duration,
@@ -46,6 +48,7 @@ impl Vigil {
             goal,
             grace,
             is_first_message: sent.is_first_message(),
+            may_be_paused: !operation.sends_message() || sent.may_resume(),
             returns_immediately: !operation.streams() && request.returns_immediately(),
             task_id: sent.task_id().map(str::to_owned),
             pause,
@@ -58,7 +61,7 @@ impl Vigil {
     pub(super) fn review(&mut self, progress: &Progress) -> Option<Followed> {
         // A follow-up's or a subscriber's snapshot may show a pause that is already over.
         let has_paused = progress.phase == Some(Phase::Interrupted)
-            && (progress.has_moved || self.is_first_message);
+            && (progress.has_moved || !self.may_be_paused);
         match (self.goal, progress.phase) {
             _ if progress.failed => return Some(Followed::Over(End::Dropped)),
             (Goal::Events(count), _) if progress.events >= count => return Some(Followed::Open),
@@ -110,7 +113,7 @@ impl Vigil {
                 self.deadline = Some((Instant::now(), End::Dropped));
             }
             // On a follow-up, the store may still show the pause that the message ends.
-            Some(Phase::Interrupted) if !subscribes && !self.is_first_message => {}
+            Some(Phase::Interrupted) if !subscribes && self.may_be_paused => {}
             Some(Phase::Terminal | Phase::Interrupted) => {
                 self.expect_within(self.grace, End::Abandoned)
             }

@@ -135,6 +135,15 @@ impl Exchange {
         self.operation().is_some_and(Operation::sends_message) && self.task_id().is_none()
     }
 
+    /// Whether its message may go to a task that is paused already. An agent may find that task by
+    /// the context alone.
+    pub(crate) fn may_resume(&self) -> bool {
+        let message = &self.request.params["message"];
+        field(message, "taskId")
+            .or(field(message, "contextId"))
+            .is_some()
+    }
+
     /// Whether the reply may hold other people's tasks.
     pub(crate) fn may_list(&self) -> bool {
         self.is(Operation::ListTasks) || self.subject == Subject::Raw

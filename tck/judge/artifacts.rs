@@ -84,6 +84,8 @@ pub(super) fn judge_survivors(stored: &Sighting, life: &[Sighting], docket: &mut
 fn report_loss(id: &str, earlier: &Sighting, stored: &Sighting, docket: &mut Docket) {
     let rule = match stored.operation {
         Operation::ListTasks => "list.artifacts-included",
+        // A draft that only a reply showed may have been withdrawn.
+        _ if !earlier.is_finished() && !earlier.operation.streams() => "task.artifact-content",
         _ => "task.artifacts-kept",
     };
     let path = format!("{}.artifacts", stored.path);

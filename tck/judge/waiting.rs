@@ -33,7 +33,7 @@ pub(super) fn judge(
     let meanwhile = seen_meanwhile(exchange, transcript);
     let hung = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
     let is_first_message = exchange.is_first_message();
-    let is_follow_up = operation.sends_message() && !is_first_message;
+
     // The reply was due if the task had settled well before the kit gave up.
     let due = meanwhile
         .iter()
@@ -41,7 +41,7 @@ pub(super) fn judge(
         .map(|(_, task)| *task)
         .find(|task| {
             Phase::of(task) == Phase::Terminal
-                || (!is_follow_up && Phase::of(task) == Phase::Interrupted)
+                || (!exchange.may_resume() && Phase::of(task) == Phase::Interrupted)
         });
     let answered = exchange
         .frames

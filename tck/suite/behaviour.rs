@@ -82,6 +82,11 @@ impl Behaviour {
                 .is_none_or(|path| !path.query(&json!([reply])).is_empty())
     }
 
+    /// Whether its task is sure to have finished.
+    pub(crate) fn is_finished(&self) -> bool {
+        matches!(self.gives, Some(Gives::FinishedTask))
+    }
+
     /// Whether a message that was answered like this is worth sending for this behaviour.
     pub(crate) fn is_promised_by(&self, settled_reply: &Value) -> bool {
         match self.pace {

@@ -47,12 +47,14 @@ impl Scenario {
         let is_plain = given.sending == Sending::default() && given.omit.is_empty();
         behaviour.pace == Pace::Settled
             && is_plain
-            && !self.all_steps().any(|it| may_change(it, name))
+            && !self
+                .all_steps()
+                .any(|it| may_change(it, name, behaviour.is_finished()))
     }
 }
 
 /// Whether a step could change the task with this name, or add to its context.
-fn may_change(step: &Step, name: &str) -> bool {
+fn may_change(step: &Step, name: &str, is_finished: bool) -> bool {
     let names_it = |value: &Value| {
         template::expressions_in(value)
             .into_iter()
@@ -69,7 +71,10 @@ fn may_change(step: &Step, name: &str) -> bool {
                 .any(names_it)
                 || call.params["message"].is_string()
         }
-        Action::Given(call) => names_it(&call.params["message"]["taskId"]),
+        Action::Given(call) => {
+            let message = &call.params["message"];
+            names_it(&message["taskId"]) || (!is_finished && names_it(&message["contextId"]))
+        }
         Action::Raw(raw) => raw.method != http::Method::GET,
         _ => false,
     }
