@@ -50,15 +50,15 @@ def judge(peer, folder, *options):
 @pytest.mark.recorded
 @pytest.mark.parametrize("peer", ["python", "js", "rust"])
 def test_the_findings_are_the_recorded_ones(peer, tmp_path, pytestconfig):
-    baseline = EXPECTED / f"{peer}.json"
-    options = ["--strict", "--baseline", baseline]
-    if pytestconfig.getoption("record"):
-        baseline.unlink(missing_ok=True)
-        options.append("--update-baseline")
+    records = pytestconfig.getoption("record")
+    baseline = (tmp_path if records else EXPECTED) / f"{peer}.json"
+    options = ["--strict", "--baseline", baseline, *(["--update-baseline"] if records else [])]
 
     code, report = judge(peer, tmp_path, *options)
 
     assert code == 0
+    if records:
+        shutil.copy(baseline, EXPECTED)
     recorded = sum(map(len, json.loads(baseline.read_text())["coverage"].values()))
     complete = sum("reason" not in result for result in report["results"])
     assert complete >= LEAST_COVERAGE * recorded > 0
