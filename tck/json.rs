@@ -73,6 +73,11 @@ pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The keys of an object. Anything else has none.
+pub(crate) fn keys(value: &Value) -> impl Iterator<Item = &String> {
+    value.as_object().into_iter().flat_map(Map::keys)
+}
+
 /// An integer, which ProtoJSON may also write as a string or with a zero fraction.
 pub(crate) fn integer(value: &Value) -> Option<i64> {
     let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;

@@ -2,7 +2,9 @@
 
 use a2a_tck_schemas::descriptor::{PACKAGE, is_required};
 use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
-use serde_json::{Map, Value};
+use serde_json::Value;
+
+use crate::json::keys;
 
 /// The A2A message type of a field's values, if it has one. A map's values count.
 pub(crate) fn message_of(field: &FieldDescriptor) -> Option<MessageDescriptor> {
@@ -13,18 +15,18 @@ pub(crate) fn message_of(field: &FieldDescriptor) -> Option<MessageDescriptor> {
     }
 }
 
-/// Calls `visit` with the type, the JSON path and the members of each A2A object in a value.
+/// Calls `visit` with the type, the JSON path and the JSON of each A2A object in a value.
 /// It does not enter `metadata` and `data`, whose content is free.
 pub(crate) fn visit<'v>(
     message: &MessageDescriptor,
     value: &'v Value,
     path: &str,
-    visitor: &mut impl FnMut(&MessageDescriptor, &str, &'v Map<String, Value>),
+    visitor: &mut impl FnMut(&MessageDescriptor, &str, &'v Value),
 ) {
     let Some(members) = value.as_object() else {
         return;
     };
-    visitor(message, path, members);
+    visitor(message, path, value);
     for (key, member) in members {
         let Some(field) = message.get_field_by_json_name(key) else {
             continue;
@@ -54,13 +56,13 @@ pub(crate) fn unknown_field(
     value: &Value,
 ) -> Option<(String, Vec<String>)> {
     let mut found = None;
-    visit(message, value, "$", &mut |message, _, members| {
+    visit(message, value, "$", &mut |message, _, object| {
         let is_field = |key: &str| {
             message
                 .fields()
                 .any(|it| it.json_name() == key || it.name() == key)
         };
-        if let (None, Some(key)) = (&found, members.keys().find(|key| !is_field(key))) {
+        if let (None, Some(key)) = (&found, keys(object).find(|key| !is_field(key))) {
             found = Some((
                 key.clone(),
                 message

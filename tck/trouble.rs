@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::exchange::{End, ErrorClass, Exchange, Subject, WireError};
+use crate::{
+    Binding,
+    exchange::{End, ErrorClass, Exchange, Subject, WireError},
+};
 
 /// Something that kept the kit from telling, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -55,9 +58,19 @@ impl Exchange {
                     false => "check that the agent is running there, and the scheme, host and port",
                 },
             ),
+            End::NoStream => Trouble::new(
+                format!("{origin} kept refusing new HTTP/2 streams"),
+                "lower --jobs, or raise the server's limit on concurrent streams",
+            ),
             End::Cut(cause) => Trouble::new(
                 format!("the connection was cut during {name}: {cause}"),
-                "look in the agent's log for a crash, and check any proxy on the way",
+                match self.binding {
+                    Binding::Grpc => {
+                        "check that the address is the gRPC server's, \
+                         and look in the agent's log for a crash"
+                    }
+                    _ => "look in the agent's log for a crash, and check any proxy on the way",
+                },
             ),
             End::TimedOut(limit) => Trouble::new(
                 format!(

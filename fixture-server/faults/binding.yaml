@@ -13,7 +13,7 @@
 
 - name: grpc-drops-file-names
   description: A task that is read over gRPC has lost its parts' file names.
-  rules: [binding.equivalent]
+  rules: [binding.equivalent, task.artifact-content]
   bindings: [grpc]
   edits: [{ on: reply, operation: GetTask, remove: "$.body..parts[*].filename" }]
 
@@ -28,6 +28,12 @@
   rules: [binding.equivalent]
   bindings: [grpc]
   edits: [{ on: reply, replace: { "$.body..metadata..[?@ == null]": 0 } }]
+
+- name: grpc-files-encoded-twice
+  description: Over gRPC, the bytes of a file are its base64 text.
+  rules: [binding.equivalent, task.artifact-content]
+  bindings: [grpc]
+  edits: [{ on: [reply, event], replace: { "$.body..parts[?@.raw == 'dGNr'].raw": ZEdOcg== } }]
 
 - name: rest-has-no-history
   description: Unless historyLength is given, only HTTP+JSON leaves the history out.

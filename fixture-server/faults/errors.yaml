@@ -64,6 +64,12 @@
   bindings: [grpc]
   edits: [{ on: error, set: { $.error.reason: null } }]
 
+- name: grpc-details-as-json
+  description: The details of a gRPC error are JSON, and not protobuf.
+  rules: [grpc.status-details, grpc.error-info]
+  bindings: [grpc]
+  edits: [{ on: response, replace: { "$.outHeaders['grpc-status-details-bin']": eyJjb2RlIjo1fQ } }]
+
 - name: grpc-foreign-error-domain
   description: The ErrorInfo has another domain.
   rules: [grpc.error-info]

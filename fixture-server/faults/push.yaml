@@ -145,3 +145,10 @@
   description: A config that comes with a follow-up is dropped.
   rules: [push.delivered-to-loopback]
   edits: [{ on: request, if: "@.params.message.taskId", remove: $.params.configuration.taskPushNotificationConfig }]
+
+- name: webhook-without-query
+  description: A webhook is called without the query of its URL.
+  rules: [push.url-kept]
+  edits:
+    - on: request
+      replace: { $.params.configuration.taskPushNotificationConfig.url: "{{ value | split('?') | first }}" }

@@ -40,6 +40,8 @@ steps:
       rule: binding.equivalent
       means: the same field whichever binding the message came on
       that:
+        - { path: "$['here','there'].history[0].role", alike: 2 }
+        - { path: "$['here','there'].history[0].parts[1].text", alike: 2 }
         - { path: "$['here','there'].history[0].parts[1].filename", alike: 2 }
         - { path: "$['here','there'].history[0].parts[1].mediaType", alike: 2 }
         - { path: "$['here','there'].history[0].parts[1].metadata.tckMark", alike: 2 }
@@ -59,3 +61,55 @@ steps:
     skip-on: TaskNotCancelable
     expect: { rule: binding.equivalent, except: TaskNotFound }
   - { call: GetTask, params: { id: "${task.id}" } }
+---
+id: binding/same-file
+title: An artifact with a file's bytes reads the same on another binding
+requires: [other-binding]
+steps:
+  - given: artifact-file
+  - { call: GetTask, params: &task { id: "${task.id}" }, skip-on: AnyError }
+  - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
+  - { call: GetTask, params: *task }
+---
+id: binding/same-file-url
+title: An artifact with a file's URL reads the same on another binding
+requires: [other-binding]
+steps:
+  - given: artifact-file-url
+  - { call: GetTask, params: &task { id: "${task.id}" }, skip-on: AnyError }
+  - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
+  - { call: GetTask, params: *task }
+---
+id: binding/same-data
+title: An artifact with data reads the same on another binding
+requires: [other-binding]
+steps:
+  - given: artifact-data
+  - { call: GetTask, params: &task { id: "${task.id}" }, skip-on: AnyError }
+  - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
+  - { call: GetTask, params: *task }
+---
+id: binding/same-question
+title: A task with a status message reads the same on another binding
+requires: [other-binding]
+steps:
+  - given: input-required
+  - { call: GetTask, params: &task { id: "${task.id}" }, skip-on: AnyError }
+  - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
+  - { call: GetTask, params: *task }
+---
+id: binding/same-file-and-data-sent
+title: A message's bytes and data survive on each binding
+requires: [other-binding]
+steps:
+  - given: task
+    as: mixed
+    params:
+      message:
+        parts:
+          - "${prompt}"
+          - { raw: "w6k/Pz8+Pj4=", mediaType: text/plain }
+          - { data: { some_count: 3, none: null, list: [1.5, "2"] }, mediaType: application/json }
+  - { call: GetTask, params: &task { id: "${mixed.id}" }, skip-on: AnyError }
+  - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
+  - { call: GetTask, params: *task }

@@ -2,7 +2,7 @@ id: get/unknown-task
 title: An unknown task is not found
 covers: [interface.answers, card.security-declared, error.status, error.message, error.details,
   jsonrpc.envelope, jsonrpc.id, jsonrpc.error-object, jsonrpc.error-info, rest.error-body,
-  rest.problem-json, rest.error-info, grpc.error-info]
+  rest.problem-json, rest.error-info, grpc.error-info, grpc.status-details]
 steps:
   - call: GetTask
     params: { id: "${unknown}" }

@@ -152,3 +152,16 @@ steps:
   - assume: { path: $.answered.task.status.state, matches: COMPLETED|FAILED|REJECTED }
     otherwise: the answer did not end the task
   - { await: hook, until: finished }
+---
+id: push/delivery-with-a-query
+title: A webhook is called with the query of its URL
+requires: [push]
+covers: [push.url-kept]
+steps:
+  - webhook: hook
+  - assume: { path: $.hook.url, matches: "^[^?]*$" }
+    otherwise: the webhook URL has a query of its own
+  - given: task
+    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}?tck=a%26b" } } }
+    skip-on: Denied
+  - await: hook

@@ -164,7 +164,13 @@ rules:
     level: must
     section: "10.1"
     statement: A gRPC reply is well-formed protobuf messages followed by a status.
-    fix: Generate the service from the 1.0 proto, and let HTTP/2 trailers through any proxy.
+    fix: Generate the service from the 1.0 proto, keep strings UTF-8, numbers finite and times in range, and let HTTP/2 trailers through any proxy.
+    invariant: true
+  - id: grpc.status-details
+    level: should
+    section: "10.6"
+    statement: An error's details are a google.rpc.Status with the code of the call.
+    fix: Serialize the whole Status as protobuf, with the gRPC code, and leave the base64 to the gRPC library.
     invariant: true
   - id: grpc.error-info
     level: must

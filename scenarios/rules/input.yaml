@@ -72,7 +72,7 @@ rules:
     level: must
     section: "3.2.6"
     statement: A required extension counts as declared when A2A-Extensions lists it.
-    fix: Read A2A-Extensions, not the X-A2A-Extensions of 0.3, and split it at commas.
+    fix: Read A2A-Extensions, not the X-A2A-Extensions of 0.3, and split it at commas. Mark each extension that the agent demands as required in the card.
     invariant: true
   - id: extension.unknown
     level: should

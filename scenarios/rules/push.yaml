@@ -103,6 +103,12 @@ rules:
     statement: A webhook call carries the config's credentials.
     fix: Send an Authorization header made of authentication.scheme and authentication.credentials.
     invariant: true
+  - id: push.url-kept
+    level: must
+    section: "4.3.3"
+    statement: A webhook is called at the URL of its config, with its query.
+    fix: Post to the URL as it was given, and do not rebuild it from its host and path.
+    invariant: true
   - id: push.own-task
     level: must
     section: "4.3.3"

@@ -5,7 +5,7 @@ steps:
   - call: SendMessage
     params:
       message:
-        parts: ["${prompt}", { raw: dGNr, mediaType: application/x-a2a-tck-unsupported }]
+        parts: ["${prompt}", { raw: gP/+AA==, mediaType: application/x-a2a-tck-unsupported }]
     expect:
       - { rule: send.media-type, error: [ContentTypeNotSupported, InvalidParams], or-result: true }
       - { rule: send.media-type-error, error: ContentTypeNotSupported, or-result: true }

@@ -29,7 +29,7 @@ pub(super) fn judge(call: &Call, _: &History, docket: &mut Docket) -> Applied {
             docket.add("client.operation", "the route of an operation", actual);
         }
         (Binding::Grpc, Some(operation)) => {
-            if let Err(actual) = grpc::decode_request(operation, &request.body) {
+            if let Err(actual) = grpc::decode_request(operation, &request.headers, &request.body) {
                 docket.add(
                     "client.grpc-message",
                     format!("one {}", operation.request().name()),

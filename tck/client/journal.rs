@@ -87,7 +87,8 @@ impl Site {
     fn call(&self, noted: fixture::Request) -> Option<Call> {
         let binding = binding_of(&noted)?;
         let is_unread = is_unread(&noted, binding);
-        let (operation, sent) = decode(&noted, binding);
+        let headers = self.headers(&noted);
+        let (operation, sent) = decode(&noted, &headers, binding);
         let sent = sent.filter(|_| !is_unread);
         let canonical =
             |(operation, sent): (Operation, _)| params::canonical(&operation.request(), sent);
@@ -100,7 +101,7 @@ impl Site {
         url.set_path(&noted.path);
         url.set_query(Some(&*noted.query).filter(|it| !it.is_empty()));
         let request = Request {
-            headers: self.headers(&noted),
+            headers,
             params: sent.unwrap_or_default(),
             ..wire::request(binding, noted.method.parse().ok()?, url, Some(noted.body))
         };
@@ -154,7 +155,7 @@ fn binding_of(noted: &fixture::Request) -> Option<Binding> {
 
 fn is_unread(noted: &fixture::Request, binding: Binding) -> bool {
     if binding == Binding::Grpc {
-        return noted.body.first().is_none_or(|&compressed| compressed == 1);
+        return noted.body.is_empty();
     }
     let announced = noted.header("content-length").is_some_and(|it| it != "0");
     let is_refused = matches!(noted.outcome.status, None | Some(403 | 408 | 413 | 503));
@@ -166,7 +167,11 @@ fn is_unread(noted: &fixture::Request, binding: Binding) -> bool {
 
 /// The operation and its request message. HTTP+JSON spreads that over path, query and body, which
 /// the journal has already joined.
-fn decode(noted: &fixture::Request, binding: Binding) -> (Option<Operation>, Option<Value>) {
+fn decode(
+    noted: &fixture::Request,
+    headers: &HeaderMap,
+    binding: Binding,
+) -> (Option<Operation>, Option<Value>) {
     match binding {
         Binding::JsonRpc => {
             let Ok(Value::Object(mut envelope)) = json::parse(&noted.body) else {
@@ -179,7 +184,7 @@ fn decode(noted: &fixture::Request, binding: Binding) -> (Option<Operation>, Opt
             (operation, Some(params.unwrap_or_else(|| json!({}))))
         }
         Binding::Grpc => {
-            let read = |operation| grpc::decode_request(operation, &noted.body).ok();
+            let read = |operation| grpc::decode_request(operation, headers, &noted.body).ok();
             (noted.operation, noted.operation.and_then(read))
         }
         _ => (noted.operation, noted.params.clone()),

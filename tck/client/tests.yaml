@@ -20,7 +20,7 @@
     - { to: POST /jsonrpc, text: '{"jsonrpc":"2.0","id":"a","method":"ListTasks"}', headers: { content-type: Application/JSON; charset=utf-8 } }
     - { to: "GET /rest/tasks?A2A-Version=1.0", headers: { a2a-version: null } }
     - { to: POST /rest/message:send, json: { message: { messageId: a, role: ROLE_USER, parts: [data: null, raw: "-_8"], metadata: { any_name: 1 } } } }
-    - { to: GRPC GetTask, bytes: [1, 0, 0, 0, 1, 7], headers: { grpc-encoding: gzip } }
+    - { to: GRPC GetTask, bytes: [1, 0, 0, 0, 23, 31, 139, 8, 0, 0, 0, 0, 0, 2, 3, 19, 98, 76, 4, 0, 131, 206, 77, 195, 3, 0, 0, 0], headers: { grpc-encoding: gzip } }
 - name: a retry, and looking for the card elsewhere
   requests:
     - { to: GET /.well-known/agent.json, headers: { a2a-version: null } }

@@ -12,7 +12,7 @@ use crate::{
     exchange::{ErrorClass, Exchange},
     halt::Halt,
     json::items,
-    judge::{self, Breaches, expectation},
+    judge::{self, Breaches, Excuse, expectation},
     suite::{ErrorName, Until},
     task::{self, Phase},
     trouble::Trouble,
@@ -33,7 +33,7 @@ impl Conversation<'_> {
             let mut doubtful: Vec<usize> = breaches
                 .as_slice()
                 .iter()
-                .filter(|it| it.may_be_lag)
+                .filter(|it| it.excuse == Some(Excuse::Lag))
                 .map(|it| it.exchange)
                 .collect();
             doubtful.retain(|index| {
@@ -54,7 +54,25 @@ impl Conversation<'_> {
             }
             breaches = judge::judge(&self.transcript);
         }
+        let own: Vec<_> = self.transcript.own_tasks().map(str::to_owned).collect();
+        if breaches
+            .as_slice()
+            .iter()
+            .any(|it| it.excuse == Some(Excuse::Purge))
+            && self.is_any_purged(own).await
+        {
+            breaches.drop_excused(Excuse::Purge);
+        }
         breaches
+    }
+
+    pub(super) async fn is_any_purged(&mut self, task_ids: Vec<String>) -> bool {
+        for id in task_ids {
+            if self.is_purged(&id).await {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether the agent has dropped a task, as it may once the task has finished.

@@ -98,10 +98,8 @@ impl Player<'_> {
             .filter(|id| about == Some(id) || exchange.is(Operation::ListTasks))
             .map(str::to_owned)
             .collect();
-        for id in needed {
-            if self.talk.is_purged(&id).await {
-                return Err(Halt::not_exercised(PURGED));
-            }
+        if self.talk.is_any_purged(needed).await {
+            return Err(Halt::not_exercised(PURGED));
         }
         Ok(())
     }

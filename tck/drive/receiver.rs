@@ -156,6 +156,7 @@ impl Inbox {
         };
         self.unread.fetch_sub(1, Ordering::Relaxed);
         delivery.ended = self.network.now();
+        delivery.request.url.set_query(head.uri.query());
         delivery.request = Request {
             method: head.method,
             headers: head.headers,

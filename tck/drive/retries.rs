@@ -1,4 +1,5 @@
-//! Sending a request again, as a correct client does after a rate limit or a cut.
+//! Sending a request again, as a correct client does after a rate limit, a refused stream or
+//! a cut.
 
 use std::{
     sync::atomic::Ordering,
@@ -7,6 +8,7 @@ use std::{
 
 use a2a_tck_schemas::{GrpcCode, Operation};
 use http::StatusCode;
+use tokio::time::{Instant, sleep};
 
 use super::link::Link;
 use crate::{
@@ -25,7 +27,7 @@ pub(super) async fn with_retries(
     unsent: &Exchange,
 ) -> Exchange {
     let take_turn = || transfer.stop.run_until_cancelled(link.network.take_turn());
-    let mut attempts = 0;
+    let (began, mut attempts) = (Instant::now(), 0);
     loop {
         if take_turn().await.is_none() {
             return Exchange {
@@ -51,9 +53,13 @@ pub(super) async fn with_retries(
                     attempts = 0;
                 }
             }
-            None if attempts < ATTEMPTS && may_repeat(&exchange) => {
-                tokio::time::sleep(AFTER_A_CUT).await
+            None if exchange.end == End::NoStream
+                && began.elapsed() < link.network.settings.timeout =>
+            {
+                attempts = 0;
+                sleep(AFTER_A_CUT).await
             }
+            None if attempts < ATTEMPTS && may_repeat(&exchange) => sleep(AFTER_A_CUT).await,
             _ => return exchange,
         }
     }

@@ -76,6 +76,8 @@ pub(crate) enum End {
     Abandoned,
     TimedOut(Duration),
     NoConnection(String),
+    /// The server had too many HTTP/2 streams open, and did not look at this one.
+    NoStream,
     Cut(String),
     /// The reply passed one of the kit's limits.
     OverLimit(String),

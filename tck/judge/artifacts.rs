@@ -147,8 +147,13 @@ fn content(part: &Value) -> Value {
     let member = ["text", "raw", "url", "data"]
         .into_iter()
         .find(|name| !part[name].is_null());
+    let file = |name: &str, content: Value| {
+        let (filename, media_type) = (field(part, "filename"), field(part, "mediaType"));
+        json!({ name: content, "filename": filename, "mediaType": media_type })
+    };
     match (member, part["raw"].as_str()) {
-        (Some("raw"), Some(bytes)) => json!({ "raw": json::plain_base64(bytes) }),
+        (Some("raw"), Some(bytes)) => file("raw", json::plain_base64(bytes).into()),
+        (Some("url"), _) => file("url", part["url"].clone()),
         (Some(name), _) => json!({ name: part[name] }),
         (None, _) => Value::Null,
     }

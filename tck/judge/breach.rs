@@ -14,8 +14,16 @@ pub(crate) struct Breach {
     pub path: Option<String>,
     pub expected: String,
     pub actual: String,
-    /// A store that lags would look the same, so the read is worth making again.
-    pub may_be_lag: bool,
+    pub excuse: Option<Excuse>,
+}
+
+/// What a correct agent could have done that looks the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Excuse {
+    /// Its store lags, so the read is worth making again.
+    Lag,
+    /// It has dropped a finished task meanwhile.
+    Purge,
 }
 
 /// Breaches, with repeats inside one exchange dropped so that a long stream cannot flood them.
@@ -30,7 +38,7 @@ pub(crate) struct Breaches {
 pub(crate) struct Docket<'a> {
     breaches: &'a mut Breaches,
     exchange: usize,
-    may_be_lag: bool,
+    excuse: Option<Excuse>,
 }
 
 impl Breaches {
@@ -38,7 +46,7 @@ impl Breaches {
         Docket {
             breaches: self,
             exchange,
-            may_be_lag: false,
+            excuse: None,
         }
     }
 
@@ -59,6 +67,10 @@ impl Breaches {
         other.list.into_iter().for_each(|breach| self.push(breach));
     }
 
+    pub(crate) fn drop_excused(&mut self, excuse: Excuse) {
+        self.list.retain(|it| it.excuse != Some(excuse));
+    }
+
     pub(crate) fn as_slice(&self) -> &[Breach] {
         &self.list
     }
@@ -67,10 +79,14 @@ impl Breaches {
 impl Docket<'_> {
     /// The same docket, for breaches that a lagging store could explain.
     pub(crate) fn unless_lag(&mut self) -> Docket<'_> {
+        self.unless(Excuse::Lag)
+    }
+
+    pub(crate) fn unless(&mut self, excuse: Excuse) -> Docket<'_> {
         Docket {
             breaches: self.breaches,
             exchange: self.exchange,
-            may_be_lag: true,
+            excuse: Some(excuse),
         }
     }
 
@@ -102,9 +118,7 @@ impl Docket<'_> {
         actual: String,
     ) {
         let Self {
-            exchange,
-            may_be_lag,
-            ..
+            exchange, excuse, ..
         } = *self;
         self.breaches.push(Breach {
             rule: rule.to_owned(),
@@ -112,7 +126,7 @@ impl Docket<'_> {
             path,
             expected,
             actual,
-            may_be_lag,
+            excuse,
         });
     }
 }

@@ -11,10 +11,12 @@ use crate::{
     Binding, Settings,
     discover::Agent,
     host::{self, parse_address},
-    json::{items, quote},
+    json::{items, keys, quote},
     model,
     task::field,
 };
+
+const KEY_PLACES: [&str; 3] = ["query", "header", "cookie"];
 
 pub(crate) fn judge_card(agent: &Agent, settings: &Settings, docket: &mut Docket) {
     let (card, exchange) = (&agent.card, &agent.card_exchange);
@@ -37,47 +39,53 @@ pub(crate) fn judge_card(agent: &Agent, settings: &Settings, docket: &mut Docket
     }
     let model = Operation::GetExtendedAgentCard.response();
     docket.validate(Binding::Card, &model, &card.0, "$");
-    let schemes: HashSet<&str> = card.schemes().map(|(name, _)| name.as_str()).collect();
-    model::visit(&model, &card.0, "$", &mut |message, path, members| {
-        let object = &Value::Object(
-            members
-                .iter()
-                .filter(|(_, it)| !it.is_object() || message.name() == "SecurityRequirement")
-                .map(|(key, it)| (key.clone(), it.clone()))
-                .collect(),
+    for (index, interface) in card.interfaces().iter().enumerate() {
+        judge_interface(
+            interface,
+            &format!("$.supportedInterfaces[{index}]"),
+            settings,
+            docket,
         );
+    }
+    judge_content(&card.0, docket);
+    judge_leftovers(agent, docket);
+    signature::judge(&card.0, agent.card_keys.as_ref(), docket);
+}
+
+/// What holds of a card whoever serves it, and so of an extended card too.
+pub(super) fn judge_content(card: &Value, docket: &mut Docket) {
+    let schemes: HashSet<&str> = keys(&card["securitySchemes"]).map(String::as_str).collect();
+    let model = Operation::GetExtendedAgentCard.response();
+    model::visit(&model, card, "$", &mut |message, path, object| {
         match message.name() {
-            "AgentInterface" => judge_interface(object, path, settings, docket),
+            "AgentInterface" => return,
             "SecurityRequirement" => judge_requirement(object, path, &schemes, docket),
             "AgentCard" | "AgentSkill" => judge_modes(object, path, docket),
             "AgentExtension" if field(object, "uri").is_none_or(|it| Url::parse(it).is_err()) => {
+                let expected = "a URI that identifies the extension";
                 docket.add_at(
                     "card.urls",
                     format!("{path}.uri"),
-                    "a URI that identifies the extension",
+                    expected,
                     quote(&object["uri"]),
                 );
             }
             "APIKeySecurityScheme"
-                if field(object, "location")
-                    .is_some_and(|it| !["query", "header", "cookie"].contains(&it)) =>
+                if field(object, "location").is_some_and(|it| !KEY_PLACES.contains(&it)) =>
             {
+                let (path, actual) = (format!("{path}.location"), quote(&object["location"]));
                 docket.add_at(
                     "card.api-key-location",
-                    format!("{path}.location"),
+                    path,
                     "query, header or cookie",
-                    quote(&object["location"]),
+                    actual,
                 );
             }
             _ => {}
         }
-        if message.name() != "AgentInterface" {
-            judge_links(object, path, docket);
-        }
+        judge_links(object, path, docket);
     });
-    judge_skill_ids(&card.0, docket);
-    judge_leftovers(agent, docket);
-    signature::judge(&card.0, agent.card_keys.as_ref(), docket);
+    judge_skill_ids(card, docket);
 }
 
 fn judge_interface(interface: &Value, path: &str, settings: &Settings, docket: &mut Docket) {
@@ -154,16 +162,13 @@ fn judge_requirement(
     declared: &HashSet<&str>,
     docket: &mut Docket,
 ) {
-    let keys = || requirement.as_object().into_iter().flat_map(|it| it.keys());
-    if let Some(name) = keys().find(|key| *key != "schemes" && declared.contains(key.as_str())) {
+    if let Some(name) =
+        keys(requirement).find(|key| *key != "schemes" && declared.contains(key.as_str()))
+    {
         let expected = format!(r#"{{"schemes": {{"{name}": {{"list": [...]}}}}}}"#);
         docket.add_at("card.security-form", path, expected, quote(requirement));
     }
-    for name in requirement["schemes"]
-        .as_object()
-        .into_iter()
-        .flat_map(|it| it.keys())
-    {
+    for name in keys(&requirement["schemes"]) {
         if !declared.contains(name.as_str()) {
             docket.add_at(
                 "card.security-names",

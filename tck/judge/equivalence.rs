@@ -9,37 +9,49 @@ use crate::{
     json::{self, quote_or_nothing},
     model::{Strip, without_defaults},
     task::{self, Phase},
-    transcript::Transcript,
+    transcript::{Role, Transcript},
 };
 
 /// A read on another binding is judged only between two equal reads on the first, which show
 /// that the task held still.
 pub(super) fn judge(transcript: &Transcript, breaches: &mut Breaches) {
-    let reads: Vec<_> = transcript
-        .judged()
-        .filter(|(_, it)| it.is(Operation::GetTask))
-        .collect();
-    for window in reads.windows(3) {
-        let [(_, before), (index, other), (_, after)] = *window else {
+    let is_read = |(_, it, role): &(usize, &Exchange, Role)| {
+        it.is(Operation::GetTask) && *role != Role::Aside
+    };
+    let reads: Vec<_> = transcript.entries().filter(is_read).collect();
+    let Some(home) = reads.first().map(|(_, it, _)| it.binding) else {
+        return;
+    };
+    for &(index, other, _) in reads.iter().filter(|(_, it, _)| it.binding != home) {
+        let alike = reads
+            .iter()
+            .filter(|(_, it, _)| it.request.params == other.request.params);
+        let on = |binding| {
+            alike
+                .clone()
+                .filter(move |(_, it, _)| it.binding == binding)
+        };
+        let [Some(here), Some(there), Some(again), Some(latest)] = [
+            on(home)
+                .rfind(|(at, ..)| *at < index)
+                .and_then(|it| meaning(it.1)),
+            meaning(other),
+            on(home)
+                .find(|(at, ..)| *at > index)
+                .and_then(|it| meaning(it.1)),
+            // The other binding's store may have lagged, which a later read on it would show.
+            on(other.binding).next_back().and_then(|it| meaning(it.1)),
+        ] else {
             continue;
         };
-        let is_same_request = before.request.params == other.request.params
-            && other.request.params == after.request.params;
-        if !is_same_request || before.binding == other.binding || before.binding != after.binding {
-            continue;
-        }
-        let (Some(here), Some(there), Some(again)) =
-            (meaning(before), meaning(other), meaning(after))
-        else {
-            continue;
-        };
+        let held_still = json::same(&here, &again) && json::same(&there, &latest);
         if let Some((path, expected, actual)) =
-            json::difference(&here, &there).filter(|_| json::same(&here, &again))
+            json::difference(&here, &there).filter(|_| held_still)
         {
             breaches.on(index).add_at(
                 "binding.equivalent",
                 format!("${path}"),
-                format!("{}, as on {}", quote_or_nothing(expected), before.binding),
+                format!("{}, as on {home}", quote_or_nothing(expected)),
                 format!("{} on {}", quote_or_nothing(actual), other.binding),
             );
         }

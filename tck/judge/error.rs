@@ -9,7 +9,7 @@ use crate::{
     exchange::{Decoded, ErrorClass, Exchange, WireError},
     json::{integer, quote, quote_or_nothing},
     task::field,
-    wire::error_infos,
+    wire::{error_infos, grpc},
 };
 
 pub(super) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, docket: &mut Docket) {
@@ -44,9 +44,7 @@ pub(super) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, doc
             "a JSON body with an `error` object",
             error.to_string(),
         ),
-        (Binding::Grpc, _) if error.message.is_empty() => {
-            docket.add("error.message", "a status message", "none")
-        }
+        (Binding::Grpc, _) => judge_grpc(exchange, error, docket),
         _ => {}
     }
     if let Some(kind) = error.kind.filter(|_| error.is_a2a()) {
@@ -79,6 +77,25 @@ fn judge_jsonrpc(body: &Value, docket: &mut Docket) {
         );
     }
     judge_message_and_details(body, "data", docket);
+}
+
+fn judge_grpc(exchange: &Exchange, error: &WireError, docket: &mut Docket) {
+    if error.message.is_empty() {
+        docket.add("error.message", "a status message", "none");
+    }
+    let actual = match exchange
+        .response
+        .as_ref()
+        .and_then(|it| grpc::rich_status(&it.headers))
+    {
+        Some(Ok(status)) if i64::from(status.code) != error.code => {
+            format!("one with the code {}", status.code)
+        }
+        Some(Err(what)) => what,
+        _ => return,
+    };
+    let expected = format!("a google.rpc.Status with the call's code, {}", error.code);
+    docket.add("grpc.status-details", expected, actual);
 }
 
 fn judge_rest(body: &Value, error: &WireError, docket: &mut Docket) {

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use a2a_tck_schemas::Operation;
 use serde_json::Value;
 
-use super::{Breaches, Docket, history};
+use super::{Breaches, Docket, Excuse, history};
 use crate::{
     exchange::Exchange,
     json::{integer, items},
@@ -190,7 +190,7 @@ fn judge_chain(pages: &[&Value], docket: &mut Docket) {
         .filter(|_| token.is_none())
         .find(|total| *total != count)
     {
-        docket.add_at(
+        docket.unless(Excuse::Purge).add_at(
             "list.total",
             "$.totalSize",
             format!("{count} on every page, the number of tasks that match"),

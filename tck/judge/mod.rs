@@ -25,7 +25,7 @@ use a2a_tck_schemas::Operation;
 
 pub(crate) use self::{
     assertion::Facts,
-    breach::{Breach, Breaches, Docket},
+    breach::{Breach, Breaches, Docket, Excuse},
     card::judge_card,
 };
 use crate::{

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use prost_reflect::MessageDescriptor;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{
     Docket, history,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     exchange::Exchange,
-    json::{items, quote},
+    json::{items, keys, quote},
     model,
     task::field,
 };
@@ -38,8 +38,8 @@ pub(super) fn judge(
         };
         docket.add_at(rule, path, expected, actual);
     }
-    model::visit(message, value, root, &mut |message, path, members| {
-        if let Some(kind) = members.get("kind").filter(|it| it.is_string()) {
+    model::visit(message, value, root, &mut |message, path, object| {
+        if let Some(kind) = object.get("kind").filter(|it| it.is_string()) {
             docket.add_at(
                 "schema.legacy-kind",
                 format!("{path}.kind"),
@@ -48,9 +48,9 @@ pub(super) fn judge(
             );
         }
         match message.name() {
-            "Task" => judge_task(members, path, docket),
-            "TaskStatus" => judge_status(members, path, docket),
-            "Part" => judge_part(exchange, message, members, path, docket),
+            "Task" => judge_task(object, path, docket),
+            "TaskStatus" => judge_status(object, path, docket),
+            "Part" => judge_part(exchange, message, object, path, docket),
             _ => {}
         }
     });
@@ -72,8 +72,8 @@ fn repeats_a_flaw_of_the_request(exchange: &Exchange, path: &str) -> bool {
         .any(|flaw| flaw.path.rsplit('.').next() == path.rsplit('.').next())
 }
 
-fn judge_task(task: &Map<String, Value>, path: &str, docket: &mut Docket) {
-    let list = |name| task.get(name).map(items).unwrap_or_default();
+fn judge_task(task: &Value, path: &str, docket: &mut Docket) {
+    let list = |name| items(&task[name]);
     history::judge_ids(list("history"), path, docket);
     let mut ids = HashSet::new();
     for (index, artifact) in list("artifacts").iter().enumerate() {
@@ -118,7 +118,7 @@ pub(super) fn judge_belonging(
     }
 }
 
-fn judge_status(status: &Map<String, Value>, path: &str, docket: &mut Docket) {
+fn judge_status(status: &Value, path: &str, docket: &mut Docket) {
     let message = status.get("message").filter(|it| it.is_object());
     if message.is_none()
         && status
@@ -164,14 +164,13 @@ pub(super) fn judge_agent_message(message: &Value, path: &str, docket: &mut Dock
 fn judge_part(
     exchange: &Exchange,
     model: &MessageDescriptor,
-    part: &Map<String, Value>,
+    part: &Value,
     path: &str,
     docket: &mut Docket,
 ) {
     let sent = items(&exchange.request.params["message"]["parts"]);
     let was_metadata = |key: &&String| sent.iter().any(|it| it["metadata"].get(key).is_some());
-    if let Some(key) = part
-        .keys()
+    if let Some(key) = keys(part)
         .filter(was_metadata)
         .find(|key| model.get_field_by_json_name(key).is_none())
     {

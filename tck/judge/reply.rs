@@ -3,7 +3,7 @@
 use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
-use super::{Docket, history, list, object};
+use super::{Docket, card, history, list, object, signature};
 use crate::{
     exchange::Exchange,
     json::items,
@@ -92,6 +92,10 @@ pub(super) fn judge_content(
             history::judge_length(&params["historyLength"], result, "$", docket);
         }
         Operation::ListTasks => list::judge(exchange, result, docket),
+        Operation::GetExtendedAgentCard => {
+            card::judge_content(result, docket);
+            signature::judge(result, None, docket);
+        }
         Operation::CreateTaskPushNotificationConfig | Operation::GetTaskPushNotificationConfig => {
             if result.is_object() && field(result, "id").is_none() {
                 docket.add_at("push.config-id", "$.id", "the config's id", "nothing");

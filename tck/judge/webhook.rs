@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use a2a_tck_schemas::{Operation, media_type};
 use http::{Method, header::AUTHORIZATION};
 use serde_json::Value;
+use url::Url;
 
 use super::{Docket, object, reply::expect_same};
 use crate::{
@@ -14,6 +15,9 @@ use crate::{
     transcript::{Transcript, made_task},
     wire,
 };
+
+/// The query parameter that a scenario may add to a webhook's URL.
+const OWN_PARAMETER: &str = "tck";
 
 /// The exchange that registered a URL, with its index and the config that it sent.
 pub(crate) fn registration<'t>(
@@ -29,9 +33,35 @@ pub(crate) fn registration<'t>(
         Some((
             index,
             exchange,
-            configs.into_iter().find(|config| config["url"] == url)?,
+            configs
+                .into_iter()
+                .find(|it| field(it, "url").map(without_query) == Some(without_query(url)))?,
         ))
     })
+}
+
+fn without_query(url: &str) -> &str {
+    url.split_once('?').map_or(url, |(rest, _)| rest)
+}
+
+/// Only what a scenario added is judged, since a tunnel may take a query of its own off.
+fn judge_query(config: &Value, called: &Url, docket: &mut Docket) {
+    let configured = field(config, "url").and_then(|it| Url::parse(it).ok());
+    let value = |url: &Url| {
+        url.query_pairs()
+            .find(|(name, _)| name == OWN_PARAMETER)
+            .map(|(_, it)| it.into_owned())
+    };
+    if let Some(expected) = configured.as_ref().and_then(value)
+        && value(called).as_ref() != Some(&expected)
+    {
+        let actual = value(called).map_or("no such parameter".to_owned(), |it| format!("{it:?}"));
+        docket.add(
+            "push.url-kept",
+            format!("the URL's parameter `{OWN_PARAMETER}`, {expected:?}"),
+            actual,
+        );
+    }
 }
 
 pub(super) fn judge(delivery: &Exchange, transcript: &Transcript, docket: &mut Docket) {
@@ -81,6 +111,7 @@ pub(super) fn judge(delivery: &Exchange, transcript: &Transcript, docket: &mut D
             docket,
         );
     }
+    judge_query(config, &request.url, docket);
     let authentication = &config["authentication"];
     if let (Some(scheme), Some(credentials)) = (
         field(authentication, "scheme"),

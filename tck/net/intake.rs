@@ -3,18 +3,17 @@
 use axum::body::Body;
 use bytes::Bytes;
 use futures_util::StreamExt;
+use http::HeaderMap;
 use tokio::time::timeout;
 
 use super::{Meter, Network, meter::Account, pool::MIB};
 use crate::{
     exchange::{End, Subject},
-    wire::Encoding,
+    wire::{Encoding, LARGEST_DOCUMENT, grpc_framing::Framed},
 };
 
 /// A parsed reply is also a step's variable, and a part of what the judge compares.
 pub(super) const COPIES: usize = 3;
-/// The most bytes in one reply, event or delivery.
-const LARGEST_DOCUMENT: usize = 32 * MIB;
 /// A lighter document has nothing worth abridging.
 const HEAVY: usize = 128 << 10;
 
@@ -26,6 +25,19 @@ impl Account {
             return Err(End::OverLimit(format!("it is larger than {largest} MiB")));
         }
         self.borrow(2 * length).await
+    }
+
+    /// A gRPC message, unpacked within the limits, or what came in its place.
+    pub(super) async fn unpack(
+        &mut self,
+        message: Framed,
+        headers: &HeaderMap,
+    ) -> Result<Result<Bytes, String>, End> {
+        self.buffer(message.most_bytes().min(LARGEST_DOCUMENT))
+            .await?;
+        let unpacked = message.unpack(headers, LARGEST_DOCUMENT + 1);
+        self.buffer(unpacked.as_ref().map_or(0, Bytes::len)).await?;
+        Ok(unpacked)
     }
 
     /// The document as it is to be kept, and the memory that it takes once parsed.

@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 use super::meter::Account;
 use crate::{
     exchange::{End, Exchange, Response},
-    wire::Encoding,
+    wire::{Encoding, grpc},
 };
 
 /// An exchange under way, and how long it may take.
@@ -34,12 +34,13 @@ impl Reading {
             .await
             .ok()
             .filter(|_| Instant::now() < deadline);
-        outcome
-            .ok_or(End::TimedOut(self.limit))?
-            .map_err(|error| match error.is_connect() {
-                true => End::NoConnection(root_cause(&error)),
-                false => End::Cut(root_cause(&error)),
-            })
+        outcome.ok_or(End::TimedOut(self.limit))?.map_err(|error| {
+            match causes(&error).find_map(|it| it.downcast_ref::<h2::Error>()?.reason()) {
+                Some(h2::Reason::REFUSED_STREAM) => End::NoStream,
+                _ if error.is_connect() => End::NoConnection(root_cause(&error)),
+                _ => End::Cut(root_cause(&error)),
+            }
+        })
     }
 
     /// The next bytes of the body. Trailers join the headers.
@@ -53,7 +54,12 @@ impl Reading {
         {
             match frame.into_data().map_err(|frame| frame.into_trailers()) {
                 Ok(bytes) => return Ok(Some(bytes)),
-                Err(trailers) => self.response().headers.extend(trailers.unwrap_or_default()),
+                Err(trailers) => {
+                    let headers = &mut self.response().headers;
+                    // Where there are trailers, no client looks for these before them.
+                    headers.remove(grpc::DETAILS);
+                    headers.extend(trailers.unwrap_or_default());
+                }
             }
         }
         Ok(None)
@@ -78,9 +84,13 @@ impl Reading {
     }
 }
 
+fn causes<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&it| it.source())
+}
+
 /// The innermost cause, which names what happened and, unlike the outer ones, no URL.
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&it| it.source())
+    causes(error)
         .last()
         .map(ToString::to_string)
         .unwrap_or_default()

@@ -18,7 +18,7 @@ use crate::{
     Binding,
     exchange::{End, Exchange, Frame, Payload, Response},
     task::Event,
-    wire::{self, Encoding, grpc, sse},
+    wire::{self, Encoding, grpc, grpc_framing::Splitter, sse},
 };
 
 /// A status or a chunk of text weighs less. Only its text is counted, since few stay parsed.
@@ -201,15 +201,19 @@ impl<'a> Transfer<'a> {
         body: &mut Body,
         streams: bool,
     ) -> Result<(), End> {
-        let mut splitter = grpc::Splitter::default();
-        let mut messages = Vec::new();
+        let (mut splitter, mut messages, mut flaw) = (Splitter::default(), Vec::new(), None);
+        let headers = reading.response().headers.clone();
         while let Some(bytes) = reading.next(body).await? {
-            for data in splitter.feed(&bytes) {
-                if streams {
-                    self.record(reading, data, None, None).await?;
-                } else if messages.len() < 2 {
-                    let keeping = reading.account.keep_whole(&reading.encoding, data);
-                    messages.push(self.spend(&mut reading.began, keeping).await?);
+            for message in splitter.feed(&bytes) {
+                let unpacking = reading.account.unpack(message, &headers);
+                match self.spend(&mut reading.began, unpacking).await? {
+                    Err(what) => flaw = Some(what),
+                    Ok(data) if streams => self.record(reading, data, None, None).await?,
+                    Ok(data) if messages.len() < 2 => {
+                        let keeping = reading.account.keep_whole(&reading.encoding, data);
+                        messages.push(self.spend(&mut reading.began, keeping).await?);
+                    }
+                    Ok(_) => {}
                 }
             }
             self.spend(
@@ -218,6 +222,7 @@ impl<'a> Transfer<'a> {
             )
             .await?;
         }
+        let flaw = flaw.or(splitter.flaw());
         let unreadable = |what: &str| Some(Payload::Unreadable(what.to_owned()));
         let reply = match (grpc::decode_status(reading.response()), &messages[..]) {
             (None, [message]) => {
@@ -225,16 +230,12 @@ impl<'a> Transfer<'a> {
                 Some(grpc::decode_message(reading.exchange.subject, message))
             }
             (None, []) if streams => None,
-            (None, []) => unreadable(
-                &splitter
-                    .flaw()
-                    .unwrap_or("the status OK with no message".to_owned()),
-            ),
+            (None, []) => unreadable(flaw.as_deref().unwrap_or("the status OK with no message")),
             (None, _) => unreadable("several messages for one call"),
             (status, _) => status,
         };
         reading.exchange.reply = reply.map(Into::into);
-        reading.exchange.bad_framing = splitter.flaw();
+        reading.exchange.bad_framing = flaw;
         Ok(())
     }
 

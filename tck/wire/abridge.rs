@@ -91,7 +91,7 @@ pub(super) fn protobuf(message: &MessageDescriptor, mut bytes: &[u8], in_part: b
             }
             _ => None,
         };
-        match content {
+        match content.filter(|it| it != field.content) {
             Some(content) => encode(field.tag, &content, &mut abridged),
             None => abridged.extend_from_slice(field.whole),
         }
@@ -234,6 +234,15 @@ mod tests {
         let joined = protobuf(&model, &bytes, false);
         assert!(abridge(&mut task));
         assert_eq!(crate::wire::grpc::to_json(model, &joined.into()), Ok(task));
+    }
+
+    /// Written again with shorter lengths, these bytes would decode.
+    #[test]
+    fn invalid_protobuf_is_not_repaired() {
+        let card = a2a_tck_schemas::descriptor::message("AgentCard").unwrap();
+        let bytes = b"A\x12i\x16?\n\x01t\x16\xba\0\0QP\0QPP\
+            \xf5\xf50y\xf5\xf50Q\xf50y\xf5\xf50\x87\n\x86\x01";
+        assert_eq!(protobuf(&card, bytes, false), bytes);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 
 use a2a_tck_schemas::{ERROR_INFO_TYPE, Operation, descriptor::SERVICE};
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
-use bytes::{Buf, BufMut, Bytes, BytesMut};
+use bytes::Bytes;
 use http::{HeaderMap, Method};
 use percent_encoding::percent_decode;
 use prost::Message;
@@ -12,15 +12,18 @@ use serde_json::{Value, json};
 use tonic_types::pb::{ErrorInfo, Status};
 use url::Url;
 
-use super::{Unencodable, error};
+use super::{
+    LARGEST_DOCUMENT, Unencodable, error,
+    grpc_framing::{Splitter, frame},
+};
 use crate::{
     Binding,
     exchange::{Payload, Request, Response, Subject},
     json,
 };
 
-/// A compression flag and a 32-bit length stand before each message.
-pub(crate) const PREFIX: usize = 5;
+/// The trailer that holds the details of an error.
+pub(crate) const DETAILS: &str = "grpc-status-details-bin";
 const MOST_DETAILS: usize = 100;
 
 pub(super) fn encode(
@@ -42,57 +45,6 @@ pub(super) fn encode(
     ))
 }
 
-pub(super) fn frame(message: &[u8]) -> Bytes {
-    let mut framed = BytesMut::with_capacity(PREFIX + message.len());
-    framed.put_u8(0);
-    framed.put_u32(message.len() as u32);
-    framed.put_slice(message);
-    framed.freeze()
-}
-
-/// Cuts a reply's bytes into messages.
-#[derive(Default)]
-pub(crate) struct Splitter {
-    pending: BytesMut,
-    compressed: bool,
-}
-
-impl Splitter {
-    pub(crate) fn feed(&mut self, bytes: &[u8]) -> Vec<Bytes> {
-        self.pending.extend_from_slice(bytes);
-        let mut messages = Vec::new();
-        while let Some(mut prefix) = self.pending.get(..PREFIX) {
-            self.compressed |= prefix.get_u8() != 0;
-            let end = PREFIX + prefix.get_u32() as usize;
-            if self.compressed || self.pending.len() < end {
-                break;
-            }
-            messages.push(self.pending.split_to(end).freeze().slice(PREFIX..));
-        }
-        if self.pending.is_empty() {
-            // What is left of the buffer would keep all of it alive.
-            self.pending = BytesMut::new();
-        }
-        messages
-    }
-
-    /// How many bytes wait for the end of their message.
-    pub(crate) fn pending(&self) -> usize {
-        self.pending.len()
-    }
-
-    /// What was wrong with the framing, once the reply has ended.
-    pub(crate) fn flaw(&self) -> Option<String> {
-        if self.compressed {
-            return Some(
-                "a compressed message, though the request accepted no compression".to_owned(),
-            );
-        }
-        (!self.pending.is_empty())
-            .then(|| format!("{} bytes that are no whole message", self.pending.len()))
-    }
-}
-
 pub(crate) fn decode_message(subject: Subject, bytes: &Bytes) -> Payload {
     match subject {
         Subject::Call(operation) => {
@@ -103,12 +55,19 @@ pub(crate) fn decode_message(subject: Subject, bytes: &Bytes) -> Payload {
 }
 
 /// The one message in the body of a call, or what came in its place.
-pub(crate) fn decode_request(operation: Operation, body: &[u8]) -> Result<Value, String> {
+pub(crate) fn decode_request(
+    operation: Operation,
+    headers: &HeaderMap,
+    body: &[u8],
+) -> Result<Value, String> {
     let mut splitter = Splitter::default();
-    match (&splitter.feed(body)[..], splitter.flaw()) {
+    match (<[_; 1]>::try_from(splitter.feed(body)), splitter.flaw()) {
         (_, Some(flaw)) => Err(flaw),
-        ([message], None) => to_json(operation.request(), message),
-        (messages, None) => Err(format!("{} messages", messages.len())),
+        (Ok([message]), None) => to_json(
+            operation.request(),
+            &message.unpack(headers, LARGEST_DOCUMENT)?,
+        ),
+        (Err(messages), None) => Err(format!("{} messages", messages.len())),
     }
 }
 
@@ -143,14 +102,22 @@ pub(crate) fn decode_status(response: &Response) -> Option<Payload> {
     }
 }
 
-/// The details of a `google.rpc.Status`, in the JSON form that the other bindings use.
-pub(crate) fn details(headers: &HeaderMap) -> Value {
-    let status = headers.get("grpc-status-details-bin").and_then(|encoded| {
-        let bytes = STANDARD_NO_PAD
-            .decode(encoded.to_str().ok()?.trim_end_matches('='))
-            .ok()?;
-        Status::decode(bytes.as_slice()).ok()
-    });
+/// The `google.rpc.Status` of an error, if it has one, or what stands in its place.
+pub(crate) fn rich_status(headers: &HeaderMap) -> Option<Result<Status, String>> {
+    let encoded = String::from_utf8_lossy(headers.get(DETAILS)?.as_bytes());
+    let bytes = STANDARD_NO_PAD
+        .decode(encoded.trim_end_matches('='))
+        .map_err(|_| "no base64".to_owned());
+    Some(
+        bytes.and_then(|it| {
+            Status::decode(&it[..]).map_err(|_| "bytes that are no Status".to_owned())
+        }),
+    )
+}
+
+/// The details of an error, in the JSON form that the other bindings use.
+fn details(headers: &HeaderMap) -> Value {
+    let status = rich_status(headers).and_then(Result::ok);
     let details = status.into_iter().flat_map(|status| status.details);
     details
         .take(MOST_DETAILS)
@@ -174,20 +141,6 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::wire::seeded())]
-
-        #[test]
-        fn messages_come_out_whole_under_any_split_and_a_rest_is_a_flaw(
-            messages in vec(vec(any::<u8>(), 0..20), 0..6),
-            rest in vec(1..3_u8, 0..8),
-            step in 1..30_usize,
-        ) {
-            let framed = messages.iter().flat_map(|it| frame(it));
-            let bytes: Vec<u8> = framed.chain(rest.clone()).collect();
-            let mut splitter = Splitter::default();
-            let split: Vec<_> = bytes.chunks(step).flat_map(|it| splitter.feed(it)).collect();
-            prop_assert_eq!(split, messages);
-            prop_assert_eq!(splitter.flaw().is_some(), !rest.is_empty());
-        }
 
         #[test]
         fn protobuf_weighs_at_least_half_as_much_as_its_json(

@@ -4,6 +4,7 @@ mod abridge;
 mod encoding;
 mod error;
 pub(crate) mod grpc;
+pub(crate) mod grpc_framing;
 mod jsonrpc;
 mod protobuf;
 mod rest;
@@ -23,6 +24,9 @@ use crate::{
 };
 
 pub(crate) use self::{abridge::is_abridged, encoding::Encoding, error::error_infos};
+
+/// The most bytes in one reply, event or delivery.
+pub(crate) const LARGEST_DOCUMENT: usize = 32 << 20;
 
 /// Why a binding has no way to send a request.
 #[derive(Debug)]
@@ -119,7 +123,7 @@ pub(crate) fn raw(
         .and_then(|body| json::parse(body).ok()?.get("id").cloned());
     let body = body.map(|body| {
         if binding == Binding::Grpc {
-            grpc::frame(&body)
+            grpc_framing::frame(&body)
         } else {
             body
         }

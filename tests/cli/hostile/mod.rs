@@ -2,6 +2,7 @@
 
 mod discovery;
 mod fuzz;
+mod grpc;
 mod guest;
 mod large;
 mod measure;

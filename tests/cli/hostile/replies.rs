@@ -23,7 +23,7 @@ const MISDEEDS: [(Misdeed, &str, &str); 13] = [
     (Reset, "was cut", "was cut"),
     (RedirectLoop, "redirect", "redirect"),
     (Nest, "levels deep", "levels deep"),
-    (Bomb, "gzip", "compressed"),
+    (Bomb, "gzip", "larger than 32 MiB"),
     (BadUtf8, "invalid unicode", "UTF-8"),
     (DuplicateKeys, "duplicate key", "bytes that are no"),
     (HugeHeader, "too large", "was cut"),
