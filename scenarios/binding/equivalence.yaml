@@ -104,7 +104,7 @@ requires: [other-binding]
 steps:
   - given: task
     as: mixed
-    params:
+    params: &mixed
       message:
         parts:
           - "${prompt}"
@@ -113,3 +113,14 @@ steps:
   - { call: GetTask, params: &task { id: "${mixed.id}" }, skip-on: AnyError }
   - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
   - { call: GetTask, params: *task }
+  - { given: task, as: twin, on-other-binding: true, params: *mixed }
+  - { call: GetTask, params: { id: "${twin.id}" }, skip-on: AnyError, as: there }
+  - { call: GetTask, params: *task, skip-on: AnyError, as: here }
+  - assume: { path: "$['here','there'].history[0].parts[2]", count: 2 }
+    otherwise: the agent keeps no history of the message
+  - expect:
+      rule: binding.equivalent
+      means: the same content whichever binding the message came on
+      that:
+        - { path: "$['here','there'].history[0].parts[1].raw", alike: 2 }
+        - { path: "$['here','there'].history[0].parts[2].data", alike: 2 }

@@ -12,7 +12,7 @@ use crate::subject::{SUITE, Subject, errors, reasons, verdict, wrong_findings};
 
 /// How many messages a full run sends to an agent that completes a task for each. Every one may
 /// cost its owner a model call, so the number changes only on purpose.
-const MESSAGES_TO_AN_ORDINARY_AGENT: usize = 278;
+const MESSAGES_TO_AN_ORDINARY_AGENT: usize = 281;
 
 pub struct SetUp {
     name: &'static str,
