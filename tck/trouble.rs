@@ -77,8 +77,7 @@ impl Exchange {
                     "{name} timed out: it was not complete after {}",
                     humantime::format_duration(*limit)
                 ),
-                "if the agent is only slow, raise --timeout or --task-timeout; \
-                 if it works on one message at a time, lower --jobs",
+                "if the agent is only slow, raise --timeout or --task-timeout",
             ),
             End::Abandoned => Trouble::new(
                 format!("{name} stayed open though other calls show that it was due"),

@@ -124,7 +124,7 @@ impl Conversation<'_> {
     pub(super) async fn settle(&mut self, task_id: &str, until: Until) -> Result<usize, Halt> {
         const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
         let settings = self.session.settings();
-        let began = Instant::now();
+        let (began, backlog) = (Instant::now(), &self.session.network.backlog);
         loop {
             let index = self.read_known(task_id).await?;
             let phase = self
@@ -134,7 +134,9 @@ impl Conversation<'_> {
                 .map_or(Phase::Unknown, Phase::of);
             match (until, phase) {
                 (Until::Finished, _) if began.elapsed() > settings.grace() => return Ok(index),
-                (_, Phase::Active) if began.elapsed() > settings.task_deadline() => {
+                (_, Phase::Active)
+                    if backlog.cleared(began).elapsed() > settings.task_deadline() =>
+                {
                     let message = format!(
                         "a task was still at work after {}",
                         humantime::format_duration(settings.task_deadline())
@@ -146,7 +148,10 @@ impl Conversation<'_> {
                 (_, Phase::Active) | (Until::Finished, Phase::Interrupted) => {
                     sleep((began.elapsed() / 4).max(SHORTEST_PAUSE)).await
                 }
-                _ => return Ok(index),
+                _ => {
+                    backlog.note_answer(began);
+                    return Ok(index);
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Carrying requests to an agent and recording what comes back, within time and size limits.
 
+mod backlog;
 mod credentials;
 mod intake;
 mod meter;
@@ -37,6 +38,7 @@ const LARGEST_HEAD: u32 = 128 << 10;
 #[derive(Debug)]
 pub(crate) struct Network {
     pub settings: Settings,
+    pub backlog: backlog::Backlog,
     began: Instant,
     next_request: Mutex<Instant>,
 
@@ -49,6 +51,7 @@ impl Network {
         let began = Instant::now();
         Self {
             settings,
+            backlog: Default::default(),
             began,
             next_request: Mutex::new(began),
 

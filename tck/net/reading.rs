@@ -1,20 +1,21 @@
 //! The body of one reply, read against a deadline.
 
-use std::{error::Error, time::Duration};
+use std::{error::Error, pin::pin, time::Duration};
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use reqwest::Body;
 use tokio::time::{Instant, timeout_at};
 
-use super::meter::Account;
+use super::{backlog::Backlog, meter::Account};
 use crate::{
     exchange::{End, Exchange, Response},
     wire::{Encoding, grpc},
 };
 
 /// An exchange under way, and how long it may take.
-pub(super) struct Reading {
+pub(super) struct Reading<'n> {
+    pub backlog: &'n Backlog,
     pub exchange: Exchange,
     pub encoding: Encoding,
     pub account: Account,
@@ -23,18 +24,25 @@ pub(super) struct Reading {
     pub limit: Duration,
 }
 
-impl Reading {
+impl Reading<'_> {
     pub(super) async fn in_time<T>(
         &self,
         step: impl Future<Output = reqwest::Result<T>>,
     ) -> Result<T, End> {
-        let deadline = self.began + self.limit;
-        // A flood is always ready, so the timer alone would never be asked.
-        let outcome = timeout_at(deadline, step)
-            .await
-            .ok()
-            .filter(|_| Instant::now() < deadline);
-        outcome.ok_or(End::TimedOut(self.limit))?.map_err(|error| {
+        let (mut step, mut deadline) = (pin!(step), self.began + self.limit);
+        let outcome = loop {
+            // A flood is always ready, so the timer alone would never be asked.
+            if Instant::now() >= deadline {
+                deadline = self.backlog.cleared(self.began) + self.limit;
+            }
+            if Instant::now() >= deadline {
+                return Err(End::TimedOut(self.limit));
+            }
+            if let Ok(outcome) = timeout_at(deadline, &mut step).await {
+                break outcome;
+            }
+        };
+        outcome.map_err(|error| {
             match causes(&error).find_map(|it| it.downcast_ref::<h2::Error>()?.reason()) {
                 Some(h2::Reason::REFUSED_STREAM) => End::NoStream,
                 _ if error.is_connect() => End::NoConnection(root_cause(&error)),

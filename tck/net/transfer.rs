@@ -56,12 +56,14 @@ impl<'a> Transfer<'a> {
             settings.timeout
         };
         exchange.started = self.network.now();
+        let sent = Instant::now();
         let mut reading = Reading {
+            backlog: &self.network.backlog,
             encoding: Encoding::of(exchange.binding, exchange.subject),
             account: self.meter.open(&self.network.pool, exchange.subject),
             exchange,
             peeked: None,
-            began: Instant::now(),
+            began: sent,
             limit,
         };
         let end = self
@@ -78,6 +80,13 @@ impl<'a> Transfer<'a> {
             .err()
             .unwrap_or(End::Complete);
         exchange.ended = self.network.now();
+        if exchange.end == End::Complete
+            && exchange
+                .operation()
+                .is_some_and(|it| it.sends_message() || it.streams())
+        {
+            self.network.backlog.note_answer(sent);
+        }
         if matches!(exchange.end, End::OverLimit(_) | End::TimedOut(_))
             && !exchange.is_overfull_list()
         {
@@ -92,7 +101,7 @@ impl<'a> Transfer<'a> {
         exchange
     }
 
-    async fn converse(&self, reading: &mut Reading) -> Result<(), End> {
+    async fn converse(&self, reading: &mut Reading<'_>) -> Result<(), End> {
         let request = &reading.exchange.request;
         let mut outgoing = self
             .client
@@ -147,7 +156,7 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    async fn read_document(&self, reading: &mut Reading, body: &mut Body) -> Result<(), End> {
+    async fn read_document(&self, reading: &mut Reading<'_>, body: &mut Body) -> Result<(), End> {
         let announced = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
         self.spend(&mut reading.began, reading.account.buffer(announced))
             .await?;
@@ -175,7 +184,7 @@ impl<'a> Transfer<'a> {
         Ok(())
     }
 
-    async fn read_events(&self, reading: &mut Reading, body: &mut Body) -> Result<(), End> {
+    async fn read_events(&self, reading: &mut Reading<'_>, body: &mut Body) -> Result<(), End> {
         if let Some(flaw) = wire::compression(reading.response()) {
             reading.exchange.bad_framing = Some(flaw);
             return Ok(());
@@ -197,7 +206,7 @@ impl<'a> Transfer<'a> {
 
     async fn read_grpc(
         &self,
-        reading: &mut Reading,
+        reading: &mut Reading<'_>,
         body: &mut Body,
         streams: bool,
     ) -> Result<(), End> {
@@ -241,7 +250,7 @@ impl<'a> Transfer<'a> {
 
     async fn record(
         &self,
-        reading: &mut Reading,
+        reading: &mut Reading<'_>,
         data: Bytes,
         name: Option<String>,
         id: Option<String>,

@@ -7,6 +7,7 @@ mod guest;
 mod large;
 mod measure;
 mod misdeed;
+mod queue;
 mod replies;
 mod reply;
 pub mod server;
