@@ -87,3 +87,22 @@ impl Planner<'_> {
         case.skip.is_none() && case.interface.is_some_and(is_dialled)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use a2a_tck_fixture::Fixture;
+
+    use crate::{Profile, Run, Settings, Suite, settings::REMOTE_MESSAGE_LIMIT};
+
+    #[tokio::test]
+    async fn the_limit_for_remote_agents_fits_the_fullest_run() {
+        let fixture = Fixture::builder().start().await.unwrap();
+        let mut settings = Settings::new(fixture.url().parse().unwrap());
+        settings.profile = Some(Profile::Production);
+        settings.outsider = Some(Default::default());
+        let run = Run::prepare(Suite::builtin().into(), settings)
+            .await
+            .unwrap();
+        assert!(run.message_estimate().instrumented <= REMOTE_MESSAGE_LIMIT);
+    }
+}
