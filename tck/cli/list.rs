@@ -41,7 +41,7 @@ enum Kind {
     Quirks,
 }
 
-/// Which suite a command describes.
+// Which suite a command describes. As a doc comment, clap would show this for the command.
 #[derive(clap::Args)]
 pub(super) struct SuiteArgs {
     /// Include your own scenarios and rules [default: those in a2a-tck.toml]

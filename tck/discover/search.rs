@@ -172,7 +172,8 @@ fn read(path: &Path, target: &Url) -> Result<Found, SettingsError> {
         SettingsError(format!("cannot use the card {}: {why}", path.display()))
     };
     let text = read_text(path).map_err(|error| SettingsError(error.to_string()))?;
-    let json = crate::json::parse(text.as_bytes()).map_err(|error| unusable(&error))?;
+    let json = crate::json::parse(text.as_bytes())
+        .map_err(|error| unusable(&format_args!("it is not valid JSON: {error}")))?;
     let url = std::path::absolute(path)
         .ok()
         .and_then(|it| Url::from_file_path(it).ok())

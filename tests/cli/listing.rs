@@ -59,3 +59,16 @@ fn completions_cover_the_flags() {
             .says("update-baseline");
     }
 }
+
+#[test]
+fn the_help_of_each_command_starts_with_what_it_does() {
+    let project = Project::new();
+    let overview = project.run("--help").stdout;
+    let commands = overview.lines().skip_while(|it| *it != "Commands:").skip(1);
+    let commands: Vec<_> = commands.map_while(|it| it.trim().split_once(' ')).collect();
+    assert!(commands.len() > 5, "{overview}");
+    for (name, summary) in commands.into_iter().filter(|(name, _)| *name != "help") {
+        let help = project.run(&format!("{name} --help")).stdout;
+        assert_eq!(help.lines().next(), Some(summary.trim()));
+    }
+}

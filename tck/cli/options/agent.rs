@@ -24,7 +24,7 @@ const COST: &str = "Time and cost";
 const WEBHOOKS: &str = "Webhooks and signatures";
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
-#[command(next_help_heading = "The agent", about = None, long_about = None)]
+#[command(next_help_heading = "The agent")]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct AgentOptions {
     /// The agent's base URL, or the URL of its card

@@ -22,7 +22,7 @@ use crate::{
 };
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
-#[command(next_help_heading = "Credentials", about = None, long_about = None)]
+#[command(next_help_heading = "Credentials")]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct CredentialOptions {
     /// A header for every request

@@ -12,7 +12,7 @@ use super::{
 };
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
-#[command(next_help_heading = "Verdict and reports", about = None, long_about = None)]
+#[command(next_help_heading = "Verdict and reports")]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct ReportOptions {
     /// Let the findings in this file pass

@@ -12,7 +12,7 @@ use super::{
 use crate::{Profile, Settings, Suite, SuiteError};
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
-#[command(next_help_heading = "Selection", about = None, long_about = None)]
+#[command(next_help_heading = "Selection")]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct SelectionOptions {
     /// Run only these scenarios, areas, rules or levels; `*` matches anything

@@ -10,7 +10,6 @@ use super::{Layered, value::many};
 use crate::{SettingsError, snapshot::Recorder};
 
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
-#[command(about = None, long_about = None)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct SnapshotOptions {
     /// In snapshots, keep structure and protocol values and drop content, as a model needs

@@ -19,7 +19,6 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
 pub(crate) struct Target {
     /// Read options from this file [default: a2a-tck.toml, if there is one]
     #[arg(long, value_name = "FILE")]
