@@ -24,7 +24,7 @@ fn waiting_behind_earlier_messages_is_no_timeout() {
     });
     let project = Project::new();
     let scenario = |number| format!("---\nid: queue/{number}\nsteps: [call: SendMessage]\n");
-    project.write("queue.yaml", &String::from_iter((0..40).map(scenario)));
+    project.write("queue.yaml", String::from_iter((0..40).map(scenario)));
     let options = "--scenarios queue.yaml --only queue --binding rest --task-timeout 3s";
     project
         .run(&format!("--target {} {options}", server.url))
