@@ -54,14 +54,12 @@ impl Conversation<'_> {
             }
             breaches = judge::judge(&self.transcript);
         }
-        let own: Vec<_> = self.transcript.own_tasks().map(str::to_owned).collect();
-        if breaches
-            .as_slice()
-            .iter()
-            .any(|it| it.excuse == Some(Excuse::Purge))
-            && self.is_any_purged(own).await
-        {
-            breaches.drop_excused(Excuse::Purge);
+        let mut excuses = breaches.as_slice().iter().map(|it| it.excuse);
+        if excuses.any(|it| it == Some(Excuse::Purge)) {
+            let own = self.transcript.own_tasks().map(str::to_owned).collect();
+            if self.is_any_purged(own).await {
+                breaches.drop_excused(Excuse::Purge);
+            }
         }
         breaches
     }

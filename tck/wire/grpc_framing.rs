@@ -9,7 +9,7 @@ use http::HeaderMap;
 use crate::json;
 
 /// A compression flag and a 32-bit length stand before each message.
-pub(crate) const PREFIX: usize = 5;
+const PREFIX: usize = 5;
 /// Deflate packs no better than this.
 const BEST_RATIO: usize = 1032;
 
