@@ -2,15 +2,14 @@
 
 use std::net::IpAddr;
 
-use a2a_tck_schemas::Transport;
 use url::{Host, Url};
 
-use crate::Settings;
+use crate::{Binding, Settings};
 
 /// An interface's address as a URL. gRPC also goes by `host:port`, and has no path.
-pub(crate) fn parse_address(transport: Transport, address: &str, target: &Url) -> Option<Url> {
+pub(crate) fn parse_address(binding: Binding, address: &str, target: &Url) -> Option<Url> {
     let is_http = |url: &Url| matches!(url.scheme(), "http" | "https") && url.has_host();
-    if transport != Transport::Grpc {
+    if binding != Binding::Grpc {
         return Url::parse(address).ok().filter(is_http);
     }
     let (scheme, authority) = match address.split_once("://") {
@@ -155,7 +154,7 @@ mod tests {
             ("http://localhost", "/grpc", None),
             ("http://localhost", "", None),
         ] {
-            let url = parse_address(Transport::Grpc, address, &target.parse().unwrap());
+            let url = parse_address(Binding::Grpc, address, &target.parse().unwrap());
             assert_eq!(url.as_ref().map(Url::as_str), dialled, "{address}");
         }
     }

@@ -11,7 +11,6 @@
 #![warn(missing_docs, unnameable_types, unreachable_pub)]
 
 mod baseline;
-mod binding;
 mod card;
 mod cli;
 mod client;
@@ -39,8 +38,8 @@ mod transcript;
 mod trouble;
 mod wire;
 
+pub use a2a_tck_schemas::Binding;
 pub use baseline::Baseline;
-pub use binding::Binding;
 pub use card::CardKeys;
 pub use cli::command_line;
 pub use exchange::Caller;

@@ -159,7 +159,7 @@ fn interfaces(urls: &Urls, bindings: &[Binding], tenants: &[String]) -> Vec<Agen
     let interfaces = pairs.filter_map(|(tenant, binding)| {
         Some(AgentInterface {
             url: urls.of(binding)?.clone(),
-            protocol_binding: binding.transport()?.card_name().to_owned(),
+            protocol_binding: binding.card_name()?.to_owned(),
             tenant: tenant.clone(),
             protocol_version: PROTOCOL_VERSION.to_owned(),
         })

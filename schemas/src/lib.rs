@@ -15,6 +15,7 @@
 
 #![deny(missing_docs, unreachable_pub)]
 
+mod binding;
 pub mod descriptor;
 mod error;
 pub mod json_schema;
@@ -22,12 +23,11 @@ pub mod model;
 mod one_or_many;
 mod operation;
 pub mod protojson;
-mod transport;
 pub mod yaml;
 
+pub use binding::{Binding, header, media_type};
 pub use error::{ERROR_DOMAIN, ERROR_INFO_TYPE, ErrorKind, GrpcCode};
 pub use operation::Operation;
-pub use transport::{Transport, header, media_type};
 
 /// The protocol version on the wire: major and minor, with no patch number.
 pub const PROTOCOL_VERSION: &str = "1.0";

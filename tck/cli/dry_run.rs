@@ -49,7 +49,7 @@ fn missing_credentials(session: &Session) -> Option<Trouble> {
 fn undialled(session: &Session) -> impl Iterator<Item = Trouble> {
     session.agent.interfaces.iter().filter_map(|interface| {
         let Trouble { message, fix } = interface.url.as_ref().err()?;
-        let binding = Binding::from(interface.transport);
+        let binding = interface.binding;
         Some(Trouble::new(format!("on {binding}, {message}"), fix))
     })
 }

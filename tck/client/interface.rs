@@ -1,6 +1,5 @@
 //! The client's choice among the interfaces of the card (8.3.2).
 
-use a2a_tck_schemas::Transport;
 use serde_json::Value;
 use url::Url;
 
@@ -22,13 +21,13 @@ pub(super) struct Entry<'c> {
 /// The interfaces on the call's binding, in the card's order.
 pub(super) fn entries(call: &Call) -> impl Iterator<Item = Entry<'_>> {
     call.card.interfaces().iter().filter_map(|entry| {
-        let transport = Transport::from_card_name(field(entry, "protocolBinding")?);
-        let transport = transport.filter(|it| Binding::from(*it) == call.binding())?;
+        let binding = Binding::from_card_name(field(entry, "protocolBinding")?);
+        let binding = binding.filter(|it| *it == call.binding())?;
         let address = field(entry, "url")?;
         Some(Entry {
             address,
             version: major_minor(entry),
-            url: parse_address(transport, address, &call.request().url)?,
+            url: parse_address(binding, address, &call.request().url)?,
             tenant: field(entry, "tenant"),
         })
     })

@@ -4,7 +4,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use a2a_tck_fixture::{self as fixture, AgentHandle, Fixture};
-use a2a_tck_schemas::{Operation, Transport, media_type};
+use a2a_tck_schemas::{Operation, media_type};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
@@ -51,7 +51,7 @@ pub(super) async fn read(fixture: &Fixture) -> Journal {
     requests.retain(|it| it.header(OWN_HEADER.as_str()).is_none());
     let cards = requests
         .iter()
-        .filter(|it| it.binding == Some(fixture::Binding::Card))
+        .filter(|it| it.binding == Some(Binding::Card))
         .count();
     let call = |request: fixture::Request| sites.get(&request.agent)?.call(request);
     Journal {
@@ -78,7 +78,7 @@ impl Site {
             card: Arc::new(Card(served.cloned().unwrap_or_else(|| agent.card()).into())),
             grpc: urls
                 .grpc
-                .and_then(|it| parse_address(Transport::Grpc, &it, &http)),
+                .and_then(|it| parse_address(Binding::Grpc, &it, &http)),
             http,
         }
     }
@@ -96,7 +96,7 @@ impl Site {
         let base = self
             .grpc
             .as_ref()
-            .filter(|_| noted.binding == Some(fixture::Binding::Grpc));
+            .filter(|_| noted.binding == Some(Binding::Grpc));
         let mut url = base.unwrap_or(&self.http).clone();
         url.set_path(&noted.path);
         url.set_query(Some(&*noted.query).filter(|it| !it.is_empty()));
@@ -137,7 +137,7 @@ fn binding_of(noted: &fixture::Request) -> Option<Binding> {
         return None;
     }
     if let Some(binding) = noted.binding {
-        return binding.transport().map(Binding::from);
+        return (binding != Binding::Card).then_some(binding);
     }
     let is_read = |word| noted.path.split('/').any(|it| it == word);
     if noted

@@ -1,6 +1,5 @@
 //! The interfaces of a card: which to test, and where to dial them.
 
-use a2a_tck_schemas::Transport;
 use serde_json::Value;
 use url::Url;
 
@@ -18,7 +17,7 @@ const MOST_INTERFACES: usize = 32;
 /// An interface of version 1.x on a standard binding.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Interface {
-    pub transport: Transport,
+    pub binding: Binding,
     /// The address as the card or the user wrote it.
     pub address: String,
     /// Where to dial, or why the kit will not.
@@ -46,31 +45,31 @@ pub(super) fn of(
     }
     let (mut interfaces, mut notes) = (Vec::new(), Vec::new());
     for entry in card.interfaces() {
-        let binding = field(entry, "protocolBinding").unwrap_or("unnamed");
+        let name = field(entry, "protocolBinding").unwrap_or("unnamed");
         let address = field(entry, "url").unwrap_or_default();
         let version = major_minor(entry);
-        match Transport::from_card_name(binding) {
-            Some(transport) if version.starts_with("1.") => {
-                let interface = resolve(card, entry, transport, settings);
+        match Binding::from_card_name(name) {
+            Some(binding) if version.starts_with("1.") => {
+                let interface = resolve(card, entry, binding, settings);
                 if !interfaces.contains(&interface) {
                     interfaces.push(interface);
                 }
             }
             Some(_) => notes.push(format!(
-                "not tested: {binding} at {address} speaks A2A {version}"
+                "not tested: {name} at {address} speaks A2A {version}"
             )),
             None => notes.push(format!(
-                "not tested: {binding} at {address} is no standard binding"
+                "not tested: {name} at {address} is no standard binding"
             )),
         }
     }
-    interfaces.sort_by_key(|it| it.transport);
+    interfaces.sort_by_key(|it| it.binding);
     Ok((interfaces, notes))
 }
 
-fn resolve(card: &Card, entry: &Value, transport: Transport, settings: &Settings) -> Interface {
+fn resolve(card: &Card, entry: &Value, binding: Binding, settings: &Settings) -> Interface {
     let declared = field(entry, "url").unwrap_or_default();
-    let chosen = settings.interface_urls.get(&transport.into());
+    let chosen = settings.interface_urls.get(&binding);
     let address = chosen.map_or(declared, String::as_str);
     let is_here = |other: &Value| {
         field(other, "url")
@@ -78,9 +77,9 @@ fn resolve(card: &Card, entry: &Value, transport: Transport, settings: &Settings
     };
     let mut others = card.interfaces().iter();
     Interface {
-        transport,
+        binding,
         address: address.to_owned(),
-        url: dial(transport, address, chosen.is_some(), settings),
+        url: dial(binding, address, chosen.is_some(), settings),
         version: major_minor(entry),
         tenant: field(entry, "tenant").map(str::to_owned),
         serves_legacy: is_here(&card.0)
@@ -89,12 +88,11 @@ fn resolve(card: &Card, entry: &Value, transport: Transport, settings: &Settings
 }
 
 fn dial(
-    transport: Transport,
+    binding: Binding,
     address: &str,
     is_users: bool,
     settings: &Settings,
 ) -> Result<Url, Trouble> {
-    let binding = Binding::from(transport);
     let refuse = |why: &str, fix: &str| {
         let fix = format!("{fix}, or name the address to dial with --interface-url {binding}=URL");
         Err(Trouble::new(
@@ -102,7 +100,7 @@ fn dial(
             fix,
         ))
     };
-    match parse_address(transport, address, &settings.target) {
+    match parse_address(binding, address, &settings.target) {
         None => refuse("is no absolute URL", "put the full URL in the card"),
         Some(url) if is_users => Ok(url),
         Some(url) if !host::is_allowed(&url, settings) && host::is_unspecified(&url) => refuse(

@@ -32,7 +32,7 @@ impl Agent {
         let interfaces = &self.interfaces;
         let is_twin = |index: &usize| {
             let (one, other) = (&interfaces[here], &interfaces[*index]);
-            other.url.is_ok() && other.transport != one.transport && other.tenant == one.tenant
+            other.url.is_ok() && other.binding != one.binding && other.tenant == one.tenant
         };
         (here + 1..interfaces.len()).chain(0..here).find(is_twin)
     }
@@ -77,13 +77,8 @@ fn survey(found: search::Found, settings: &Settings) -> Result<Agent, Trouble> {
         ));
     }
     let (mut interfaces, notes) = interface::of(&card, settings)?;
-    let offered: Vec<String> = interfaces
-        .iter()
-        .map(|it| Binding::from(it.transport).to_string())
-        .collect();
-    interfaces.retain(|it| {
-        settings.bindings.is_empty() || settings.bindings.contains(&it.transport.into())
-    });
+    let offered: Vec<String> = interfaces.iter().map(|it| it.binding.to_string()).collect();
+    interfaces.retain(|it| settings.bindings.is_empty() || settings.bindings.contains(&it.binding));
     let problem = if at_old_path {
         interfaces.clear();
         let url = &exchange.request.url;

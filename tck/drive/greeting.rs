@@ -81,7 +81,7 @@ impl Conversation<'_> {
         let claim = format!(
             "A2A {} over {} at {}",
             interface.version,
-            interface.transport.card_name(),
+            interface.binding.card_name().unwrap_or_default(),
             interface.address
         );
         self.breaches.on(0).add(

@@ -75,7 +75,7 @@ impl Link {
         }
         let extensions: Vec<_> = card.extensions(true).collect();
         Ok(Self {
-            client: network.client(interface.transport.into(), url)?,
+            client: network.client(interface.binding, url)?,
             network,
             interface: interface.clone(),
             url: url.clone(),
@@ -92,7 +92,7 @@ impl Link {
     }
 
     pub(super) fn binding(&self) -> Binding {
-        self.interface.transport.into()
+        self.interface.binding
     }
 
     pub(super) fn has_answered(&self) -> bool {

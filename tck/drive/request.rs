@@ -26,7 +26,7 @@ impl Link {
         if let (Some(tenant), None) = (&self.interface.tenant, params.get("tenant")) {
             params["tenant"] = tenant.as_str().into();
         }
-        let request = wire::encode(self.interface.transport, &self.url, operation, params);
+        let request = wire::encode(self.interface.binding, &self.url, operation, params);
         let request = request.map_err(|Unencodable(why)| Halt::not_applicable(why))?;
         self.dress(Subject::Call(operation), request, caller)
     }

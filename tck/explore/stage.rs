@@ -138,7 +138,7 @@ impl<'r> Stage<'r> {
     }
 
     fn script_of(&self, interface: usize, steps: Vec<Step>) -> Script {
-        let binding = Binding::from(self.session.agent.interfaces[interface].transport);
+        let binding = self.session.agent.interfaces[interface].binding;
         Script { binding, steps }
     }
 

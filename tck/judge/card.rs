@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use a2a_tck_schemas::{CARD_PATH, Operation, Transport, media_type};
+use a2a_tck_schemas::{CARD_PATH, Operation, media_type};
 use serde_json::Value;
 use url::Url;
 
@@ -102,17 +102,17 @@ fn judge_interface(interface: &Value, path: &str, settings: &Settings, docket: &
             format!("{version:?}"),
         );
     }
-    let Some(binding) = field(interface, "protocolBinding") else {
+    let Some(name) = field(interface, "protocolBinding") else {
         return;
     };
-    let Some(transport) = Transport::from_card_name(binding) else {
-        if Url::parse(binding).is_err() {
+    let Some(binding) = Binding::from_card_name(name) else {
+        if Url::parse(name).is_err() {
             let expected = "JSONRPC, HTTP+JSON, GRPC, or a URI for a binding of your own";
             docket.add_at(
                 "card.binding-name",
                 format!("{path}.protocolBinding"),
                 expected,
-                format!("{binding:?}"),
+                format!("{name:?}"),
             );
         }
         return;
@@ -121,7 +121,7 @@ fn judge_interface(interface: &Value, path: &str, settings: &Settings, docket: &
         return;
     };
     let target = &settings.target;
-    let (rule, expected) = match parse_address(transport, address, target) {
+    let (rule, expected) = match parse_address(binding, address, target) {
         None => ("card.interface-url", "an absolute URL"),
         Some(url) if host::is_unspecified(&url) => (
             "card.interface-url",

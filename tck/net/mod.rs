@@ -12,7 +12,6 @@ mod transfer;
 
 use std::{sync::Arc, time::Duration};
 
-use a2a_tck_schemas::Transport;
 use http::Method;
 use parking_lot::Mutex;
 use reqwest::{Certificate, Client, Identity, redirect};
@@ -147,11 +146,7 @@ impl Network {
     /// Whether credentials may go to a URL.
     pub(crate) fn trusts(&self, url: &Url) -> bool {
         let is_chosen = |(binding, address): (&Binding, &String)| {
-            let transport = Transport::ALL
-                .iter()
-                .find(|it| Binding::from(**it) == *binding);
-            let chosen =
-                transport.and_then(|it| parse_address(*it, address, &self.settings.target));
+            let chosen = parse_address(*binding, address, &self.settings.target);
             chosen.is_some_and(|it| it.host() == url.host() && it.scheme() == url.scheme())
         };
         self.settings.interface_urls.iter().any(is_chosen)

@@ -1,9 +1,7 @@
 //! Whether a scenario's requirements hold, and what to say if they do not.
 
-use a2a_tck_schemas::Transport;
-
 use super::Planner;
-use crate::{Scenario, halt::Halt, host, json::items, suite::Condition};
+use crate::{Binding, Scenario, halt::Halt, host, json::items, suite::Condition};
 
 impl Planner<'_> {
     /// Why a scenario is skipped on an interface, if it is. The card's word comes before the run's.
@@ -40,7 +38,7 @@ impl Planner<'_> {
             Condition::Signature => !items(&card.0["signatures"]).is_empty(),
             Condition::Tenant => interface.is_some_and(|it| it.tenant.is_some()),
             Condition::LegacyInterface => interface.is_some_and(|it| it.serves_legacy),
-            Condition::Json => interface.is_none_or(|it| it.transport != Transport::Grpc),
+            Condition::Json => interface.is_none_or(|it| it.binding != Binding::Grpc),
             Condition::OtherBinding => {
                 index.is_some_and(|index| self.agent.other_interface(index).is_some())
             }

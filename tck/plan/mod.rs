@@ -36,7 +36,7 @@ impl Planner<'_> {
     ) -> Vec<Case> {
         let interfaces = self.agent.interfaces.iter().enumerate();
         let mut places = vec![(Binding::Card, None)];
-        places.extend(interfaces.map(|(index, it)| (it.transport.into(), Some(index))));
+        places.extend(interfaces.map(|(index, it)| (it.binding, Some(index))));
         let mut started = HashSet::new();
         let mut cases = Vec::new();
         for scenario in scenarios {

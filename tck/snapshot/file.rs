@@ -37,13 +37,13 @@ pub(super) struct Heading {
 impl Heading {
     pub(super) fn of(case: &Case, session: &Session, options: Vec<String>) -> Self {
         let earlier = &session.agent.interfaces[..case.interface.unwrap_or_default()];
-        let is_twin = |transport| Binding::from(transport) == case.binding;
+        let is_twin = |binding| binding == case.binding;
         Self {
             format_version: FORMAT_VERSION,
             scenario: case.scenario.id.clone(),
             scenario_version: version::of(&case.scenario, session),
             binding: case.binding,
-            interface: 1 + earlier.iter().filter(|it| is_twin(it.transport)).count(),
+            interface: 1 + earlier.iter().filter(|it| is_twin(it.binding)).count(),
             options: options.iter().map(|it| printable(it).into()).collect(),
         }
     }

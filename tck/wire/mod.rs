@@ -11,7 +11,7 @@ mod rest;
 pub(crate) mod sse;
 mod weight;
 
-use a2a_tck_schemas::{Operation, Transport, media_type};
+use a2a_tck_schemas::{Operation, media_type};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, header};
 use serde_json::Value;
@@ -34,22 +34,18 @@ pub(crate) struct Unencodable(pub String);
 
 /// The request for an operation, before service parameters and credentials are added.
 pub(crate) fn encode(
-    transport: Transport,
+    binding: Binding,
     url: &Url,
     operation: Operation,
     params: Value,
 ) -> Result<Request, Unencodable> {
-    let mut request = match transport {
-        Transport::JsonRpc => jsonrpc::encode(url, operation, &params),
-        Transport::Rest => rest::encode(url, operation, &params)?,
-        Transport::Grpc => grpc::encode(url, operation, &params)?,
+    let mut request = match binding {
+        Binding::JsonRpc => jsonrpc::encode(url, operation, &params),
+        Binding::Rest | Binding::Card => rest::encode(url, operation, &params)?,
+        Binding::Grpc => grpc::encode(url, operation, &params)?,
     };
-    if operation.streams() && transport != Transport::Grpc {
-        let accept = format!(
-            "{}, {}",
-            media_type::EVENT_STREAM,
-            accepted(transport.into())
-        );
+    if operation.streams() && binding != Binding::Grpc {
+        let accept = format!("{}, {}", media_type::EVENT_STREAM, accepted(binding));
         request.headers.insert(
             header::ACCEPT,
             accept.try_into().expect("media types are plain text"),

@@ -124,8 +124,8 @@ pub fn is_asked(word: &str) -> bool {
 
 /// The protocol bindings on which an entry shows.
 pub fn shows_on(entry: &Entry) -> Vec<Binding> {
-    let named = entry.bindings.iter().filter_map(|it| it.transport());
-    let named: Vec<_> = named.map(Binding::from).collect();
+    let mut named = entry.bindings.clone();
+    named.retain(|binding| *binding != Binding::Card);
     if named.is_empty() {
         PROTOCOLS.into()
     } else {

@@ -6,11 +6,11 @@ mod rest;
 mod route;
 mod wire;
 
-use a2a_tck_schemas::{Operation, Transport};
+pub use a2a_tck_schemas::Binding;
+use a2a_tck_schemas::Operation;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header::CONTENT_TYPE};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub(crate) use self::{
     route::{Arrival, Route},
@@ -20,50 +20,6 @@ use crate::{call::Params, failure::Failure, reply::Reply};
 
 pub(crate) const JSONRPC_PATH: &str = "/jsonrpc";
 pub(crate) const REST_PATH: &str = "/rest";
-
-/// The way that a request came in.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Binding {
-    /// JSON-RPC.
-    #[serde(alias = "JSONRPC")]
-    JsonRpc,
-    /// HTTP+JSON.
-    #[serde(alias = "REST", alias = "HTTP+JSON")]
-    Rest,
-    /// gRPC.
-    #[serde(alias = "GRPC", alias = "gRPC")]
-    Grpc,
-    /// A fetch of the public card.
-    Card,
-}
-
-impl Binding {
-    pub(crate) const PROTOCOLS: &[Self] = &[Self::JsonRpc, Self::Rest, Self::Grpc];
-
-    /// The protocol binding, unless this is the card.
-    pub const fn transport(self) -> Option<Transport> {
-        match self {
-            Self::JsonRpc => Some(Transport::JsonRpc),
-            Self::Rest => Some(Transport::Rest),
-            Self::Grpc => Some(Transport::Grpc),
-            Self::Card => None,
-        }
-    }
-}
 
 /// The operation and its params, or why there is no operation.
 type Decoded = (Result<Operation, Failure>, Params);
