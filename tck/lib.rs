@@ -10,42 +10,28 @@
 
 #![warn(missing_docs, unnameable_types, unreachable_pub)]
 
-mod baseline;
-mod card;
+mod check;
 mod cli;
 mod client;
-mod discover;
-mod drive;
-mod exchange;
 mod explore;
 mod files;
-mod halt;
 mod harness;
-mod host;
-mod json;
-mod judge;
-mod model;
-mod net;
-mod plan;
+mod http;
+mod protocol;
 pub mod report;
-mod run;
-mod secrets;
+mod runner;
 mod settings;
 pub mod snapshot;
 mod suite;
-mod task;
-mod transcript;
-mod trouble;
-mod wire;
+mod traffic;
 
 pub use a2a_tck_schemas::Binding;
-pub use baseline::Baseline;
-pub use card::CardKeys;
 pub use cli::command_line;
-pub use exchange::Caller;
 pub use files::FileError;
 pub use harness::Harness;
-pub use plan::MessageEstimate;
-pub use run::Run;
+pub use protocol::card::CardKeys;
+pub use report::baseline::Baseline;
+pub use runner::{plan::MessageEstimate, run::Run};
 pub use settings::{CardSource, Credentials, Mapping, Settings, SettingsError};
 pub use suite::{Level, Profile, Rule, Scenario, Suite, SuiteError};
+pub use traffic::Caller;

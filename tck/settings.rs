@@ -8,7 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::{Binding, suite::Behaviour};
+use crate::{
+    Binding,
+    protocol::host::{is_local, is_unspecified},
+    suite::Behaviour,
+};
 
 /// Everything that a run needs to know besides the suite. Start from [`Settings::new`].
 #[derive(Debug, Clone)]
@@ -117,6 +121,19 @@ impl Settings {
             .or_else(|| mapped(&behaviour.follows)?.follow_up.as_deref())
     }
 
+    /// Whether a URL is on the target's host or on one that the user has named.
+    pub(crate) fn allows(&self, url: &Url) -> bool {
+        let host = url.host_str().unwrap_or_default();
+        let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or_default());
+        let is_named = |name: &String| {
+            name.eq_ignore_ascii_case(host) || name.eq_ignore_ascii_case(&with_port)
+        };
+        let is_target_here = is_local(&self.target) || is_unspecified(&self.target);
+        url.host() == self.target.host()
+            || (is_local(url) && is_target_here)
+            || self.allowed_hosts.iter().any(is_named)
+    }
+
     pub(crate) fn task_deadline(&self) -> Duration {
         self.task_timeout.unwrap_or(self.timeout.saturating_mul(4))
     }
@@ -174,4 +191,36 @@ pub struct Mapping {
     pub metadata: Option<Map<String, Value>>,
     /// For a behaviour that waits for input, the answer that lets the task finish.
     pub follow_up: Option<Box<Mapping>>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_target_its_aliases_and_named_hosts_are_allowed() {
+        let allowed = |target: &str, url: &str| {
+            let mut settings = Settings::new(target.parse().unwrap());
+            settings.allowed_hosts = vec!["Named.example".into(), "port.example:8443".into()];
+            settings.allows(&url.parse().unwrap())
+        };
+        for url in [
+            "http://127.0.0.2:9",
+            "http://[::1]",
+            "http://localhost",
+            "http://named.example:1",
+            "https://port.example:8443",
+        ] {
+            assert!(allowed("http://localhost:1", url), "{url}");
+        }
+        for url in [
+            "http://0.0.0.0:1",
+            "http://localhost.example",
+            "http://localhost@other.example",
+            "https://port.example",
+        ] {
+            assert!(!allowed("http://localhost:1", url), "{url}");
+        }
+        assert!(!allowed("https://agent.example", "https://localhost"));
+    }
 }

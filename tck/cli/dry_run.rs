@@ -2,9 +2,9 @@
 
 use super::schemes;
 use crate::{
-    Binding, Run,
-    drive::Session,
+    Run,
     report::{Trouble, counted, counts, listed, printable},
+    runner::Session,
 };
 
 pub(super) fn describe(run: &Run) -> String {

@@ -136,7 +136,7 @@ async fn explore(
 ) -> Exploration {
     let progress = Mutex::new(Some(Progress::new(explorer.cases, "sequences")));
     let on_event = |event| match event {
-        Event::Played { has_failed } => {
+        Event::ScenarioRecord { has_failed } => {
             progress.lock().iter().for_each(|it| it.advance(has_failed))
         }
         Event::Shrinking(count) => {

@@ -24,8 +24,7 @@ use super::{
 };
 use crate::{
     Run, Suite, files,
-    report::{ShellWord, Trouble, printable, variable_for},
-    secrets::Secrets,
+    report::{ShellWord, Trouble, printable, secrets::Secrets, variable_for},
 };
 
 /// A line of the file for each option that was given, by its key.

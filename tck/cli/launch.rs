@@ -8,7 +8,7 @@ use super::{
     output,
     process::{self, Process},
 };
-use crate::{report::printable, secrets::Secrets};
+use crate::report::{printable, secrets::Secrets};
 
 const TAIL_BYTES: usize = 16 << 10;
 const TAIL_LINES: usize = 20;

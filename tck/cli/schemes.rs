@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{card::Card, task::field};
+use crate::protocol::{card::Card, task::field};
 
 /// A card can name schemes without end.
 const MOST_SCHEMES: usize = 8;

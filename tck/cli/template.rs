@@ -3,7 +3,11 @@
 use serde_json::Value;
 
 use super::{config::FORMAT_VERSION, schemes};
-use crate::{Suite, card::Card, json::items, report::printable, secrets::Secrets};
+use crate::{
+    Suite,
+    protocol::{card::Card, json::items},
+    report::{printable, secrets::Secrets},
+};
 
 const MOST_EXAMPLES: usize = 8;
 const LONGEST_QUOTE: usize = 120;

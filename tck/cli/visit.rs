@@ -9,8 +9,8 @@ use tokio_util::sync::CancellationToken;
 use super::{Failure, launch::Launch, options::AgentOptions, output, signals::Stop};
 use crate::{
     Run, Settings, Suite,
-    discover::card_answers,
     report::{Report, Trouble},
+    runner::discover::card_answers,
 };
 
 const WAIT_AFTER_START: Duration = Duration::from_secs(60);

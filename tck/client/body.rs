@@ -7,56 +7,58 @@ use serde_json::Value;
 use super::{Applied, Call, History};
 use crate::{
     Binding,
-    exchange::{self, Request},
-    halt::Halt,
-    json::{quote, quote_or_nothing},
-    judge::Docket,
-    wire::{self, grpc},
+    check::Sink,
+    protocol::json::{quote, quote_or_nothing},
+    suite::Abort,
+    traffic::{
+        self, Request,
+        codec::{self, grpc},
+    },
 };
 
-pub(super) fn judge(call: &Call, _: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge(call: &Call, _: &History, sink: &mut Sink) -> Applied {
     if call.is_unread {
-        return Err(Halt::not_exercised(
+        return Err(Abort::not_exercised(
             "each body was compressed, or past a limit of the fixture",
         ));
     }
     let request = call.request();
     match (call.binding(), call.operation()) {
-        (Binding::JsonRpc, _) => judge_jsonrpc(request, docket),
+        (Binding::JsonRpc, _) => judge_jsonrpc(request, sink),
         _ if !call.is_routed => return Err(Call::stray()),
         (_, None) => {
             let actual = format!("{} {}", request.method, request.url.path());
-            docket.add("client.operation", "the route of an operation", actual);
+            sink.add("client.operation", "the route of an operation", actual);
         }
         (Binding::Grpc, Some(operation)) => {
             if let Err(actual) = grpc::decode_request(operation, &request.headers, &request.body) {
-                docket.add(
+                sink.add(
                     "client.grpc-message",
                     format!("one {}", operation.request().name()),
                     actual,
                 );
             }
         }
-        _ => judge_rest(request, docket),
+        _ => judge_rest(request, sink),
     }
     Ok(())
 }
 
-fn judge_jsonrpc(request: &Request, docket: &mut Docket) {
+fn judge_jsonrpc(request: &Request, sink: &mut Sink) {
     const RULE: &str = "client.jsonrpc-envelope";
     if request.method != Method::POST {
-        return docket.add(RULE, "POST", request.method.as_str());
+        return sink.add(RULE, "POST", request.method.as_str());
     }
     let label = label(request);
     if label != media_type::JSON {
-        docket.add("client.media-type", media_type::JSON, label);
+        sink.add("client.media-type", media_type::JSON, label);
     }
-    match wire::read_json(&request.body) {
-        Ok(envelope) if envelope.is_object() => judge_envelope(&envelope, docket),
+    match codec::read_json(&request.body) {
+        Ok(envelope) if envelope.is_object() => judge_envelope(&envelope, sink),
         Ok(Value::Array(calls)) if !calls.is_empty() => {
-            docket.add("client.jsonrpc-single", "one call", "a batch")
+            sink.add("client.jsonrpc-single", "one call", "a batch")
         }
-        other => docket.add(
+        other => sink.add(
             RULE,
             "a JSON object",
             other.map_or_else(|what| what, |it| quote(&it)),
@@ -64,7 +66,7 @@ fn judge_jsonrpc(request: &Request, docket: &mut Docket) {
     }
 }
 
-fn judge_envelope(envelope: &Value, docket: &mut Docket) {
+fn judge_envelope(envelope: &Value, sink: &mut Sink) {
     let id = &envelope["id"];
     let members = [
         ("jsonrpc", "\"2.0\"", envelope["jsonrpc"] == "2.0"),
@@ -83,7 +85,7 @@ fn judge_envelope(envelope: &Value, docket: &mut Docket) {
         ),
     ];
     for (name, expected, _) in members.into_iter().filter(|(.., is_right)| !is_right) {
-        docket.add_at(
+        sink.add_at(
             "client.jsonrpc-envelope",
             format!("$.{name}"),
             expected,
@@ -91,7 +93,7 @@ fn judge_envelope(envelope: &Value, docket: &mut Docket) {
         );
     }
     if id.is_null() {
-        docket.add_at(
+        sink.add_at(
             "client.jsonrpc-single",
             "$.id",
             "an id",
@@ -104,7 +106,7 @@ fn judge_envelope(envelope: &Value, docket: &mut Docket) {
     {
         let start = &method[..method.floor_char_boundary(100)];
         let nearest = suggestion(start, Operation::ALL.iter().map(|it| it.name()));
-        docket.add_at(
+        sink.add_at(
             "client.operation",
             "$.method",
             format!("a method of A2A 1.0 ({nearest})"),
@@ -113,19 +115,19 @@ fn judge_envelope(envelope: &Value, docket: &mut Docket) {
     }
 }
 
-fn judge_rest(request: &Request, docket: &mut Docket) {
+fn judge_rest(request: &Request, sink: &mut Sink) {
     const RULE: &str = "client.rest-body";
     if request.body.trim_ascii().is_empty() {
         return;
     }
-    match wire::read_json(&request.body) {
+    match codec::read_json(&request.body) {
         Ok(Value::Object(members)) if request.method == Method::POST || members.is_empty() => {}
-        Ok(Value::Object(_)) => docket.add(
+        Ok(Value::Object(_)) => sink.add(
             RULE,
             format!("no body on a {}", request.method),
             "one with parameters",
         ),
-        other => docket.add(
+        other => sink.add(
             RULE,
             "a JSON object, or no body",
             other.map_or_else(|what| what, |it| quote(&it)),
@@ -133,15 +135,15 @@ fn judge_rest(request: &Request, docket: &mut Docket) {
     }
     match label(request).as_str() {
         media_type::A2A_JSON => {}
-        media_type::JSON => docket.add(
+        media_type::JSON => sink.add(
             "client.media-type-rest",
             media_type::A2A_JSON,
             media_type::JSON,
         ),
-        other => docket.add("client.media-type", media_type::A2A_JSON, other),
+        other => sink.add("client.media-type", media_type::A2A_JSON, other),
     }
 }
 
 fn label(request: &Request) -> String {
-    exchange::media_type(Some(&request.headers))
+    traffic::media_type(Some(&request.headers))
 }

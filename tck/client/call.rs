@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::interface::{self, Entry};
 use crate::{
     Binding,
-    card::Card,
-    exchange::{Exchange, Request},
-    halt::Halt,
+    protocol::card::Card,
+    suite::Abort,
+    traffic::{Exchange, Request},
 };
 
 pub(super) struct Call {
@@ -43,14 +43,14 @@ impl Call {
     }
 
     /// The operation and its request message, or why there is none to judge.
-    pub(super) fn message(&self) -> Result<(Operation, &Value), Halt> {
+    pub(super) fn message(&self) -> Result<(Operation, &Value), Abort> {
         let read = self.operation().zip(self.params.as_ref());
-        read.ok_or_else(|| Halt::not_exercised("no call had a request that could be read"))
+        read.ok_or_else(|| Abort::not_exercised("no call had a request that could be read"))
     }
 
     /// Why a check that needs an interface has nothing to say of a stray call.
-    pub(super) fn stray() -> Halt {
-        Halt::not_exercised("no call went to an interface of the card")
+    pub(super) fn stray() -> Abort {
+        Abort::not_exercised("no call went to an interface of the card")
     }
 
     /// Every value of a header.

@@ -1,14 +1,14 @@
 //! The checks of a client. Each is a pure function of one call and of the run's history.
 
 use super::{Applied, Call, History, body, credentials, interface, message, params, service};
-use crate::{Binding, Scenario, judge::Docket};
+use crate::{Binding, Scenario, check::Sink};
 
 /// What a scenario is to an agent.
 pub(super) struct Check {
     id: &'static str,
     title: &'static str,
     pub rules: &'static [&'static str],
-    pub judge: fn(&Call, &History, &mut Docket) -> Applied,
+    pub judge: fn(&Call, &History, &mut Sink) -> Applied,
 }
 
 pub(super) const CHECKS: [Check; 9] = [

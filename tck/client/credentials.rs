@@ -5,7 +5,12 @@ use a2a_tck_schemas::Operation;
 use serde_json::Value;
 
 use super::{Applied, Call, History};
-use crate::{Binding, card::Card, halt::Halt, json::items, judge::Docket, task::field};
+use crate::{
+    Binding,
+    check::Sink,
+    protocol::{card::Card, json::items, task::field},
+    suite::Abort,
+};
 
 /// Where the credential of a scheme travels.
 enum Place<'c> {
@@ -88,13 +93,13 @@ pub(super) fn are_present(call: &Call) -> bool {
         .any(|way| way.iter().all(|it| it.is_filled(call)))
 }
 
-pub(super) fn judge(call: &Call, history: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge(call: &Call, history: &History, sink: &mut Sink) -> Applied {
     let card = &call.card;
     let is_private =
         call.exchange.is(Operation::GetExtendedAgentCard) && card.offers("extendedAgentCard");
     let ways = ways(card);
     if ways.is_empty() || !(card.requires_credentials() || is_private) {
-        return Err(Halt::not_applicable("no call needed credentials"));
+        return Err(Abort::not_applicable("no call needed credentials"));
     }
     // A client may wait for the challenge, and then make the call again.
     let kind = (call.binding(), call.operation());
@@ -110,7 +115,7 @@ pub(super) fn judge(call: &Call, history: &History, docket: &mut Docket) -> Appl
                 .join(" and ")
         };
         let expected: Vec<_> = ways.iter().map(describe).collect();
-        docket.add(
+        sink.add(
             "client.credentials",
             expected.join(", or "),
             "none there, and no retry with them",

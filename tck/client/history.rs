@@ -6,7 +6,7 @@ use a2a_tck_schemas::Operation;
 use serde_json::Value;
 
 use super::{Call, credentials};
-use crate::{Binding, task::field};
+use crate::{Binding, protocol::task::field};
 
 #[derive(Default)]
 pub(super) struct History<'c> {

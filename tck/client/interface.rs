@@ -5,8 +5,9 @@ use url::Url;
 
 use super::{Applied, Call, History};
 use crate::{
-    Binding, card::major_minor, host::parse_address, json::quote_or_nothing, judge::Docket,
-    task::field,
+    Binding,
+    check::Sink,
+    protocol::{card::major_minor, host::parse_address, json::quote_or_nothing, task::field},
 };
 
 /// An interface of the card.
@@ -57,7 +58,7 @@ impl Entry<'_> {
     }
 }
 
-pub(super) fn judge_choice(call: &Call, history: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge_choice(call: &Call, history: &History, sink: &mut Sink) -> Applied {
     let current = || entries(call).filter(Entry::is_current);
     let Some(chosen) = current().find(|it| it.fits(call)) else {
         let expected = match current().next() {
@@ -68,7 +69,7 @@ pub(super) fn judge_choice(call: &Call, history: &History, docket: &mut Docket) 
             ),
         };
         let request = call.request();
-        docket.add(
+        sink.add(
             "client.interface",
             expected,
             format!("{} {}", request.method, request.url),
@@ -90,7 +91,7 @@ pub(super) fn judge_choice(call: &Call, history: &History, docket: &mut Docket) 
         .find(is_passed_over)
     {
         let (expected, actual) = (earlier.address, chosen.address);
-        docket.add(
+        sink.add(
             "client.interface-order",
             format!("a call to {expected} first"),
             format!("one to {actual}"),
@@ -99,7 +100,7 @@ pub(super) fn judge_choice(call: &Call, history: &History, docket: &mut Docket) 
     Ok(())
 }
 
-pub(super) fn judge_tenant(call: &Call, _: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge_tenant(call: &Call, _: &History, sink: &mut Sink) -> Applied {
     let (_, params) = call.message()?;
     let declared: Vec<_> = call
         .interfaces()
@@ -109,7 +110,7 @@ pub(super) fn judge_tenant(call: &Call, _: &History, docket: &mut Docket) -> App
     let first = declared.first().ok_or_else(Call::stray)?;
     if !declared.contains(&field(params, "tenant")) {
         let expected = quote_or_nothing(first.map(Value::from).as_ref());
-        docket.add_at(
+        sink.add_at(
             "client.tenant",
             "$.tenant",
             expected,

@@ -12,12 +12,12 @@ use url::Url;
 use super::{Call, params, secrets};
 use crate::{
     Binding, Settings,
-    card::Card,
-    exchange::{Exchange, Request, Response, Subject},
-    host::parse_address,
-    json,
-    net::{self, Network},
-    wire::{self, grpc},
+    http::{Network, fetch},
+    protocol::{card::Card, host::parse_address, json},
+    traffic::{
+        Exchange, Request, Response, Subject,
+        codec::{self, grpc},
+    },
 };
 
 /// Tells the kit's own requests for a card from the client's.
@@ -69,7 +69,7 @@ impl Site {
         let mut settings = Settings::new(http.clone());
         settings.credentials.headers.insert(OWN_HEADER, 1.into());
         agent.clear_trouble();
-        let reply = net::fetch(&Network::new(settings), http.clone()).await.ok();
+        let reply = fetch(&Network::new(settings), http.clone()).await.ok();
         let served = reply
             .as_ref()
             .and_then(Exchange::result)
@@ -103,7 +103,7 @@ impl Site {
         let request = Request {
             headers,
             params: sent.unwrap_or_default(),
-            ..wire::request(binding, noted.method.parse().ok()?, url, Some(noted.body))
+            ..codec::request(binding, noted.method.parse().ok()?, url, Some(noted.body))
         };
         let subject = operation.map_or(Subject::Raw, Subject::Call);
         Some(Call {

@@ -3,22 +3,26 @@
 use a2a_tck_schemas::ErrorKind;
 
 use super::{Applied, Call, History};
-use crate::{halt::Halt, json, judge::Docket, task::field};
+use crate::{
+    check::Sink,
+    protocol::{json, task::field},
+    suite::Abort,
+};
 
-pub(super) fn judge(call: &Call, history: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge(call: &Call, history: &History, sink: &mut Sink) -> Applied {
     let sent = call
         .params
         .as_ref()
         .map(|it| &it["message"])
         .filter(|it| it.is_object());
-    let message = sent.ok_or_else(|| Halt::not_exercised("the client sent no message"))?;
+    let message = sent.ok_or_else(|| Abort::not_exercised("the client sent no message"))?;
     if message["role"] == "ROLE_AGENT" {
-        docket.add_at("client.role", "$.message.role", "ROLE_USER", "ROLE_AGENT");
+        sink.add_at("client.role", "$.message.role", "ROLE_USER", "ROLE_AGENT");
     }
     if let Some(id) = field(message, "messageId")
         && !json::same(history.parts[id], &message["parts"])
     {
-        docket.add_at(
+        sink.add_at(
             "client.message-id",
             "$.message.messageId",
             "a fresh id",
@@ -32,7 +36,7 @@ pub(super) fn judge(call: &Call, history: &History, docket: &mut Docket) -> Appl
     let is_refused = call.outcome.error.as_deref() == Some(ErrorKind::TaskNotFound.into());
     match (history.contexts.get(task), field(message, "contextId")) {
         (None, _) if is_refused => {
-            docket.add_at(
+            sink.add_at(
                 "client.task-id",
                 "$.message.taskId",
                 "the id of a task that the agent made, or none",
@@ -40,7 +44,7 @@ pub(super) fn judge(call: &Call, history: &History, docket: &mut Docket) -> Appl
             );
         }
         (Some(&own), Some(named)) if own != named && call.outcome.error.is_some() => {
-            docket.add_at(
+            sink.add_at(
                 "client.task-context",
                 "$.message.contextId",
                 format!("the task's own, {own:?}"),

@@ -29,13 +29,11 @@ use self::{
 };
 use crate::{
     Binding, Settings, SettingsError, Suite,
-    drive::Played,
-    halt::Halt,
-    judge::Breaches,
-    plan::{Case, Selection},
-    report::{Report, ScenarioResult, Trouble, counted},
-    run::Reporter,
-    transcript::Role,
+    check::Violations,
+    report::{Report, Reporter, ScenarioRecord, ScenarioResult, Trouble, counted},
+    runner::plan::Case,
+    suite::{Abort, Selection},
+    traffic::Role,
 };
 
 /// A client repeats its mistakes, so only the first few of each kind are kept.
@@ -110,19 +108,23 @@ impl ClientRun {
     ) -> ScenarioResult {
         // Every check reads the same calls, so a trace shows them once.
         let trace = self.settings.trace && case.is_first;
-        let mut played = Played::default();
+        let mut played = ScenarioRecord::default();
         let (mut applied, mut shown, mut seen) = (false, Vec::new(), HashMap::new());
         for call in all.iter().filter(|it| it.binding() == case.binding) {
-            let mut found = Breaches::default();
+            let mut found = Violations::default();
             match (check.judge)(call, history, &mut found.on(played.transcript.len())) {
                 Ok(()) => applied = true,
-                Err(halt) => played.halt = Some(halt),
+                Err(abort) => played.abort = Some(abort),
             }
             let mut is_shown = trace;
-            for breach in found.as_slice() {
-                let kind = (breach.rule.clone(), breach.path.clone(), call.operation());
+            for violation in found.as_slice() {
+                let kind = (
+                    violation.rule.clone(),
+                    violation.path.clone(),
+                    call.operation(),
+                );
                 if *seen.entry(kind).and_modify(|it| *it += 1).or_insert(1) <= EXAMPLES {
-                    played.breaches.push(breach.clone());
+                    played.violations.push(violation.clone());
                     is_shown = true;
                 }
             }
@@ -131,14 +133,14 @@ impl ClientRun {
                 shown.push(call);
             }
         }
-        played.halt = played.halt.filter(|_| !applied);
+        played.abort = played.abort.filter(|_| !applied);
         let reporter = Reporter {
             suite: &self.suite,
             selection: &self.selection,
             secrets: &secrets::of(&shown),
             trace,
         };
-        reporter.result(case, None, &played, Duration::ZERO)
+        reporter.result(&case.scenario, case.binding, None, &played, Duration::ZERO)
     }
 }
 
@@ -171,4 +173,4 @@ fn notes(judged: usize, legacy: usize) -> Vec<String> {
 }
 
 /// What a check says of a call: that it applied, or why not.
-type Applied = Result<(), Halt>;
+type Applied = Result<(), Abort>;

@@ -7,9 +7,11 @@ use serde_json::Value;
 
 use super::{Applied, Call, History, interface::Entry, secrets};
 use crate::{
-    json::{integer, quote},
-    judge::{Docket, schema},
-    model::message_of,
+    check::{Sink, schema},
+    protocol::{
+        json::{integer, quote},
+        model::message_of,
+    },
 };
 
 const LARGEST_PAGE: i64 = 100;
@@ -84,11 +86,11 @@ fn respell_value(
     }
 }
 
-pub(super) fn judge(call: &Call, _: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge(call: &Call, _: &History, sink: &mut Sink) -> Applied {
     let (operation, params) = call.message()?;
     let message = operation.request();
-    for flaw in schema::violations(call.binding(), &message, params, "$") {
-        docket.add_at("client.schema", flaw.path, flaw.expected, flaw.actual);
+    for flaw in schema::schema_errors(call.binding(), &message, params, "$") {
+        sink.add_at("client.schema", flaw.path, flaw.expected, flaw.actual);
     }
     // The query also carries API keys, and whatever the interface's own URL has.
     let is_foreign = |key: &str| {
@@ -97,22 +99,22 @@ pub(super) fn judge(call: &Call, _: &History, docket: &mut Docket) -> Applied {
             && (secrets::is_secret(key, &call.card) || call.interfaces().any(is_in_card))
     };
     let mut note = |path, sent: &str, name: Option<&str>| match name {
-        Some(name) => docket.add_at("client.json-names", path, name, sent),
+        Some(name) => sink.add_at("client.json-names", path, name, sent),
         None if is_foreign(sent) => {}
         None => {
             let expected = "a field of the message";
-            docket.add_at("client.unknown-field", path, expected, format!("`{sent}`"));
+            sink.add_at("client.unknown-field", path, expected, format!("`{sent}`"));
         }
     };
     respell(&message, &call.request().params, "$", &mut note);
-    judge_ranges(operation, params, docket);
+    judge_ranges(operation, params, sink);
     Ok(())
 }
 
-fn judge_ranges(operation: Operation, params: &Value, docket: &mut Docket) {
+fn judge_ranges(operation: Operation, params: &Value, sink: &mut Sink) {
     for (path, holder) in [("$", params), ("$.configuration", &params["configuration"])] {
         if let Some(length @ ..0) = holder["historyLength"].as_i64() {
-            docket.add_at(
+            sink.add_at(
                 "client.range",
                 format!("{path}.historyLength"),
                 "0 or more",
@@ -124,7 +126,7 @@ fn judge_ranges(operation: Operation, params: &Value, docket: &mut Docket) {
         .as_i64()
         .filter(|_| operation == Operation::ListTasks);
     if let Some(size) = size.filter(|it| !(1..=LARGEST_PAGE).contains(it)) {
-        docket.add_at(
+        sink.add_at(
             "client.range",
             "$.pageSize",
             format!("1 to {LARGEST_PAGE}"),

@@ -7,7 +7,10 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Call;
-use crate::{card::Card, secrets::Secrets, task::field};
+use crate::{
+    protocol::{card::Card, task::field},
+    report::secrets::Secrets,
+};
 
 const TELLING_WORDS: [&str; 9] = [
     "auth",

@@ -3,9 +3,9 @@
 use a2a_tck_schemas::{Operation, PROTOCOL_VERSION, header};
 
 use super::{Applied, Call, History};
-use crate::{halt::Halt, judge::Docket};
+use crate::{check::Sink, suite::Abort};
 
-pub(super) fn judge_version(call: &Call, _: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge_version(call: &Call, _: &History, sink: &mut Sink) -> Applied {
     let current = call.interfaces().filter(|it| it.is_current());
     let mut offered: Vec<_> = current.map(|it| it.version).collect();
     if offered.is_empty() {
@@ -13,7 +13,7 @@ pub(super) fn judge_version(call: &Call, _: &History, docket: &mut Docket) -> Ap
     }
     let expected = format!("A2A-Version: {}", offered[0]);
     let Some(named) = call.version() else {
-        docket.add("client.version", expected, "no version, which means 0.3");
+        sink.add("client.version", expected, "no version, which means 0.3");
         return Ok(());
     };
     if !offered.contains(&named) {
@@ -25,12 +25,12 @@ pub(super) fn judge_version(call: &Call, _: &History, docket: &mut Docket) -> Ap
         } else {
             "client.version"
         };
-        docket.add(rule, expected, format!("{named:?}"));
+        sink.add(rule, expected, format!("{named:?}"));
     }
     Ok(())
 }
 
-pub(super) fn judge_extensions(call: &Call, _: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge_extensions(call: &Call, _: &History, sink: &mut Sink) -> Applied {
     let headers: Vec<_> = call.headers(header::EXTENSIONS).collect();
     let declared: Vec<_> = headers
         .iter()
@@ -38,10 +38,10 @@ pub(super) fn judge_extensions(call: &Call, _: &History, docket: &mut Docket) ->
         .map(str::trim)
         .collect();
     if declared.is_empty() && call.card.extensions(true).next().is_none() {
-        return Err(Halt::not_applicable("the card requires no extension"));
+        return Err(Abort::not_applicable("the card requires no extension"));
     }
     if headers.len() > 1 {
-        docket.add(
+        sink.add(
             "client.extensions-header",
             "one header",
             format!("{} headers", headers.len()),
@@ -53,7 +53,7 @@ pub(super) fn judge_extensions(call: &Call, _: &History, docket: &mut Docket) ->
         } else {
             declared.join(",")
         };
-        docket.add(
+        sink.add(
             "client.extensions",
             format!("A2A-Extensions with {missing}"),
             actual,
@@ -62,7 +62,7 @@ pub(super) fn judge_extensions(call: &Call, _: &History, docket: &mut Docket) ->
     Ok(())
 }
 
-pub(super) fn judge_capability(call: &Call, _: &History, docket: &mut Docket) -> Applied {
+pub(super) fn judge_capability(call: &Call, _: &History, sink: &mut Sink) -> Applied {
     let (operation, params) = call.message()?;
     let has_webhook = params["configuration"]["taskPushNotificationConfig"].is_object();
     let needs = [
@@ -79,7 +79,7 @@ pub(super) fn judge_capability(call: &Call, _: &History, docket: &mut Docket) ->
     for (capability, is_needed) in needs {
         if is_needed && !call.card.offers(capability) {
             let expected = format!("no use of `{capability}`, which the card does not offer");
-            docket.add("client.capability", expected, "a call that needs it");
+            sink.add("client.capability", expected, "a call that needs it");
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::ClientRun;
-use crate::{Binding, Settings, Suite, net::Network, report::Report};
+use crate::{Binding, Settings, Suite, http::Network, report::Report};
 
 /// A test of `tests.yaml`, which explains the fields.
 #[derive(Deserialize)]

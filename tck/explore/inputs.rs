@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::{card::Card, json::items};
+use crate::protocol::{card::Card, json::items};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Inputs {

@@ -41,7 +41,7 @@ pub(crate) struct Explorer {
 /// Something that happened while exploring.
 pub(crate) enum Event {
     /// A sequence ended, with or without a finding that the baseline lacks.
-    Played { has_failed: bool },
+    ScenarioRecord { has_failed: bool },
     /// The search is over, and this many failures are being shrunk.
     Shrinking(usize),
 }

@@ -79,7 +79,7 @@ impl<'s> Search<'s> {
             };
             if let Some(trial) = outcome {
                 let has_failed = harvest.gather(trial);
-                on_event(Event::Played { has_failed });
+                on_event(Event::ScenarioRecord { has_failed });
             }
         }
     }

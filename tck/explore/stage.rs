@@ -14,7 +14,9 @@ use super::{
     script::{Script, Step},
     writer::{self, Abilities},
 };
-use crate::{Binding, Run, drive::Session, host, report::ScenarioResult, suite::DEFAULT_BEHAVIOUR};
+use crate::{
+    Run, protocol::host, report::ScenarioResult, runner::Session, suite::DEFAULT_BEHAVIOUR,
+};
 
 pub(super) struct Stage<'r> {
     run: &'r Run,

@@ -53,7 +53,10 @@ fn every_script_loads_with_its_values_intact() {
         .documents()
         .unwrap();
         let written = json!(script.steps);
-        assert_eq!(crate::json::difference(&read[0]["steps"], &written), None);
+        assert_eq!(
+            crate::protocol::json::difference(&read[0]["steps"], &written),
+            None
+        );
     }
 }
 

@@ -4,7 +4,7 @@ use http::HeaderName;
 use serde_json::Value;
 
 use super::{Evidence, ShellWord, variable_for};
-use crate::{Binding, Caller, Credentials, Settings, secrets::MASK};
+use crate::{Binding, Caller, Credentials, Settings, report::secrets::MASK};
 
 /// A longer chain is no help to a reader, so the last call then stands alone with its real ids.
 const MOST_CALLS: usize = 6;

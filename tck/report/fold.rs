@@ -23,7 +23,7 @@ const WRAPPERS: [&str; 6] = [
     ".configs[*]",
 ];
 
-type Sighting<'a> = (&'a ScenarioResult, &'a Finding);
+type TaskObservation<'a> = (&'a ScenarioResult, &'a Finding);
 
 /// The causes behind these results, the gravest first.
 pub(super) fn causes<'a>(results: &'a [ScenarioResult], policy: &Policy) -> Vec<Cause<'a>> {
@@ -33,7 +33,7 @@ pub(super) fn causes<'a>(results: &'a [ScenarioResult], policy: &Policy) -> Vec<
 }
 
 fn findings<'a>(results: &'a [ScenarioResult], policy: &Policy) -> Vec<Cause<'a>> {
-    let mut rules: BTreeMap<_, BTreeMap<Option<String>, Vec<Sighting>>> = BTreeMap::new();
+    let mut rules: BTreeMap<_, BTreeMap<Option<String>, Vec<TaskObservation>>> = BTreeMap::new();
     for result in results {
         for finding in &result.findings {
             let weight = match policy.blocks(finding.level) {
@@ -70,9 +70,10 @@ fn place(finding: &Finding) -> String {
     rest.to_owned()
 }
 
-fn finding_cause<'a>(weight: Weight, group: &[Sighting<'a>], policy: &Policy) -> Cause<'a> {
+fn finding_cause<'a>(weight: Weight, group: &[TaskObservation<'a>], policy: &Policy) -> Cause<'a> {
     // The example that is easiest to repeat: one that curl can make, after the fewest calls.
-    let ease = |(result, finding): &&Sighting| (result.binding == Binding::Grpc, finding.exchange);
+    let ease =
+        |(result, finding): &&TaskObservation| (result.binding == Binding::Grpc, finding.exchange);
     let &(result, finding) = group
         .iter()
         .min_by_key(ease)
@@ -97,7 +98,10 @@ fn finding_cause<'a>(weight: Weight, group: &[Sighting<'a>], policy: &Policy) ->
     }
 }
 
-fn details((result, example): Sighting, group: &[Sighting]) -> Vec<(&'static str, String)> {
+fn details(
+    (result, example): TaskObservation,
+    group: &[TaskObservation],
+) -> Vec<(&'static str, String)> {
     let findings = || group.iter().map(|(_, finding)| *finding);
     let mut others: BTreeSet<_> = findings().map(|finding| &finding.operation).collect();
     others.remove(&example.operation);

@@ -1,8 +1,10 @@
 //! What a run found. Every text in it is already free of credentials and of other people's tasks.
 
+pub(crate) mod baseline;
 mod cause;
 mod coverage;
 mod curl;
+mod evidence;
 mod fold;
 mod format;
 mod github;
@@ -11,7 +13,9 @@ mod indent;
 mod junit;
 mod markdown;
 mod policy;
+mod reporter;
 mod review;
+pub(crate) mod secrets;
 mod shell;
 mod tally;
 mod terminal;
@@ -27,15 +31,17 @@ pub use self::review::Verdict;
 pub(crate) use self::{
     cause::Weight,
     curl::Curl,
+    evidence::without_others_tasks,
     format::Format,
     policy::Policy,
+    reporter::{Reporter, ScenarioRecord},
     review::{Review, account},
     shell::{ShellWord, variable_for},
     terminal::{BOLD, DIM, Layout},
     text::{citation, counted, counts, listed, normalise_path, printable, printable_lines},
 };
 use crate::{Binding, Caller, Level, Profile};
-pub use crate::{halt::SkipKind, trouble::Trouble};
+pub use crate::{suite::SkipKind, traffic::Trouble};
 
 /// The version of the report's JSON form.
 pub(crate) const FORMAT_VERSION: u32 = 1;

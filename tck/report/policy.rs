@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Curl, Finding, ScenarioResult, ShellWord};
 use crate::{
     Baseline, Binding, Level, Scenario, Settings, SettingsError, Suite,
-    plan::{Pattern, Selection},
+    suite::{Pattern, Selection},
 };
 
 /// How results become a verdict, and how a report tells its reader to repeat them.

@@ -5,10 +5,9 @@ use std::{fmt, path::Path};
 use super::version;
 use crate::{
     Binding,
-    drive::Session,
     files::{self, FileError},
-    plan::Case,
     report::printable,
+    runner::{Session, plan::Case},
 };
 
 /// Any change to how exchanges are written needs a new version, or it would read as a change in

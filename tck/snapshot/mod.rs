@@ -35,10 +35,9 @@ use self::{
 };
 use crate::{
     Run, Settings, SettingsError, Suite,
-    drive::{self, Played, Session},
-    halt::Halt,
-    plan::Case,
-    report::{SkipKind, Trouble},
+    report::{ScenarioRecord, SkipKind, Trouble},
+    runner::{self, Session, plan::Case},
+    suite::Abort,
 };
 
 /// The area of the scenarios that are recorded when none is chosen.
@@ -127,7 +126,7 @@ impl Recorder {
             .map(|it| (it.id.clone(), version::of(it, session)))
             .collect();
         let play = async |case| {
-            let played = Box::pin(drive::play(session, case, None, stop)).await;
+            let played = Box::pin(runner::play(session, case, None, stop)).await;
             on_case();
             (case, played)
         };
@@ -146,10 +145,10 @@ impl Recorder {
         run: &Run,
         session: &Session,
         case: &Case,
-        played: &Played,
+        played: &ScenarioRecord,
         recording: &mut Recording,
     ) {
-        if let Some(Halt::Error(trouble)) = &played.halt {
+        if let Some(Abort::Error(trouble)) = &played.abort {
             let Trouble { message, fix } = run.shown_trouble(trouble);
             let trouble = Trouble::new(format!("{}: {message}", case.binding), fix);
             return recording.troubles.push(trouble);
@@ -173,9 +172,9 @@ impl Recorder {
 
 /// Whether the run's own settings stopped a scenario, such as one that needs a second caller. That
 /// says nothing of the agent.
-fn is_held_back(played: &Played, settings: &Settings, made_no_call: bool) -> bool {
-    match &played.halt {
-        Some(Halt::Skip {
+fn is_held_back(played: &ScenarioRecord, settings: &Settings, made_no_call: bool) -> bool {
+    match &played.abort {
+        Some(Abort::Skip {
             kind: SkipKind::NotExercised,
             needs_mapping,
             ..

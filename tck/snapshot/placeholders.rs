@@ -7,9 +7,9 @@ use serde_json::Value;
 use url::Url;
 
 use crate::{
-    drive::Session,
-    json,
-    secrets::{MASK, Secrets},
+    protocol::json,
+    report::secrets::{MASK, Secrets},
+    runner::Session,
 };
 
 /// A counter or a word may equal other ids, or a piece of text, by chance.

@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 use super::{Recorder, placeholders::Placeholders, shape, steady};
 use crate::{
     Binding,
-    drive::Session,
-    exchange::{Exchange, Frame, Payload, Response, Subject},
-    json,
-    report::printable,
-    secrets::{MASK, Secrets},
-    transcript::Transcript,
-    wire,
+    protocol::json,
+    report::{
+        printable,
+        secrets::{MASK, Secrets},
+    },
+    runner::Session,
+    traffic::{Exchange, Frame, Payload, Response, Subject, Transcript, codec},
 };
 
 /// The headers that clients act on. Those that start with `a2a-` or `x-a2a-` count too.
@@ -151,7 +151,7 @@ impl<'a> Renderer<'a> {
     fn event(&mut self, frame: &Frame, exchange: &Exchange) -> (String, Content) {
         let content = match exchange.binding {
             Binding::Grpc => {
-                let decoded = wire::decode_frame(exchange.binding, exchange.subject, frame);
+                let decoded = codec::decode_frame(exchange.binding, exchange.subject, frame);
                 self.decoded(decoded.payload, exchange)
             }
             _ => self.read(&frame.data, exchange),

@@ -6,11 +6,10 @@ use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
 use crate::{
-    exchange::{Exchange, Subject},
-    judge::webhook,
+    check::webhook,
+    protocol::task::{self, Phase, field},
     suite::Until,
-    task::{self, Phase, field},
-    transcript::Transcript,
+    traffic::{Exchange, Subject, Transcript},
 };
 
 /// The exchanges whose number does not depend on timing: of the polls of a task the last, and of

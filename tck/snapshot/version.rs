@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Scenario,
-    drive::{HARMLESS, Session},
+    runner::{HARMLESS, Session},
     suite::{Action, Call, DEFAULT_BEHAVIOUR, Sending, Step},
 };
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_json_path::JsonPath;
 
-use crate::task::{self, Phase};
+use crate::protocol::task::{self, Phase};
 
 /// The behaviour of a message that asks for nothing in particular.
 pub(crate) const DEFAULT_BEHAVIOUR: &str = "default";

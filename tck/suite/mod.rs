@@ -1,11 +1,15 @@
 //! The ledger, the scenarios and the behaviours, loaded from YAML and checked.
 
+mod abort;
+mod assertion;
 mod behaviour;
+pub(crate) mod compare;
 mod condition;
 mod document;
 mod expectation;
 mod rule;
 mod scenario;
+mod selection;
 mod step;
 mod syntax;
 pub(crate) mod template;
@@ -23,17 +27,21 @@ use a2a_tck_schemas::yaml::{Mistake, Source};
 use include_dir::{Dir, include_dir};
 
 pub(crate) use self::{
+    abort::Abort,
+    assertion::Facts,
     behaviour::{Behaviour, DEFAULT_BEHAVIOUR, Pace},
     condition::Condition,
     expectation::{Assertion, ErrorName, Expectation, HttpFact, Selector, Test},
     rule::Unobservable,
+    selection::{Pattern, Selection},
     step::{Action, Call, GIVEN_NAME, Raw, Sending, Step, Until},
 };
-use self::{document::Document, step::Checker};
 pub use self::{
+    abort::SkipKind,
     rule::{Level, Profile, Rule},
     scenario::Scenario,
 };
+use self::{document::Document, step::Checker};
 use crate::files::{FileError, read_text};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");

@@ -127,7 +127,7 @@ impl Variables {
 
     pub(crate) fn fill_text(&self, text: &str) -> Result<String, Missing> {
         substitute(text, |expression| {
-            Ok(crate::json::text(&self.evaluate(expression)?))
+            Ok(crate::protocol::json::text(&self.evaluate(expression)?))
         })
     }
 

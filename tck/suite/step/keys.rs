@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use super::Until;
 use crate::{
-    exchange::Caller,
     suite::{
         Assertion, ErrorName, Expectation,
         syntax::{At, OneOrMany},
     },
+    traffic::Caller,
 };
 
 /// One action, with its options and expectations.

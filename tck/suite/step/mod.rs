@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub(super) use self::{checker::Checker, keys::StepKeys};
 use super::{Assertion, ErrorName, Expectation};
-use crate::exchange::Caller;
+use crate::traffic::Caller;
 
 /// The name of a `given` step's result unless it has an `as`.
 pub(crate) const GIVEN_NAME: &str = "task";

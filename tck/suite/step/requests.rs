@@ -70,7 +70,7 @@ impl Checker<'_> {
             ));
         }
         self.expressions(params, template::expressions_in(params))?;
-        match crate::model::unknown_field(&operation.request(), params) {
+        match crate::protocol::model::unknown_field(&operation.request(), params) {
             Some((field, known)) if !invalid => {
                 let nearest = suggestion(&field, known.iter().map(String::as_str));
                 let fix = format!("{nearest} (to send it on purpose, add `invalid: true`)");

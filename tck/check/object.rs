@@ -1,0 +1,186 @@
+//! What holds of tasks, messages and parts wherever they appear, beyond their schema.
+
+use std::collections::HashSet;
+
+use prost_reflect::MessageDescriptor;
+use serde_json::Value;
+
+use super::{
+    Sink, history,
+    schema::{SchemaError, schema_errors},
+};
+use crate::{
+    protocol::{
+        json::{items, keys, quote},
+        model,
+        task::field,
+    },
+    traffic::Exchange,
+};
+
+/// Judges a payload's schema, and then each object in it.
+pub(super) fn judge(
+    exchange: &Exchange,
+    message: &MessageDescriptor,
+    value: &Value,
+    root: &str,
+    sink: &mut Sink,
+) {
+    for SchemaError {
+        rule,
+        path,
+        expected,
+        actual,
+    } in schema_errors(exchange.binding, message, value, root)
+    {
+        let rule = if repeats_a_flaw_of_the_request(exchange, &path) {
+            "input.invalid-output"
+        } else {
+            rule
+        };
+        sink.add_at(rule, path, expected, actual);
+    }
+    model::visit(message, value, root, &mut |message, path, object| {
+        if let Some(kind) = object.get("kind").filter(|it| it.is_string()) {
+            sink.add_at(
+                "schema.legacy-kind",
+                format!("{path}.kind"),
+                "no `kind` field",
+                quote(kind),
+            );
+        }
+        match message.name() {
+            "Task" => judge_task(object, path, sink),
+            "TaskStatus" => judge_status(object, path, sink),
+            "Part" => judge_part(exchange, message, object, path, sink),
+            _ => {}
+        }
+    });
+}
+
+/// Invalid output that was made from invalid input has another fix: to validate the input.
+fn repeats_a_flaw_of_the_request(exchange: &Exchange, path: &str) -> bool {
+    let Some(operation) = exchange.operation().filter(|_| exchange.is_invalid()) else {
+        return false;
+    };
+    let flaws = schema_errors(
+        exchange.binding,
+        &operation.request(),
+        &exchange.request.params,
+        "$",
+    );
+    flaws
+        .iter()
+        .any(|flaw| flaw.path.rsplit('.').next() == path.rsplit('.').next())
+}
+
+fn judge_task(task: &Value, path: &str, sink: &mut Sink) {
+    let list = |name| items(&task[name]);
+    history::judge_ids(list("history"), path, sink);
+    let mut ids = HashSet::new();
+    for (index, artifact) in list("artifacts").iter().enumerate() {
+        if let Some(id) = field(artifact, "artifactId").filter(|id| !ids.insert(*id)) {
+            let path = format!("{path}.artifacts[{index}].artifactId");
+            sink.add_at(
+                "artifact.unique-id",
+                path,
+                "an id that no other artifact of the task has",
+                format!("{id:?} again"),
+            );
+        }
+    }
+    if let Some(message) = task.get("status").map(|status| &status["message"]) {
+        let ids = [
+            ("taskId", task.get("id")),
+            ("contextId", task.get("contextId")),
+        ];
+        judge_belonging(message, &format!("{path}.status.message"), ids, sink);
+    }
+}
+
+/// A status message names its own task and context, or none.
+pub(super) fn judge_belonging(
+    message: &Value,
+    path: &str,
+    ids: [(&str, Option<&Value>); 2],
+    sink: &mut Sink,
+) {
+    for (name, owner) in ids {
+        let owner = owner.and_then(Value::as_str).filter(|it| !it.is_empty());
+        if let (Some(owner), Some(named)) = (owner, field(message, name))
+            && owner != named
+        {
+            sink.add_at(
+                "message.belongs",
+                format!("{path}.{name}"),
+                format!("the task's own, {owner:?}"),
+                format!("{named:?}"),
+            );
+        }
+    }
+}
+
+fn judge_status(status: &Value, path: &str, sink: &mut Sink) {
+    let message = status.get("message").filter(|it| it.is_object());
+    if message.is_none()
+        && status
+            .get("state")
+            .is_some_and(|it| it == "TASK_STATE_AUTH_REQUIRED")
+    {
+        sink.add_at(
+            "auth-required.message",
+            format!("{path}.message"),
+            "a message that says what to authorize",
+            "nothing",
+        );
+    }
+    // An agent may show the client's own message beside the state that it led to.
+    let is_answer = status
+        .get("state")
+        .is_some_and(|it| it != "TASK_STATE_SUBMITTED" && it != "TASK_STATE_WORKING");
+    if let Some(message) = message.filter(|_| is_answer) {
+        judge_agent_message(message, &format!("{path}.message"), sink);
+    }
+}
+
+pub(super) fn judge_agent_message(message: &Value, path: &str, sink: &mut Sink) {
+    if message["role"] == "ROLE_USER" {
+        sink.add_at(
+            "message.role",
+            format!("{path}.role"),
+            "ROLE_AGENT",
+            "ROLE_USER",
+        );
+    }
+    if field(message, "contextId").is_none() && message.get("context_id").is_none() {
+        sink.add_at(
+            "message.context",
+            format!("{path}.contextId"),
+            "the id of the message's context",
+            "nothing",
+        );
+    }
+}
+
+/// An unknown key is legal, unless it is one that the request had inside `metadata`.
+fn judge_part(
+    exchange: &Exchange,
+    model: &MessageDescriptor,
+    part: &Value,
+    path: &str,
+    sink: &mut Sink,
+) {
+    let sent = items(&exchange.request.params["message"]["parts"]);
+    let was_metadata = |key: &&String| sent.iter().any(|it| it["metadata"].get(key).is_some());
+    if let Some(key) = keys(part)
+        .filter(was_metadata)
+        .find(|key| model.get_field_by_json_name(key).is_none())
+    {
+        sink.add_at(
+            "part.metadata",
+            format!("{path}.{key}"),
+            "this key inside `metadata`",
+            "it on the part itself",
+        );
+    }
+}

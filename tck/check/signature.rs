@@ -1,0 +1,80 @@
+//! The form of a card's signatures, and whether they verify (8.4).
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use serde_json::Value;
+
+use super::Sink;
+use crate::{
+    CardKeys,
+    protocol::{
+        card::signature::{algorithm, protected_header},
+        json::{items, quote, quote_or_nothing},
+        task::field,
+    },
+};
+
+pub(super) fn judge(card: &Value, keys: Option<&CardKeys>, sink: &mut Sink) {
+    let signatures = items(&card["signatures"]);
+    let mut is_verifiable = false;
+    for (index, signature) in signatures.iter().enumerate() {
+        is_verifiable |= judge_form(signature, &format!("$.signatures[{index}]"), sink)
+            && algorithm(signature).is_some();
+    }
+    if is_verifiable && keys.is_some_and(|keys| keys.matching_form(card).is_none()) {
+        let expected = "a signature over the canonical card that the given keys verify";
+        sink.add_at(
+            "signature.verifies",
+            "$.signatures",
+            expected,
+            "none that does, in either canonical form",
+        );
+    }
+}
+
+/// Whether a signature has what verifying needs.
+fn judge_form(signature: &Value, path: &str, sink: &mut Sink) -> bool {
+    let (Some(_), Some(value)) = (field(signature, "protected"), field(signature, "signature"))
+    else {
+        return false;
+    };
+    let protected = format!("{path}.protected");
+    let Some(header) = protected_header(signature) else {
+        sink.add_at(
+            "signature.form",
+            protected,
+            "a JSON object as unpadded base64url",
+            quote(&signature["protected"]),
+        );
+        return false;
+    };
+    if header["typ"] != "JOSE" {
+        sink.add_at(
+            "signature.typ",
+            &protected,
+            "`typ` set to \"JOSE\"",
+            quote_or_nothing(header.get("typ")),
+        );
+    }
+    if let Some(name) = ["alg", "kid"]
+        .into_iter()
+        .find(|name| field(&header, name).is_none_or(|it| *name == "alg" && it == "none"))
+    {
+        sink.add_at(
+            "signature.form",
+            protected,
+            format!("a usable `{name}` in the header"),
+            quote(&header),
+        );
+        return false;
+    }
+    let is_encoded = URL_SAFE_NO_PAD.decode(value).is_ok();
+    if !is_encoded {
+        sink.add_at(
+            "signature.form",
+            format!("{path}.signature"),
+            "unpadded base64url",
+            format!("{value:?}"),
+        );
+    }
+    is_encoded
+}

@@ -1,0 +1,339 @@
+//! The grammar of one stream (3.1.2, 3.1.6, 11.7).
+
+use std::collections::HashSet;
+
+use a2a_tck_schemas::Operation;
+use prost_reflect::MessageDescriptor;
+use serde_json::Value;
+
+use super::{Sink, envelope, error, object, reply};
+use crate::{
+    Binding,
+    protocol::{
+        json::items,
+        task::{self, Event, Phase, field},
+    },
+    traffic::{Decoded, End, ErrorClass, Exchange, Payload},
+};
+
+/// This many status messages and no artifact look like output, not like progress.
+const RUN_OF_REMARKS: usize = 3;
+
+/// What the events so far have established.
+#[derive(Default)]
+struct Grammar {
+    events: usize,
+    is_message: bool,
+    task_id: Option<String>,
+    context_id: Option<String>,
+    state: String,
+    /// The state and time of the latest status update.
+    last_update: Option<(String, Option<jiff::Timestamp>)>,
+    /// A second Task came, which is legal only as the last event.
+    saw_snapshot: bool,
+    /// An event was an error, or could not be understood.
+    is_broken: bool,
+    /// How many updates in the working state have carried a message.
+    remarks: usize,
+    artifacts: HashSet<String>,
+    finished_artifacts: HashSet<String>,
+}
+
+pub(super) fn judge(exchange: &Exchange, operation: Operation, sink: &mut Sink) {
+    let model = operation.response();
+    let mut grammar = Grammar::default();
+    for decoded in exchange.events() {
+        grammar.take(exchange, &model, &decoded, sink);
+        grammar.events += 1;
+    }
+    grammar.judge_end(exchange, sink);
+}
+
+impl Grammar {
+    fn take(
+        &mut self,
+        exchange: &Exchange,
+        model: &MessageDescriptor,
+        decoded: &Decoded,
+        sink: &mut Sink,
+    ) {
+        envelope::judge_payload(exchange, decoded, sink);
+        let event = match &decoded.payload {
+            Payload::Result(result) => {
+                object::judge(exchange, model, result, "$", sink);
+                Event::of(result)
+            }
+            Payload::Error(error) if exchange.binding == Binding::JsonRpc => {
+                error::judge(exchange, decoded, error, sink);
+                None
+            }
+            Payload::Error(error) if self.events == 0 && error.class != ErrorClass::Internal => {
+                sink.add(
+                    "rest.stream-error",
+                    "the error's own HTTP status",
+                    format!("HTTP 200, and then {error} as an event"),
+                );
+                None
+            }
+            Payload::Error(_) | Payload::Unreadable(_) => None,
+        };
+        let Some(event) = event else {
+            self.judge_late_error(decoded, sink);
+            self.is_broken = true;
+            return;
+        };
+        if self.events == 0 {
+            self.judge_first(exchange, event, sink);
+        } else if !self.judge_place(event, sink) {
+            return;
+        }
+        self.judge_ids(event, sink);
+        match event {
+            Event::Task(task) => self
+                .artifacts
+                .extend(items(&task["artifacts"]).iter().filter_map(artifact_id)),
+            Event::Status(update) => self.judge_status(update, sink),
+            Event::Artifact(update) => self.judge_chunk(exchange, update, sink),
+            Event::Message(_) => {}
+        }
+        if event.phase().is_some() {
+            task::state(event.body()).clone_into(&mut self.state);
+        }
+    }
+
+    /// A client throws on an error, and so loses a result that it had already got.
+    fn judge_late_error(&self, decoded: &Decoded, sink: &mut Sink) {
+        let has_succeeded = self.is_message || self.state == "TASK_STATE_COMPLETED";
+        if let Some(error) = decoded
+            .error()
+            .filter(|it| has_succeeded && !it.is_barrier())
+        {
+            sink.add(
+                "stream.after-terminal",
+                "a clean end after the last event",
+                error.to_string(),
+            );
+        }
+    }
+
+    fn judge_first(&mut self, exchange: &Exchange, event: Event, sink: &mut Sink) {
+        self.is_message = matches!(event, Event::Message(_));
+        if exchange.is(Operation::SubscribeToTask) {
+            self.task_id = field(&exchange.request.params, "id").map(str::to_owned);
+            if !matches!(event, Event::Task(_)) {
+                sink.add(
+                    "subscribe.first-event",
+                    "a task as the first event",
+                    event.summary(),
+                );
+            }
+        } else if matches!(event, Event::Task(_) | Event::Message(_)) {
+            reply::judge_answer(exchange, event, sink);
+        } else {
+            sink.add(
+                "stream.first-event",
+                "a task or a message as the first event",
+                event.summary(),
+            );
+        }
+    }
+
+    /// Whether an event of this kind may come here.
+    fn judge_place(&mut self, event: Event, sink: &mut Sink) -> bool {
+        let is_finished = Phase::named(&self.state) == Phase::Terminal;
+        let (rule, expected) = match event {
+            _ if self.is_message => (
+                "stream.single-message",
+                "the end of the stream after its message".to_owned(),
+            ),
+            Event::Message(_) => (
+                "stream.updates-only",
+                "only status and artifact updates after the task".to_owned(),
+            ),
+            _ if self.saw_snapshot && is_finished => (
+                "stream.after-terminal",
+                format!("the end of the stream after {}", self.state),
+            ),
+            _ if std::mem::take(&mut self.saw_snapshot) => {
+                sink.add(
+                    "stream.updates-only",
+                    "a second task only as the last event",
+                    format!("one before {}", event.summary()),
+                );
+                return true;
+            }
+            Event::Task(task) if !is_finished || task::state(task) == self.state => {
+                self.saw_snapshot = true;
+                return true;
+            }
+            _ if is_finished => (
+                "stream.after-terminal",
+                format!("the end of the stream after {}", self.state),
+            ),
+            _ => return true,
+        };
+        sink.add(rule, expected, event.summary());
+        false
+    }
+
+    fn judge_ids(&mut self, event: Event, sink: &mut Sink) {
+        if self.is_message {
+            return;
+        }
+        let id_field = if matches!(event, Event::Task(_)) {
+            "id"
+        } else {
+            "taskId"
+        };
+        for (name, known) in [
+            (id_field, &mut self.task_id),
+            ("contextId", &mut self.context_id),
+        ] {
+            let Some(actual) = field(event.body(), name) else {
+                continue;
+            };
+            let known = known.get_or_insert_with(|| actual.to_owned());
+            if known != actual {
+                reply::expect_same(
+                    "task.ids-fixed",
+                    &format!("$.{}.{name}", event.kind()),
+                    Some(known),
+                    Some(actual),
+                    sink,
+                );
+            }
+        }
+    }
+
+    /// Only updates are compared with each other: the opening snapshot may be newer than the
+    /// first of them.
+    fn judge_status(&mut self, update: &Value, sink: &mut Sink) {
+        let ids = [
+            ("taskId", update.get("taskId")),
+            ("contextId", update.get("contextId")),
+        ];
+        object::judge_belonging(
+            &update["status"]["message"],
+            "$.statusUpdate.status.message",
+            ids,
+            sink,
+        );
+        let (state, stamp) = (task::state(update), task::timestamp(update));
+        self.remarks +=
+            usize::from(state == "TASK_STATE_WORKING" && update["status"]["message"].is_object());
+        match self.last_update.replace((state.to_owned(), stamp)) {
+            Some((before, _))
+                if before == "TASK_STATE_WORKING" && state == "TASK_STATE_SUBMITTED" =>
+            {
+                sink.add(
+                    "stream.order",
+                    "events in the order that they happened",
+                    format!("{state} after {before}"),
+                );
+            }
+            Some((_, Some(before)))
+                if stamp.is_some_and(|it| it.as_millisecond() < before.as_millisecond()) =>
+            {
+                let path = "$.statusUpdate.status.timestamp";
+                sink.add_at(
+                    "stream.timestamps",
+                    path,
+                    format!("{before} or later"),
+                    crate::protocol::json::text(&update["status"]["timestamp"]),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn judge_chunk(&mut self, exchange: &Exchange, update: &Value, sink: &mut Sink) {
+        let Some(id) = artifact_id(&update["artifact"]) else {
+            return;
+        };
+        let appends = update["append"] == true;
+        let path = "$.artifactUpdate.append";
+        // Only the stream that made the task is sure to have seen every chunk.
+        let saw_all = exchange.is_first_message();
+        if self.finished_artifacts.remove(&id) && appends {
+            sink.add_at(
+                "stream.last-chunk",
+                path,
+                "no chunk after the one marked lastChunk",
+                format!("another for {id:?}"),
+            );
+        }
+        if update["lastChunk"] == true {
+            self.finished_artifacts.insert(id.clone());
+        }
+        if self.artifacts.insert(id.clone()) && appends && saw_all {
+            sink.add_at(
+                "stream.append",
+                path,
+                "false on an artifact's first chunk",
+                format!("true for {id:?}, which was never sent"),
+            );
+        }
+    }
+
+    fn judge_end(&self, exchange: &Exchange, sink: &mut Sink) {
+        exchange
+            .reply
+            .iter()
+            .for_each(|status| self.judge_late_error(status, sink));
+        let phase = Phase::named(&self.state);
+        let stayed_open = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
+        if stayed_open && (self.is_message || phase == Phase::Terminal) {
+            let last = if self.is_message {
+                "its message"
+            } else {
+                &self.state
+            };
+            sink.add(
+                "stream.closes",
+                format!("the end of the stream after {last}"),
+                "a stream that stayed open",
+            );
+        }
+        if self.state == "TASK_STATE_COMPLETED"
+            && self.artifacts.is_empty()
+            && self.remarks >= RUN_OF_REMARKS
+        {
+            sink.add(
+                "artifact.for-output",
+                "an artifact",
+                format!(
+                    "a completed task with only {} status messages",
+                    self.remarks
+                ),
+            );
+        }
+        let closed_cleanly = exchange.end == End::Complete
+            && exchange.reply.is_none()
+            && exchange.bad_framing.is_none();
+        if !closed_cleanly || self.is_broken {
+            return;
+        }
+        if self.events == 0 {
+            let rule = if exchange.is(Operation::SubscribeToTask) {
+                "subscribe.first-event"
+            } else {
+                "stream.first-event"
+            };
+            sink.add(
+                rule,
+                "a first event, or an error",
+                "a stream that closed with neither",
+            );
+        } else if phase == Phase::Active {
+            sink.add(
+                "stream.stays-open",
+                "events up to a terminal or interrupted state",
+                format!("a clean close in {}", self.state),
+            );
+        }
+    }
+}
+
+fn artifact_id(artifact: &Value) -> Option<String> {
+    field(artifact, "artifactId").map(str::to_owned)
+}

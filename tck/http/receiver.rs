@@ -1,0 +1,183 @@
+//! The kit's webhook receiver. Each delivery becomes an exchange.
+
+use std::{
+    collections::HashMap,
+    net::{Ipv4Addr, SocketAddr},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use axum::{
+    Router,
+    extract::{self, State},
+    response::IntoResponse,
+};
+use http::{StatusCode, header::CONNECTION};
+use parking_lot::Mutex;
+use tokio::{net::TcpListener, sync::watch};
+use tokio_util::sync::{CancellationToken, DropGuard};
+use url::Url;
+
+use crate::{
+    Binding,
+    check::webhook::tells_of,
+    http::Network,
+    protocol::{host, json},
+    suite::Until,
+    traffic::{End, Exchange, Request, Subject, Trouble, codec},
+};
+
+/// How many bytes of deliveries one webhook keeps. Past it, only one that settles the task.
+const KEPT_PER_WEBHOOK: usize = 256 << 10;
+
+/// What one webhook has got.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Deliveries {
+    pub kept: Vec<Arc<Exchange>>,
+    pub over_limit: Option<Trouble>,
+}
+
+/// Stops when dropped.
+pub(crate) struct Receiver {
+    base: Url,
+    inbox: Arc<Inbox>,
+    _stop: DropGuard,
+}
+
+struct Inbox {
+    network: Arc<Network>,
+    /// How many deliveries still wait for memory, or were given up while they waited.
+    unread: AtomicUsize,
+    /// By the last segment of the URL, which nobody can guess.
+    webhooks: Mutex<HashMap<String, (Exchange, watch::Sender<Deliveries>)>>,
+}
+
+impl Receiver {
+    pub(crate) async fn start(network: Arc<Network>) -> Result<Self, Trouble> {
+        let settings = &network.settings;
+        let named_port = settings
+            .webhook_url
+            .as_ref()
+            .filter(|url| host::is_local(url))
+            .and_then(Url::port);
+        let address = settings.webhook_listen.unwrap_or(SocketAddr::from((
+            Ipv4Addr::LOCALHOST,
+            named_port.unwrap_or(0),
+        )));
+        let failed = |error: std::io::Error| {
+            Trouble::new(
+                format!("the webhook receiver cannot listen on {address}: {error}"),
+                "choose another address with --webhook-listen",
+            )
+        };
+        let listener = TcpListener::bind(address).await.map_err(failed)?;
+        let mut bound = listener.local_addr().map_err(failed)?;
+        if bound.ip().is_unspecified() {
+            bound.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        let own = || {
+            format!("http://{bound}/")
+                .parse()
+                .expect("a socket address makes a URL")
+        };
+        let base = settings.webhook_url.clone().unwrap_or_else(own);
+        let inbox = Arc::new(Inbox {
+            network,
+            unread: AtomicUsize::new(0),
+            webhooks: Mutex::default(),
+        });
+        let stop = CancellationToken::new();
+        let server = axum::serve(
+            listener,
+            Router::new().fallback(receive).with_state(inbox.clone()),
+        );
+        tokio::spawn(
+            server
+                .with_graceful_shutdown(stop.clone().cancelled_owned())
+                .into_future(),
+        );
+        Ok(Self {
+            base,
+            inbox,
+            _stop: stop.drop_guard(),
+        })
+    }
+
+    /// Whether a missing call may be one that the kit itself has not read.
+    pub(crate) fn is_behind(&self) -> bool {
+        self.inbox.unread.load(Ordering::Relaxed) > 0
+    }
+
+    /// A new URL, and what gets delivered to it.
+    pub(crate) fn open(&self, binding: Binding) -> (Url, watch::Receiver<Deliveries>) {
+        let name = uuid::Uuid::new_v4().simple().to_string();
+        let mut url = self.base.clone();
+        url.set_path(&format!(
+            "{}/{name}",
+            self.base.path().trim_end_matches('/')
+        ));
+        let blank = Exchange::new(
+            binding,
+            Subject::Webhook,
+            codec::request(binding, http::Method::POST, url.clone(), None),
+        );
+        let (sender, deliveries) = watch::channel(Deliveries::default());
+        self.inbox.webhooks.lock().insert(name, (blank, sender));
+        (url, deliveries)
+    }
+}
+
+/// A connection that has carried a large delivery keeps its large buffer, so none is reused.
+async fn receive(State(inbox): State<Arc<Inbox>>, call: extract::Request) -> impl IntoResponse {
+    (inbox.take(call).await, [(CONNECTION, "close")])
+}
+
+impl Inbox {
+    async fn take(&self, call: extract::Request) -> StatusCode {
+        let (head, body) = call.into_parts();
+        let name = head.uri.path().trim_end_matches('/').rsplit('/').next();
+        let webhook = name.and_then(|it| self.webhooks.lock().get(it).cloned());
+        let Some((mut delivery, sender)) = webhook else {
+            return StatusCode::NOT_FOUND;
+        };
+        delivery.started = self.network.now();
+        self.unread.fetch_add(1, Ordering::Relaxed);
+        let body = match self.network.read_delivery(body).await {
+            Ok(body) => body,
+            Err(end @ End::OverLimit(_)) => {
+                sender.send_modify(|it| it.over_limit = Exchange { end, ..delivery }.trouble());
+                return StatusCode::PAYLOAD_TOO_LARGE;
+            }
+            Err(_) => return StatusCode::REQUEST_TIMEOUT,
+        };
+        self.unread.fetch_sub(1, Ordering::Relaxed);
+        delivery.ended = self.network.now();
+        delivery.request.url.set_query(head.uri.query());
+        delivery.request = Request {
+            method: head.method,
+            headers: head.headers,
+            params: json::parse(&body).unwrap_or_default(),
+            body,
+            ..delivery.request
+        };
+        sender.send_modify(|it| it.keep(delivery));
+        StatusCode::OK
+    }
+}
+
+impl Deliveries {
+    pub(crate) fn tell_of(&self, until: Until) -> bool {
+        self.kept.iter().any(|it| tells_of(it, until))
+    }
+
+    fn keep(&mut self, delivery: Exchange) {
+        let is_first_to_tell = |until| tells_of(&delivery, until) && !self.tell_of(until);
+        let sizes = self.kept.iter().map(|it| 1024 + it.request.body.len());
+        let has_room = sizes.sum::<usize>() < KEPT_PER_WEBHOOK;
+        if has_room || is_first_to_tell(Until::Settled) || is_first_to_tell(Until::Finished) {
+            self.kept.push(Arc::new(delivery));
+        }
+    }
+}

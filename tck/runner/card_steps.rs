@@ -1,0 +1,110 @@
+//! The steps that need no interface: those on the card, and those on the variables alone.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{Session, conclusion::compare, request};
+use crate::{
+    Binding,
+    check::{self, Violations},
+    report::ScenarioRecord,
+    suite::{Abort, Action, Assertion, Facts, Raw, Scenario, Step, compare, template::Variables},
+    traffic::{Exchange, Role, Subject, Transcript, Trouble},
+};
+
+pub(super) async fn play_on_card(
+    session: &Session,
+    scenario: &Scenario,
+    mut variables: Variables,
+) -> ScenarioRecord {
+    let (mut transcript, mut violations) = Default::default();
+    let play = async {
+        for step in &scenario.steps {
+            step_without_a_link(
+                session,
+                step,
+                &mut variables,
+                &mut transcript,
+                &mut violations,
+            )
+            .await?;
+        }
+        Ok(())
+    };
+    let abort = play.await.err();
+    ScenarioRecord {
+        transcript,
+        violations,
+        abort,
+    }
+}
+
+pub(super) async fn step_without_a_link(
+    session: &Session,
+    step: &Step,
+    variables: &mut Variables,
+    transcript: &mut Transcript,
+    violations: &mut Violations,
+) -> Result<(), Abort> {
+    let card_exchange = &session.agent.card_exchange;
+    let index = match &step.action {
+        Action::Assume(assertions, reason) => return assume(assertions, reason, variables),
+        Action::Card => {
+            let index = transcript.add(card_exchange.clone(), Role::Judged);
+            check::judge_card(
+                &session.agent,
+                session.settings(),
+                &mut violations.on(index),
+            );
+            index
+        }
+        Action::Raw(raw) => {
+            let index = transcript.add(send_to_card(session, raw, variables).await?, Role::Judged);
+            session.check_end(transcript.get(index)).await?;
+            index
+        }
+        _ => {
+            let last = transcript.latest().map(|(index, _)| index);
+            let index = last.unwrap_or_else(|| transcript.add(card_exchange.clone(), Role::Aside));
+            let (all, sink) = (variables.to_value(), &mut violations.on(index));
+            let facts = Facts::of_value(&all, variables);
+            return Ok(compare::judge_result(&step.expectations, &facts, sink)?);
+        }
+    };
+    let (exchange, sink) = (transcript.get(index), &mut violations.on(index));
+    compare(step, exchange, exchange.result(), variables, sink)?;
+    if let Some(name) = &step.name {
+        let view = json!({ "body": exchange.result(), "etag": exchange.header("etag") });
+        variables.set(name, view);
+    }
+    Ok(())
+}
+
+fn assume(assertions: &[Assertion], reason: &str, variables: &Variables) -> Result<(), Abort> {
+    let all = variables.to_value();
+    for assertion in assertions {
+        if Facts::of_value(&all, variables)
+            .mismatch(assertion)?
+            .is_some()
+        {
+            return Err(Abort::not_exercised(reason));
+        }
+    }
+    Ok(())
+}
+
+async fn send_to_card(
+    session: &Session,
+    raw: &Raw,
+    variables: &Variables,
+) -> Result<Arc<Exchange>, Abort> {
+    let url = &session.agent.card_exchange.request.url;
+    let request = request::raw_request(Binding::Card, url, raw, None, variables)?;
+    let mut unsent = Exchange::new(Binding::Card, Subject::Raw, request);
+    request::adjust(&mut unsent, &raw.sending, variables)?;
+    let sent = session.network.send_once(unsent).await;
+    Ok(sent
+        .map_err(|error| Trouble::new(error.to_string(), "correct the settings"))?
+        .into())
+}

@@ -1,0 +1,138 @@
+//! Whether a scenario's requirements hold, and what to say if they do not.
+
+use super::Planner;
+use crate::{
+    Binding, Scenario,
+    protocol::{host, json::items},
+    suite::{Abort, Condition},
+};
+
+impl Planner<'_> {
+    /// Why a scenario is skipped on an interface, if it is. The card's word comes before the run's.
+    pub(super) fn skip(&self, scenario: &Scenario, interface: Option<usize>) -> Option<Abort> {
+        let wanted = scenario
+            .requires
+            .iter()
+            .map(|it| (*it, true))
+            .chain(scenario.unless.iter().map(|it| (*it, false)));
+        let unmet =
+            wanted.filter(|(condition, wanted)| self.holds(*condition, interface) != *wanted);
+        let (condition, wanted) =
+            unmet.min_by_key(|(condition, _)| self.is_about_the_run(*condition))?;
+        let (if_missing, if_present) = words(condition);
+        let reason = if wanted { if_missing } else { if_present };
+        Some(if self.is_about_the_run(condition) {
+            Abort::not_exercised(reason)
+        } else {
+            Abort::not_applicable(reason)
+        })
+    }
+
+    fn holds(&self, condition: Condition, index: Option<usize>) -> bool {
+        let (card, settings) = (&self.agent.card, self.settings);
+        let interface = index.map(|index| &self.agent.interfaces[index]);
+        match condition {
+            Condition::Streaming => card.offers("streaming"),
+            Condition::Push => card.offers("pushNotifications"),
+            Condition::ExtendedCard => card.offers("extendedAgentCard"),
+            Condition::Security => card.requires_credentials(),
+            Condition::SecuritySchemes => card.schemes().next().is_some(),
+            Condition::RequiredExtension => card.extensions(true).next().is_some(),
+            Condition::OptionalExtension => card.extensions(false).next().is_some(),
+            Condition::Signature => !items(&card.0["signatures"]).is_empty(),
+            Condition::Tenant => interface.is_some_and(|it| it.tenant.is_some()),
+            Condition::LegacyInterface => interface.is_some_and(|it| it.serves_legacy),
+            Condition::Json => interface.is_none_or(|it| it.binding != Binding::Grpc),
+            Condition::OtherBinding => {
+                index.is_some_and(|index| self.agent.other_interface(index).is_some())
+            }
+            Condition::ServedCard => self.agent.card_exchange.response.is_some(),
+            Condition::Credentials => !settings.credentials.is_empty(),
+            Condition::ClientCertificate => settings.identity_pem.is_some(),
+            Condition::Outsider => settings.outsider.is_some(),
+            Condition::CardKeys => self.agent.card_keys.is_some(),
+            Condition::PrivateReceiver => {
+                settings.webhook_url.as_ref().is_none_or(host::is_private)
+            }
+        }
+    }
+
+    fn is_about_the_run(&self, condition: Condition) -> bool {
+        match condition {
+            Condition::OtherBinding => !self.settings.bindings.is_empty(),
+            Condition::ServedCard
+            | Condition::Credentials
+            | Condition::ClientCertificate
+            | Condition::Outsider
+            | Condition::CardKeys
+            | Condition::PrivateReceiver => true,
+            _ => false,
+        }
+    }
+}
+
+/// What to say when the condition does not hold, and when it does.
+fn words(condition: Condition) -> (&'static str, &'static str) {
+    match condition {
+        Condition::Streaming => (
+            "the card does not offer streaming",
+            "the card offers streaming",
+        ),
+        Condition::Push => (
+            "the card does not offer push notifications",
+            "the card offers push notifications",
+        ),
+        Condition::ExtendedCard => (
+            "the card offers no extended card",
+            "the card offers an extended card",
+        ),
+        Condition::Security => (
+            "the card requires no credentials",
+            "the card requires credentials",
+        ),
+        Condition::SecuritySchemes => (
+            "the card declares no security scheme",
+            "the card declares security schemes",
+        ),
+        Condition::RequiredExtension => (
+            "the card requires no extension",
+            "the card requires an extension",
+        ),
+        Condition::OptionalExtension => (
+            "the card offers no optional extension",
+            "the card offers an optional extension",
+        ),
+        Condition::Signature => ("the card is not signed", "the card is signed"),
+        Condition::Tenant => (
+            "the interface declares no tenant",
+            "the interface declares a tenant",
+        ),
+        Condition::LegacyInterface => (
+            "the address serves no A2A 0.3",
+            "the address also serves A2A 0.3",
+        ),
+        Condition::Json => ("protobuf cannot express this", "the binding carries JSON"),
+        Condition::OtherBinding => (
+            "no other binding is under test",
+            "another binding is under test",
+        ),
+        Condition::ServedCard => ("the card came from a file", "the card came over HTTP"),
+        Condition::Credentials => (
+            "no credentials were given (--bearer, --api-key, --header)",
+            "credentials were given",
+        ),
+        Condition::ClientCertificate => (
+            "no client certificate was given",
+            "the client certificate identifies every request",
+        ),
+        Condition::Outsider => (
+            "no second caller was given (--outsider-bearer, --outsider-api-key)",
+            "a second caller was given",
+        ),
+        Condition::CardKeys => ("no key was given (--card-key)", "a key was given"),
+        Condition::PrivateReceiver => (
+            "the webhook URL is a public one",
+            "the webhook URL is a private one",
+        ),
+    }
+}

@@ -1,0 +1,56 @@
+//! JSON-RPC 2.0 over HTTP (section 9).
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use a2a_tck_schemas::Operation;
+use http::{Method, StatusCode};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::error;
+use crate::{
+    Binding,
+    protocol::json,
+    traffic::{Decoded, Payload, Request},
+};
+
+/// No two requests share an id, so an agent that answers with a fixed one is found out.
+static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+
+pub(super) fn encode(url: &Url, operation: Operation, params: &Value) -> Request {
+    let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+    let body = json!({ "jsonrpc": "2.0", "id": id, "method": operation.name(), "params": params });
+    let request = super::request(
+        Binding::JsonRpc,
+        Method::POST,
+        url.clone(),
+        Some(body.to_string().into()),
+    );
+    Request {
+        rpc_id: Some(id.into()),
+        ..request
+    }
+}
+
+/// Decodes a reply, or with no `status` an event.
+pub(super) fn decode(document: Result<Value, String>, status: Option<StatusCode>) -> Decoded {
+    let mut envelope = match document {
+        Ok(envelope) => envelope,
+        Err(what) => return Payload::Unreadable(what).into(),
+    };
+    let is_envelope = envelope.get("jsonrpc").is_some() || status.is_none_or(|it| it.is_success());
+    let payload = if is_envelope && !envelope["error"].is_null() {
+        Payload::Error(error::jsonrpc(&envelope["error"], status))
+    } else if let Some(result) = envelope.get_mut("result") {
+        Payload::Result(result.take())
+    } else {
+        Payload::Unreadable(format!(
+            "JSON that is no JSON-RPC response: {}",
+            json::quote(&envelope)
+        ))
+    };
+    Decoded {
+        payload,
+        wrapping: Some(envelope),
+    }
+}

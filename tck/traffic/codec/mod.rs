@@ -1,0 +1,190 @@
+//! The three bindings. They encode requests and decode replies, and judge nothing.
+
+mod abridge;
+mod encoding;
+mod error;
+pub(crate) mod grpc;
+pub(crate) mod grpc_framing;
+mod jsonrpc;
+mod protobuf;
+mod rest;
+pub(crate) mod sse;
+mod weight;
+
+use a2a_tck_schemas::{Operation, media_type};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Method, header};
+use serde_json::Value;
+use url::Url;
+
+pub(crate) use self::{abridge::is_abridged, encoding::Encoding, error::error_infos};
+use crate::{
+    Binding,
+    protocol::json,
+    traffic::{Decoded, Frame, Payload, Request, Response, Subject},
+};
+
+/// The most bytes in one reply, event or delivery.
+pub(crate) const LARGEST_DOCUMENT: usize = 32 << 20;
+
+/// Why a binding has no way to send a request.
+#[derive(Debug)]
+pub(crate) struct Unencodable(pub String);
+
+/// The request for an operation, before service parameters and credentials are added.
+pub(crate) fn encode(
+    binding: Binding,
+    url: &Url,
+    operation: Operation,
+    params: Value,
+) -> Result<Request, Unencodable> {
+    let mut request = match binding {
+        Binding::JsonRpc => jsonrpc::encode(url, operation, &params),
+        Binding::Rest | Binding::Card => rest::encode(url, operation, &params)?,
+        Binding::Grpc => grpc::encode(url, operation, &params)?,
+    };
+    if operation.streams() && binding != Binding::Grpc {
+        let accept = format!("{}, {}", media_type::EVENT_STREAM, accepted(binding));
+        request.headers.insert(
+            header::ACCEPT,
+            accept.try_into().expect("media types are plain text"),
+        );
+    }
+    request.params = params;
+    Ok(request)
+}
+
+/// A request with the headers that a binding always sends.
+pub(crate) fn request(binding: Binding, method: Method, url: Url, body: Option<Bytes>) -> Request {
+    let mut headers = HeaderMap::new();
+    let mut set = |name, value| headers.insert(name, HeaderValue::from_static(value));
+    set(
+        header::USER_AGENT,
+        concat!("a2a-tck/", env!("CARGO_PKG_VERSION")),
+    );
+    if binding == Binding::Grpc {
+        set(header::TE, "trailers");
+    } else {
+        set(header::ACCEPT, accepted(binding));
+        set(header::ACCEPT_ENCODING, "identity");
+    }
+    if body.is_some() {
+        set(
+            header::CONTENT_TYPE,
+            match binding {
+                Binding::Card | Binding::JsonRpc => media_type::JSON,
+                Binding::Rest => media_type::A2A_JSON,
+                Binding::Grpc => media_type::GRPC,
+            },
+        );
+    }
+    Request {
+        method,
+        url,
+        headers,
+        body: body.unwrap_or_default(),
+        params: Value::Null,
+        rpc_id: None,
+    }
+}
+
+/// A request whose path and body a scenario wrote. On gRPC the body is one protobuf message.
+pub(crate) fn raw(
+    binding: Binding,
+    method: Method,
+    base: &Url,
+    path: &str,
+    body: Option<Bytes>,
+) -> Request {
+    let mut url = base.clone();
+    if !path.is_empty() {
+        let (path, query) = path
+            .split_once('?')
+            .map_or((path, base.query()), |(path, query)| (path, Some(query)));
+        url.set_path(&format!(
+            "{}/{}",
+            base.path().trim_end_matches('/'),
+            path.trim_start_matches('/')
+        ));
+        url.set_query(query);
+    }
+    let rpc_id = body
+        .as_ref()
+        .filter(|_| binding == Binding::JsonRpc)
+        .and_then(|body| json::parse(body).ok()?.get("id").cloned());
+    let body = body.map(|body| {
+        if binding == Binding::Grpc {
+            grpc_framing::frame(&body)
+        } else {
+            body
+        }
+    });
+    Request {
+        rpc_id,
+        ..request(binding, method, url, body)
+    }
+}
+
+fn accepted(binding: Binding) -> &'static str {
+    match binding {
+        Binding::Rest => "application/a2a+json, application/json",
+        _ => media_type::JSON,
+    }
+}
+
+/// Decodes a reply that is no stream.
+pub(crate) fn decode_reply(binding: Binding, subject: Subject, response: &Response) -> Decoded {
+    if binding == Binding::Grpc {
+        let message = || grpc::decode_message(subject, &response.body);
+        return grpc::decode_status(response).unwrap_or_else(message).into();
+    }
+    let document = compression(response).map_or_else(|| read_json(&response.body), Err);
+    let decoded = match binding {
+        Binding::JsonRpc => jsonrpc::decode(document, Some(response.status)),
+        _ => rest::decode(document, response.status),
+    };
+    match decoded.payload {
+        Payload::Unreadable(_) if !response.status.is_success() => {
+            let payload = Payload::Error(error::bare_http(response));
+            Decoded { payload, ..decoded }
+        }
+        _ => decoded,
+    }
+}
+
+/// What is wrong with a reply that is compressed. The kit unpacks nothing.
+pub(crate) fn compression(response: &Response) -> Option<String> {
+    let encoding = response.headers.get(header::CONTENT_ENCODING);
+    let encoding = encoding.filter(|it| !it.as_bytes().eq_ignore_ascii_case(b"identity"))?;
+    Some(format!(
+        "a body encoded as {encoding:?}, though the request accepted only `identity`"
+    ))
+}
+
+/// Decodes one event of a stream.
+pub(crate) fn decode_frame(binding: Binding, subject: Subject, frame: &Frame) -> Decoded {
+    match binding {
+        Binding::Grpc => grpc::decode_message(subject, &frame.data).into(),
+        Binding::JsonRpc => jsonrpc::decode(read_json(&frame.data), None),
+        Binding::Rest | Binding::Card => {
+            rest::decode_event(read_json(&frame.data), frame.name.as_deref())
+        }
+    }
+}
+
+/// JSON, or what came in its place.
+pub(crate) fn read_json(bytes: &[u8]) -> Result<Value, String> {
+    json::parse(bytes).map_err(|error| match bytes {
+        [] => "an empty body".to_owned(),
+        _ => format!("invalid JSON ({error}): {}", json::excerpt(bytes)),
+    })
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,62 @@
+//! What was sent, and by whom.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{HeaderMap, Method};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+use crate::protocol::task::field;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// The request message as JSON, whatever the binding.
+    pub params: Value,
+    /// The JSON-RPC id that the reply has to repeat.
+    pub rpc_id: Option<Value>,
+}
+
+/// What only the scenario that made a request knows about it.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Intent {
+    pub caller: Caller,
+    /// The request breaks the protocol on purpose.
+    pub invalid: bool,
+    /// If a convention or a mapping promises that this message's task works for a while: how
+    /// long the agent took over a message with no such promise.
+    pub slower_than: Option<Duration>,
+    /// A scenario chose the `Content-Type`, so the kit tries no other.
+    pub has_own_media_type: bool,
+}
+
+/// Whose credentials a request carries.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Caller {
+    /// The credentials of the run.
+    #[default]
+    Main,
+    /// No credentials.
+    Anonymous,
+    /// Credentials of the right form that nobody issued.
+    Wrong,
+    /// The second caller.
+    Outsider,
+}
+
+impl Request {
+    pub(crate) fn message_id(&self) -> Option<&str> {
+        field(&self.params["message"], "messageId")
+    }
+
+    pub(crate) fn returns_immediately(&self) -> bool {
+        self.params["configuration"]["returnImmediately"] == true
+    }
+}
