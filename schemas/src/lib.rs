@@ -23,11 +23,13 @@ pub mod model;
 mod one_or_many;
 mod operation;
 pub mod protojson;
+mod version;
 pub mod yaml;
 
 pub use binding::{Binding, header, media_type};
 pub use error::{ERROR_DOMAIN, ERROR_INFO_TYPE, ErrorKind, GrpcCode};
 pub use operation::Operation;
+pub use version::Version;
 
 /// The protocol version on the wire: major and minor, with no patch number.
 pub const PROTOCOL_VERSION: &str = "1.0";

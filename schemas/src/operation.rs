@@ -4,7 +4,7 @@ use prost_reflect::{MessageDescriptor, MethodDescriptor};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::descriptor;
+use crate::{Version, descriptor};
 
 /// An A2A operation. Its name is also its JSON-RPC and gRPC method name.
 #[derive(
@@ -75,6 +75,36 @@ impl Operation {
     /// The JSON-RPC and gRPC method name.
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    /// The JSON-RPC method name in a version. 0.3 has no way to list tasks.
+    pub fn method_in(self, version: Version) -> Option<&'static str> {
+        Some(match (version, self) {
+            (Version::V1_0, _) => self.name(),
+            (_, Self::SendMessage) => "message/send",
+            (_, Self::SendStreamingMessage) => "message/stream",
+            (_, Self::GetTask) => "tasks/get",
+            (_, Self::ListTasks) => return None,
+            (_, Self::CancelTask) => "tasks/cancel",
+            (_, Self::SubscribeToTask) => "tasks/resubscribe",
+            (_, Self::CreateTaskPushNotificationConfig) => "tasks/pushNotificationConfig/set",
+            (_, Self::GetTaskPushNotificationConfig) => "tasks/pushNotificationConfig/get",
+            (_, Self::ListTaskPushNotificationConfigs) => "tasks/pushNotificationConfig/list",
+            (_, Self::DeleteTaskPushNotificationConfig) => "tasks/pushNotificationConfig/delete",
+            (_, Self::GetExtendedAgentCard) => "agent/getAuthenticatedExtendedCard",
+        })
+    }
+
+    /// The operation that a JSON-RPC method names, and the version that has that name.
+    pub fn from_method(method: &str) -> Option<(Self, Version)> {
+        let in_version = |&version: &Version| {
+            let mut all = Self::ALL.iter().copied();
+            Some((
+                all.find(|it| it.method_in(version) == Some(method))?,
+                version,
+            ))
+        };
+        Version::ALL.iter().find_map(in_version)
     }
 
     /// The HTTP+JSON verb.
