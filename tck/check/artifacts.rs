@@ -6,12 +6,9 @@ use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
 use super::{Sink, observation::TaskObservation};
-use crate::{
-    protocol::{
-        json::{self, items},
-        task::{self, Phase, field},
-    },
-    traffic::codec::is_abridged,
+use crate::protocol::{
+    json::{self, items},
+    task::{self, Phase, field},
 };
 
 fn artifacts_by_id(task: &Value) -> HashMap<&str, &Value> {
@@ -111,12 +108,6 @@ fn judge_content(
     path: &str,
     sink: &mut Sink,
 ) {
-    if is_abridged(delivered) != is_abridged(stored)
-        || (is_abridged(stored) && items(delivered).len() != items(stored).len())
-    {
-        // One side has in pieces what the other has cut short.
-        return;
-    }
     let (joined_delivered, joined_stored) = (joined(delivered), joined(stored));
     let Some((_, one, other)) = json::difference(&joined_delivered, &joined_stored) else {
         return;

@@ -87,11 +87,7 @@ fn judge_grpc(exchange: &Exchange, error: &WireError, sink: &mut Sink) {
     if error.message.is_empty() {
         sink.add("error.message", "a status message", "none");
     }
-    let actual = match exchange
-        .response
-        .as_ref()
-        .and_then(|it| grpc::rich_status(&it.headers))
-    {
+    let actual = match exchange.response.as_ref().and_then(grpc::rich_status) {
         Some(Ok(status)) if i64::from(status.code) != error.code => {
             format!("one with the code {}", status.code)
         }

@@ -197,6 +197,7 @@ fn response(outcome: &fixture::Outcome) -> Option<Response> {
     Some(Response {
         status: StatusCode::from_u16(outcome.status?).ok()?,
         headers: HeaderMap::new(),
+        trailers: HeaderMap::new(),
         body: error
             .map(|(name, text)| format!("{name}: {text}"))
             .unwrap_or_default()

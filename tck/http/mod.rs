@@ -2,11 +2,7 @@
 
 mod backlog;
 mod credentials;
-mod intake;
-mod meter;
-mod pool;
-mod progress;
-mod reading;
+mod memory;
 pub(crate) mod receiver;
 mod transfer;
 
@@ -15,11 +11,11 @@ use std::{sync::Arc, time::Duration};
 use http::Method;
 use parking_lot::Mutex;
 use reqwest::{Certificate, Client, Identity, redirect};
-use tokio::{sync::Semaphore, time::Instant};
+use tokio::time::Instant;
 use url::Url;
 
-use self::meter::Meter;
-pub(crate) use self::{credentials::Presented, progress::Progress, transfer::Transfer};
+pub(crate) use self::{credentials::Presented, transfer::Transfer};
+pub(crate) use crate::traffic::Progress;
 use crate::{
     Binding, Caller, Settings, SettingsError,
     protocol::host::{self, parse_address},
@@ -27,7 +23,6 @@ use crate::{
 };
 
 const MOST_REDIRECTS: usize = 5;
-const DELIVERIES_AT_ONCE: usize = 8;
 /// On gRPC the head holds a whole error, at times with a stack trace.
 const LARGEST_HEAD: u32 = 128 << 10;
 
@@ -38,9 +33,7 @@ pub(crate) struct Network {
     pub backlog: backlog::Backlog,
     began: Instant,
     next_request: Mutex<Instant>,
-
-    pool: Arc<pool::Pool>,
-    delivery_readers: Semaphore,
+    memory: Arc<memory::Memory>,
 }
 
 impl Network {
@@ -51,15 +44,19 @@ impl Network {
             backlog: Default::default(),
             began,
             next_request: Mutex::new(began),
-
-            pool: pool::Pool::new(),
-            delivery_readers: Semaphore::new(DELIVERIES_AT_ONCE),
+            memory: Arc::default(),
         }
     }
 
     /// The time since the run began.
     pub(crate) fn now(&self) -> Duration {
         self.began.elapsed()
+    }
+
+    /// How many checks may run at once now, out of `jobs`. It is fewer once replies are large.
+    #[allow(dead_code)]
+    pub(crate) fn checks_at_once(&self, jobs: usize) -> usize {
+        jobs.min(self.memory.checks_that_fit())
     }
 
     /// Waits until the rate limit, and any pause that the agent asked for, allow a request.
@@ -87,7 +84,7 @@ impl Network {
         let unusable = |what, error: reqwest::Error| {
             SettingsError(format!(
                 "cannot use {what}: {}",
-                reading::root_cause(&error)
+                transfer::root_cause(&error)
             ))
         };
         // An embedding program may have chosen a provider already.
@@ -96,9 +93,6 @@ impl Network {
         let is_tls = url.scheme() == "https";
         let mut builder = Client::builder()
             .redirect(redirect::Policy::none())
-            // A reply that waits for memory must not stall the others on its connection.
-            .http2_initial_connection_window_size(1 << 30)
-            .http2_initial_stream_window_size(256 << 10)
             .http2_max_header_list_size(LARGEST_HEAD)
             // Servers commonly close idle connections after five seconds.
             .pool_idle_timeout(Duration::from_secs(1));

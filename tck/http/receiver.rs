@@ -9,24 +9,27 @@ use std::{
     },
 };
 
+use a2a_tck_schemas::Version;
 use axum::{
     Router,
+    body::Body,
     extract::{self, State},
     response::IntoResponse,
 };
+use futures_util::StreamExt;
 use http::{StatusCode, header::CONNECTION};
 use parking_lot::Mutex;
-use tokio::{net::TcpListener, sync::watch};
+use tokio::{net::TcpListener, sync::watch, time::timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use url::Url;
 
+use super::{Network, memory::Counted, transfer::root_cause};
 use crate::{
     Binding,
     check::webhook::tells_of,
-    http::Network,
-    protocol::{host, json},
+    protocol::host,
     suite::Until,
-    traffic::{End, Exchange, Request, Subject, Trouble, codec},
+    traffic::{End, Exchange, ExchangeBuilder, Request, Trouble},
 };
 
 /// How many bytes of deliveries one webhook keeps. Past it, only one that settles the task.
@@ -51,7 +54,14 @@ struct Inbox {
     /// How many deliveries still wait for memory, or were given up while they waited.
     unread: AtomicUsize,
     /// By the last segment of the URL, which nobody can guess.
-    webhooks: Mutex<HashMap<String, (Exchange, watch::Sender<Deliveries>)>>,
+    webhooks: Mutex<HashMap<String, Webhook>>,
+}
+
+#[derive(Clone)]
+struct Webhook {
+    binding: Binding,
+    url: Url,
+    deliveries: watch::Sender<Deliveries>,
 }
 
 impl Receiver {
@@ -118,13 +128,13 @@ impl Receiver {
             "{}/{name}",
             self.base.path().trim_end_matches('/')
         ));
-        let blank = Exchange::new(
-            binding,
-            Subject::Webhook,
-            codec::request(binding, http::Method::POST, url.clone(), None),
-        );
         let (sender, deliveries) = watch::channel(Deliveries::default());
-        self.inbox.webhooks.lock().insert(name, (blank, sender));
+        let webhook = Webhook {
+            binding,
+            url: url.clone(),
+            deliveries: sender,
+        };
+        self.inbox.webhooks.lock().insert(name, webhook);
         (url, deliveries)
     }
 }
@@ -138,32 +148,52 @@ impl Inbox {
     async fn take(&self, call: extract::Request) -> StatusCode {
         let (head, body) = call.into_parts();
         let name = head.uri.path().trim_end_matches('/').rsplit('/').next();
-        let webhook = name.and_then(|it| self.webhooks.lock().get(it).cloned());
-        let Some((mut delivery, sender)) = webhook else {
+        let webhook = name.and_then(|name| self.webhooks.lock().get(name).cloned());
+        let Some(mut webhook) = webhook else {
             return StatusCode::NOT_FOUND;
         };
-        delivery.started = self.network.now();
+        webhook.url.set_query(head.uri.query());
+        let head = Request::head(head.method, webhook.url, head.headers);
+        let now = self.network.now();
+        let builder = ExchangeBuilder::delivery(webhook.binding, Version::V1_0, head, now);
         self.unread.fetch_add(1, Ordering::Relaxed);
-        let body = match self.network.read_delivery(body).await {
-            Ok(body) => body,
-            Err(end @ End::OverLimit(_)) => {
-                sender.send_modify(|it| it.over_limit = Exchange { end, ..delivery }.trouble());
-                return StatusCode::PAYLOAD_TOO_LARGE;
+        let delivery = self.read(builder, body).await;
+        match delivery.end {
+            End::Complete => {
+                self.unread.fetch_sub(1, Ordering::Relaxed);
+                webhook.deliveries.send_modify(|it| it.keep(delivery));
+                StatusCode::OK
             }
-            Err(_) => return StatusCode::REQUEST_TIMEOUT,
+            End::OverLimit(_) => {
+                (webhook.deliveries).send_modify(|it| it.over_limit = delivery.trouble());
+                StatusCode::PAYLOAD_TOO_LARGE
+            }
+            _ => StatusCode::REQUEST_TIMEOUT,
+        }
+    }
+
+    /// Reads a delivery within the same limits as a reply.
+    async fn read(&self, mut builder: ExchangeBuilder, body: Body) -> Exchange {
+        let network = &self.network;
+        let mut counted = Counted::new(&network.memory);
+        let reading = async {
+            let mut chunks = body.into_data_stream();
+            while let Some(chunk) = chunks.next().await {
+                let chunk = chunk.map_err(|error| End::Cut(root_cause(&error)))?;
+                builder.chunk(&chunk, network.now())?;
+                counted.update(builder.weight())?;
+            }
+            builder.end()?;
+            counted.update(builder.weight())
         };
-        self.unread.fetch_sub(1, Ordering::Relaxed);
-        delivery.ended = self.network.now();
-        delivery.request.url.set_query(head.uri.query());
-        delivery.request = Request {
-            method: head.method,
-            headers: head.headers,
-            params: json::parse(&body).unwrap_or_default(),
-            body,
-            ..delivery.request
+        let limit = network.settings.timeout;
+        let end = match timeout(limit, reading).await {
+            Ok(outcome) => outcome.err().unwrap_or(End::Complete),
+            Err(_) => End::TimedOut(limit),
         };
-        sender.send_modify(|it| it.keep(delivery));
-        StatusCode::OK
+        let mut delivery = builder.finish(end, network.now());
+        counted.attach_to(&mut delivery.request.body);
+        delivery
     }
 }
 

@@ -1,37 +1,23 @@
-//! One request on the wire, from the first byte sent to the last received.
+//! Moves the bytes of one request and its reply, against a deadline.
 
-use std::{pin::pin, time::Duration};
+use std::{error::Error, pin::pin, time::Duration};
 
-use a2a_tck_schemas::{Operation, media_type};
-use axum::body::HttpBody;
-use bytes::Bytes;
-use reqwest::{Body, Client};
-use serde_json::Value;
+use a2a_tck_schemas::Operation;
+use http_body_util::BodyExt;
+use reqwest::Client;
 use tokio::{
     sync::watch,
-    time::{Instant, timeout},
+    time::{Instant, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Meter, Network, Progress, intake::COPIES, progress, reading::Reading};
-use crate::{
-    Binding,
-    protocol::task::Event,
-    traffic::{
-        End, Exchange, Frame, Payload, Response,
-        codec::{self, Encoding, grpc, grpc_framing::Splitter, sse},
-    },
-};
-
-/// A status or a chunk of text weighs less. Only its text is counted, since few stay parsed.
-const LIGHT_EVENT: usize = 8 << 10;
-const HEARTBEAT: Duration = Duration::from_millis(100);
+use super::{Network, memory::Counted};
+use crate::traffic::{End, Exchange, ExchangeBuilder, Progress};
 
 /// The means to carry out exchanges on one client.
 pub(crate) struct Transfer<'a> {
     network: &'a Network,
     client: &'a Client,
-    meter: Meter,
     pub progress: watch::Sender<Progress>,
     /// Canceling it hangs up.
     pub stop: CancellationToken,
@@ -42,69 +28,42 @@ impl<'a> Transfer<'a> {
         Self {
             network,
             client,
-            meter: Meter::alone(),
             progress: watch::Sender::default(),
             stop: CancellationToken::new(),
         }
     }
 
     /// Sends the exchange's request, and fills in the rest.
-    pub(crate) async fn perform(&self, mut exchange: Exchange) -> Exchange {
-        let settings = &self.network.settings;
-        let blocks = exchange.is(Operation::SendMessage) && !exchange.request.returns_immediately();
-        let limit = if blocks {
-            settings.task_deadline()
-        } else {
-            settings.timeout
+    pub(crate) async fn perform(&self, unsent: Exchange) -> Exchange {
+        let (network, sent) = (self.network, Instant::now());
+        let mut builder = ExchangeBuilder::sent(unsent, network.now());
+        let mut counted = Counted::new(&network.memory);
+        let transfer = self.send_and_receive(&mut builder, &mut counted, sent);
+        let end = match self.stop.run_until_cancelled(transfer).await {
+            Some(Ok(())) => End::Complete,
+            Some(Err(end)) => end,
+            None => End::Dropped,
         };
-        exchange.started = self.network.now();
-        let sent = Instant::now();
-        let mut reading = Reading {
-            backlog: &self.network.backlog,
-            encoding: Encoding::of(exchange.binding, exchange.subject),
-            account: self.meter.open(&self.network.pool, exchange.subject),
-            exchange,
-            peeked: None,
-            began: sent,
-            limit,
-        };
-        let end = self
-            .stop
-            .run_until_cancelled(self.converse(&mut reading))
-            .await;
-        let Reading {
-            mut exchange,
-            mut account,
-            ..
-        } = reading;
-        exchange.end = end
-            .unwrap_or(Err(End::Dropped))
-            .err()
-            .unwrap_or(End::Complete);
-        exchange.ended = self.network.now();
-        if exchange.end == End::Complete
-            && exchange
-                .operation()
-                .is_some_and(|it| it.sends_message() || it.streams())
-        {
-            self.network.backlog.note_answer(sent);
+        let mut exchange = builder.finish(end, network.now());
+        let is_work = |operation: Operation| operation.sends_message() || operation.streams();
+        if exchange.end == End::Complete && exchange.operation().is_some_and(is_work) {
+            network.backlog.note_answer(sent);
         }
-        if matches!(exchange.end, End::OverLimit(_) | End::TimedOut(_))
-            && !exchange.is_overfull_list()
-        {
-            account.note_waste(&exchange.end);
-        }
-        if matches!(exchange.end, End::OverLimit(_)) {
-            account.keep_only(keep_the_start(&mut exchange.frames));
-        }
-        if let Some(response) = &mut exchange.response {
-            response.body = account.close(std::mem::take(&mut response.body));
+        let is_kept = exchange.reply.is_some()
+            || !(exchange.frames.is_empty() || matches!(exchange.end, End::OverLimit(_)));
+        if is_kept && let Some(response) = &mut exchange.response {
+            counted.attach_to(&mut response.body);
         }
         exchange
     }
 
-    async fn converse(&self, reading: &mut Reading<'_>) -> Result<(), End> {
-        let request = &reading.exchange.request;
+    async fn send_and_receive(
+        &self,
+        builder: &mut ExchangeBuilder,
+        counted: &mut Counted,
+        sent: Instant,
+    ) -> Result<(), End> {
+        let request = &builder.exchange().request;
         let mut outgoing = self
             .client
             .request(request.method.clone(), request.url.clone())
@@ -112,199 +71,78 @@ impl<'a> Transfer<'a> {
         if !request.body.is_empty() || request.method == http::Method::POST {
             outgoing = outgoing.body(request.body.clone());
         }
-        let (head, mut body) =
-            http::Response::from(reading.in_time(outgoing.send()).await?).into_parts();
-        let exchange = &mut reading.exchange;
-        exchange.response = Some(Response {
-            status: head.status,
-            headers: head.headers,
-            body: Bytes::new(),
-        });
-        let media = exchange.media_type();
-        let streams = exchange.operation().is_some_and(Operation::streams);
-        if exchange.binding == Binding::Grpc && head.status.is_success() {
-            return self.read_grpc(reading, &mut body, streams).await;
-        }
-        let is_events = match &*media {
-            _ if !streams => false,
-            // JSON-RPC may send its error as an event under any status.
-            media_type::EVENT_STREAM => {
-                head.status.is_success() || exchange.binding == Binding::JsonRpc
-            }
-            media_type::JSON | media_type::A2A_JSON => false,
-            _ => head.status.is_success() && !reading.begins_with_an_object(&mut body).await?,
-        };
-        if is_events {
-            self.read_events(reading, &mut body).await
-        } else {
-            self.read_document(reading, &mut body).await
-        }
-    }
-
-    /// Asks for memory. The time that this takes is not the agent's, so the deadline moves, and
-    /// whoever follows the exchange is told that it is not silent.
-    async fn spend<T>(
-        &self,
-        began: &mut Instant,
-        asking: impl Future<Output = Result<T, End>>,
-    ) -> Result<T, End> {
-        let (before, mut asking) = (Instant::now(), pin!(asking));
+        let limit = self.time_limit(builder.exchange());
+        let response = self.in_time(sent, limit, outgoing.send()).await?;
+        let (head, mut body) = http::Response::from(response).into_parts();
+        builder.response_head(head.status, head.headers);
         loop {
-            if let Ok(granted) = timeout(HEARTBEAT, &mut asking).await {
-                *began += before.elapsed();
-                return granted;
+            let limit = self.time_limit(builder.exchange());
+            let next = async { body.frame().await.transpose() };
+            let Some(frame) = self.in_time(sent, limit, next).await? else {
+                builder.end()?;
+                return counted.update(builder.weight());
+            };
+            let events = builder.progress().events;
+            match frame.into_data() {
+                Ok(bytes) => builder.chunk(&bytes, self.network.now())?,
+                Err(frame) => builder.trailers(frame.into_trailers().unwrap_or_default()),
             }
-            self.progress.send_modify(|_| ());
+            counted.update(builder.weight())?;
+            if builder.progress().events > events {
+                self.progress.send_replace(builder.progress().clone());
+            }
         }
     }
 
-    async fn read_document(&self, reading: &mut Reading<'_>, body: &mut Body) -> Result<(), End> {
-        let announced = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
-        self.spend(&mut reading.began, reading.account.buffer(announced))
-            .await?;
-        let mut document = Vec::with_capacity(announced);
-        while let Some(bytes) = reading.next(body).await? {
-            document.extend_from_slice(&bytes);
-            self.spend(
-                &mut reading.began,
-                reading.account.buffer(announced.max(document.len())),
-            )
-            .await?;
-        }
-        let is_packed = codec::compression(reading.response()).is_some();
-        let encoding = if is_packed {
-            Encoding::Opaque
+    /// A blocking send, and a stream that has begun, last as long as their task.
+    fn time_limit(&self, exchange: &Exchange) -> Duration {
+        let settings = &self.network.settings;
+        let blocks = exchange.is(Operation::SendMessage) && !exchange.request.returns_immediately();
+        if blocks || !exchange.frames.is_empty() {
+            settings.task_deadline()
         } else {
-            Encoding::Json
-        };
-        let keeping = reading.account.keep_whole(&encoding, document.into());
-        reading.response().body = self.spend(&mut reading.began, keeping).await?;
-        let Exchange {
-            binding, subject, ..
-        } = reading.exchange;
-        reading.exchange.reply = Some(codec::decode_reply(binding, subject, reading.response()));
-        Ok(())
+            settings.timeout
+        }
     }
 
-    async fn read_events(&self, reading: &mut Reading<'_>, body: &mut Body) -> Result<(), End> {
-        if let Some(flaw) = codec::compression(reading.response()) {
-            reading.exchange.bad_framing = Some(flaw);
-            return Ok(());
-        }
-        let mut parser = sse::Parser::default();
-        while let Some(bytes) = reading.next(body).await? {
-            for sse::Event { data, name, id } in parser.feed(&bytes) {
-                if !is_keep_alive(&data, name.as_deref()) {
-                    self.record(reading, data.into_boxed_slice().into(), name, id)
-                        .await?;
-                }
-            }
-            self.spend(&mut reading.began, reading.account.buffer(parser.pending()))
-                .await?;
-        }
-        reading.exchange.bad_framing = parser.flaw();
-        Ok(())
-    }
-
-    async fn read_grpc(
+    async fn in_time<T>(
         &self,
-        reading: &mut Reading<'_>,
-        body: &mut Body,
-        streams: bool,
-    ) -> Result<(), End> {
-        let (mut splitter, mut messages, mut flaw) = (Splitter::default(), Vec::new(), None);
-        let headers = reading.response().headers.clone();
-        while let Some(bytes) = reading.next(body).await? {
-            for message in splitter.feed(&bytes) {
-                let unpacking = reading.account.unpack(message, &headers);
-                match self.spend(&mut reading.began, unpacking).await? {
-                    Err(what) => flaw = Some(what),
-                    Ok(data) if streams => self.record(reading, data, None, None).await?,
-                    Ok(data) if messages.len() < 2 => {
-                        let keeping = reading.account.keep_whole(&reading.encoding, data);
-                        messages.push(self.spend(&mut reading.began, keeping).await?);
-                    }
-                    Ok(_) => {}
-                }
+        sent: Instant,
+        limit: Duration,
+        step: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T, End> {
+        let (mut step, mut deadline) = (pin!(step), sent + limit);
+        loop {
+            // A flood is always ready, so the timer alone would never be asked.
+            if Instant::now() >= deadline {
+                deadline = self.network.backlog.cleared(sent) + limit;
             }
-            self.spend(
-                &mut reading.began,
-                reading.account.buffer(splitter.pending()),
-            )
-            .await?;
+            if Instant::now() >= deadline {
+                return Err(End::TimedOut(limit));
+            }
+            if let Ok(outcome) = timeout_at(deadline, &mut step).await {
+                return outcome.map_err(|error| failure(&error));
+            }
         }
-        let flaw = flaw.or(splitter.flaw());
-        let unreadable = |what: &str| Some(Payload::Unreadable(what.to_owned()));
-        let reply = match (grpc::decode_status(reading.response()), &messages[..]) {
-            (None, [message]) => {
-                reading.response().body = message.clone();
-                Some(grpc::decode_message(reading.exchange.subject, message))
-            }
-            (None, []) if streams => None,
-            (None, []) => unreadable(flaw.as_deref().unwrap_or("the status OK with no message")),
-            (None, _) => unreadable("several messages for one call"),
-            (status, _) => status,
-        };
-        reading.exchange.reply = reply.map(Into::into);
-        reading.exchange.bad_framing = flaw;
-        Ok(())
-    }
-
-    async fn record(
-        &self,
-        reading: &mut Reading<'_>,
-        data: Bytes,
-        name: Option<String>,
-        id: Option<String>,
-    ) -> Result<(), End> {
-        let Reading {
-            exchange,
-            encoding,
-            account,
-            began,
-            limit,
-            ..
-        } = reading;
-        let at = self.network.now();
-        let (data, weight) = self.spend(began, account.admit(encoding, data)).await?;
-        let frame = Frame { at, data, name, id };
-        let result = codec::decode_frame(exchange.binding, exchange.subject, &frame).into_result();
-        let light = result.as_ref().filter(|_| weight < LIGHT_EVENT);
-        let parsed = light.and_then(progress::added_text).unwrap_or(weight);
-        self.spend(began, account.keep(size(&frame) + COPIES * parsed))
-            .await?;
-        *limit = self.network.settings.task_deadline();
-        self.progress
-            .send_modify(|progress| progress.advance(&frame, result));
-        exchange.frames.push(frame);
-        Ok(())
     }
 }
 
-/// A frame's memory, with room for its list to grow.
-fn size(frame: &Frame) -> usize {
-    let labels = frame.name.iter().chain(&frame.id).map(String::len);
-    2 * size_of::<Frame>() + frame.data.len() + labels.sum::<usize>()
+fn failure(error: &reqwest::Error) -> End {
+    match causes(error).find_map(|cause| cause.downcast_ref::<h2::Error>()?.reason()) {
+        Some(h2::Reason::REFUSED_STREAM) => End::NoStream,
+        _ if error.is_connect() => End::NoConnection(root_cause(error)),
+        _ => End::Cut(root_cause(error)),
+    }
 }
 
-/// Drops all of a flood but enough to show what it was, and gives the memory that is left.
-fn keep_the_start(frames: &mut Vec<Frame>) -> usize {
-    const KEPT: usize = 16 << 10;
-    let mut total = 0;
-    frames.retain(|frame| {
-        total += size(frame);
-        total <= KEPT
-    });
-    frames.shrink_to_fit();
-    KEPT
+fn causes<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&it| it.source())
 }
 
-/// An empty event, or one of a type of the server's own that holds nothing of the protocol.
-fn is_keep_alive(data: &[u8], name: Option<&str>) -> bool {
-    let is_protocol = |json: Value| {
-        json.get("jsonrpc").is_some() || json.get("error").is_some() || Event::of(&json).is_some()
-    };
-    let is_own_type = name.is_some_and(|name| !["", "message", "error"].contains(&name));
-    data.trim_ascii().is_empty()
-        || (is_own_type && data.len() < 1024 && !codec::read_json(data).is_ok_and(is_protocol))
+/// The innermost cause, which names what happened and, unlike the outer ones, no URL.
+pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
+    causes(error)
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
 }

@@ -13,7 +13,7 @@ use crate::{
         Evidence, HttpPart, StreamEvent,
         secrets::{MASK, Secrets},
     },
-    traffic::{End, Exchange, Frame, Payload, Subject, Transcript, codec},
+    traffic::{End, Exchange, Frame, Payload, Subject, Transcript},
 };
 
 const LONGEST_BODY: usize = 8 * 1024;
@@ -56,7 +56,7 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets
             .response
             .as_ref()
             .map_or_else(HttpPart::default, |response| HttpPart {
-                headers: secrets.mask_headers(&response.headers),
+                headers: secrets.mask_headers(&response.headers_and_trailers()),
                 body: secrets.mask_and_cut(
                     &received(exchange, &response.body, transcript),
                     LONGEST_BODY,
@@ -101,7 +101,7 @@ fn received(exchange: &Exchange, body: &Bytes, transcript: &Transcript) -> Strin
 }
 
 fn describe(exchange: &Exchange, frame: &Frame) -> (String, String) {
-    let payload = codec::decode_frame(exchange.binding, exchange.subject, frame).payload;
+    let payload = exchange.decode(frame).payload;
     let data = match &payload {
         Payload::Result(result) if exchange.binding == Binding::Grpc => result.to_string(),
         _ => json::excerpt(&frame.data),

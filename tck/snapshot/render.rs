@@ -15,7 +15,7 @@ use crate::{
         secrets::{MASK, Secrets},
     },
     runner::Session,
-    traffic::{Exchange, Frame, Payload, Response, Subject, Transcript, codec},
+    traffic::{Exchange, Frame, Payload, Response, Subject, Transcript},
 };
 
 /// The headers that clients act on. Those that start with `a2a-` or `x-a2a-` count too.
@@ -96,7 +96,7 @@ impl<'a> Renderer<'a> {
 
     fn response(&mut self, exchange: &Exchange, response: &Response) {
         self.line(&format!("HTTP {}", response.status.as_u16()));
-        self.headers(&response.headers);
+        self.headers(&response.headers_and_trailers());
         for (fields, content) in self.events(exchange) {
             self.line(&format!("- event{fields}"));
             self.content(&content);
@@ -151,7 +151,7 @@ impl<'a> Renderer<'a> {
     fn event(&mut self, frame: &Frame, exchange: &Exchange) -> (String, Content) {
         let content = match exchange.binding {
             Binding::Grpc => {
-                let decoded = codec::decode_frame(exchange.binding, exchange.subject, frame);
+                let decoded = exchange.decode(frame);
                 self.decoded(decoded.payload, exchange)
             }
             _ => self.read(&frame.data, exchange),

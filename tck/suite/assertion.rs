@@ -57,7 +57,8 @@ impl<'a> Facts<'a> {
                 return Ok(found.into_iter().map(Cow::Borrowed).collect());
             }
             Selector::Header(name) => {
-                let values = response.into_iter().flat_map(|it| it.headers.get_all(name));
+                let fields = response.map(|it| it.headers_and_trailers());
+                let values = fields.iter().flat_map(|it| it.get_all(name));
                 let values: Vec<_> = values.map(|it| json::excerpt(it.as_bytes())).collect();
                 (!values.is_empty()).then(|| values.join(", ").into())
             }

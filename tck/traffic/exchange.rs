@@ -2,18 +2,22 @@
 
 use std::time::Duration;
 
-use a2a_tck_schemas::Operation;
-use bytes::Bytes;
-use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
+use a2a_tck_schemas::{Binding, Operation, Version};
+use http::StatusCode;
 use serde_json::Value;
 
-use super::{Caller, Decoded, Intent, Payload, Request, WireError};
-use crate::{Binding, protocol::task::field, traffic::codec};
+use super::{
+    Caller, Decoded, End, Frame, Intent, Payload, Request, Response, Subject, Trouble, WireError,
+    codec, media_type,
+};
+use crate::protocol::task::field;
 
 /// A request and all that came back. Times count from the start of the run.
 #[derive(Debug, Clone)]
 pub(crate) struct Exchange {
     pub binding: Binding,
+    /// The protocol version that the request speaks.
+    pub version: Version,
     pub subject: Subject,
     pub request: Request,
     /// Absent if the kit only watched the call.
@@ -29,60 +33,12 @@ pub(crate) struct Exchange {
     pub ended: Duration,
 }
 
-/// What kind of call an exchange is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Subject {
-    Call(Operation),
-    /// Bytes that a scenario wrote itself.
-    Raw,
-    Card,
-    /// A delivery to the kit's receiver: here the agent wrote the request.
-    Webhook,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Response {
-    pub status: StatusCode,
-    /// The headers, followed by any trailers.
-    pub headers: HeaderMap,
-    /// Empty for a stream, whose bytes are in its frames.
-    pub body: Bytes,
-}
-
-/// One event of a stream. It is decoded when read, so a long stream costs only its bytes.
-#[derive(Debug, Clone)]
-pub(crate) struct Frame {
-    pub at: Duration,
-    pub data: Bytes,
-    /// The SSE `event` field.
-    pub name: Option<String>,
-    /// The SSE `id` field.
-    pub id: Option<String>,
-}
-
-/// How an exchange ended.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum End {
-    /// The agent finished its reply or closed its stream.
-    Complete,
-    /// The kit hung up because it had seen enough.
-    Dropped,
-    /// The kit stopped waiting for something that was due.
-    Abandoned,
-    TimedOut(Duration),
-    NoConnection(String),
-    /// The server had too many HTTP/2 streams open, and did not look at this one.
-    NoStream,
-    Cut(String),
-    /// The reply passed one of the kit's limits.
-    OverLimit(String),
-}
-
 impl Exchange {
     /// A request that nothing has come back for yet.
     pub(crate) fn new(binding: Binding, subject: Subject, request: Request) -> Self {
         Self {
             binding,
+            version: Version::default(),
             subject,
             request,
             intent: None,
@@ -218,44 +174,71 @@ impl Exchange {
         }
     }
 
+    /// One of its frames, decoded.
+    pub(crate) fn decode(&self, frame: &Frame) -> Decoded {
+        codec::decode_frame(self.binding, self.subject, frame)
+    }
+
     pub(crate) fn last_event(&self) -> Option<Decoded> {
-        Some(codec::decode_frame(
-            self.binding,
-            self.subject,
-            self.frames.last()?,
-        ))
+        Some(self.decode(self.frames.last()?))
     }
 
     /// Each frame, decoded.
     pub(crate) fn events(&self) -> impl Iterator<Item = Decoded> + '_ {
-        let decode = |frame| codec::decode_frame(self.binding, self.subject, frame);
-        self.frames.iter().map(decode)
+        self.frames.iter().map(|frame| self.decode(frame))
     }
 
     /// The events that are no error and can be read.
     pub(crate) fn results(&self) -> impl Iterator<Item = Value> + '_ {
         self.events().filter_map(Decoded::into_result)
     }
-}
 
-impl End {
-    /// Whether it is how a call to a dead agent ends.
-    pub(crate) fn is_silence(&self) -> bool {
-        matches!(
-            self,
-            Self::NoConnection(_) | Self::Cut(_) | Self::TimedOut(_)
-        )
+    /// Why the exchange did not run its course, if it did not.
+    pub(crate) fn trouble(&self) -> Option<Trouble> {
+        let name = self.name();
+        let origin = self.request.url.origin().ascii_serialization();
+        Some(match &self.end {
+            End::Complete | End::Dropped => return None,
+            End::NoConnection(cause) => Trouble::new(
+                format!("no connection to {origin}: {cause}"),
+                if cause.contains("certificate") {
+                    "trust the agent's certificate authority with --ca-cert, or correct its certificate"
+                } else {
+                    "check that the agent is running there, and the scheme, host and port"
+                },
+            ),
+            End::NoStream => Trouble::new(
+                format!("{origin} kept refusing new HTTP/2 streams"),
+                "lower --jobs, or raise the server's limit on concurrent streams",
+            ),
+            End::Cut(cause) => Trouble::new(
+                format!("the connection was cut during {name}: {cause}"),
+                match self.binding {
+                    Binding::Grpc => {
+                        "check that the address is the gRPC server's, \
+                         and look in the agent's log for a crash"
+                    }
+                    _ => "look in the agent's log for a crash, and check any proxy on the way",
+                },
+            ),
+            End::TimedOut(limit) => Trouble::new(
+                format!(
+                    "{name} timed out: it was not complete after {}",
+                    humantime::format_duration(*limit)
+                ),
+                "if the agent is only slow, raise --timeout or --task-timeout",
+            ),
+            End::Abandoned => Trouble::new(
+                format!("{name} stayed open though other calls show that it was due"),
+                "if the agent is only slow to deliver, raise --timeout",
+            ),
+            End::OverLimit(what) => Trouble::new(
+                match self.subject {
+                    Subject::Webhook => format!("a webhook call passed a limit of the kit: {what}"),
+                    _ => format!("the reply to {name} passed a limit of the kit: {what}"),
+                },
+                "find out why the agent sends so much; docs/limits.md lists the limits",
+            ),
+        })
     }
-}
-
-/// The media type among some headers, in lower case and without parameters, or `none`.
-pub(crate) fn media_type(headers: Option<&HeaderMap>) -> String {
-    let value = headers.and_then(|it| it.get(CONTENT_TYPE));
-    let value = value.map_or("none".into(), |it| String::from_utf8_lossy(it.as_bytes()));
-    value
-        .split(';')
-        .next()
-        .unwrap_or_default()
-        .trim()
-        .to_ascii_lowercase()
 }

@@ -1,16 +1,22 @@
 //! The record of each call, and the codecs that read and write its bytes. Nothing here does I/O.
 
+mod builder;
 pub(crate) mod codec;
 mod decoded;
 mod exchange;
+mod progress;
 mod request;
+mod response;
 mod transcript;
 mod trouble;
 
 pub(crate) use self::{
+    builder::ExchangeBuilder,
     decoded::{Decoded, ErrorClass, Payload, WireError},
-    exchange::{End, Exchange, Frame, Response, Subject, media_type},
-    request::{Intent, Request},
+    exchange::Exchange,
+    progress::Progress,
+    request::{Intent, Request, Subject},
+    response::{End, Frame, Response, media_type},
     transcript::{Role, Transcript, made_task},
 };
 pub use self::{request::Caller, trouble::Trouble};

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use a2a_tck_schemas::Operation;
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 use schemars::JsonSchema;
@@ -11,13 +12,24 @@ use url::Url;
 
 use crate::protocol::task::field;
 
+/// What kind of call an exchange is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Subject {
+    Call(Operation),
+    /// Bytes that a scenario wrote itself, or a request that names no operation.
+    Raw,
+    Card,
+    /// A delivery to the kit's receiver: here the agent wrote the request.
+    Webhook,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Request {
     pub method: Method,
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Bytes,
-    /// The request message as JSON, whatever the binding.
+    /// The request message as JSON, whatever the binding. `null` if it cannot be read.
     pub params: Value,
     /// The JSON-RPC id that the reply has to repeat.
     pub rpc_id: Option<Value>,
@@ -52,6 +64,18 @@ pub enum Caller {
 }
 
 impl Request {
+    /// A request of which only the head is known.
+    pub(crate) fn head(method: Method, url: Url, headers: HeaderMap) -> Self {
+        Self {
+            method,
+            url,
+            headers,
+            body: Bytes::new(),
+            params: Value::Null,
+            rpc_id: None,
+        }
+    }
+
     pub(crate) fn message_id(&self) -> Option<&str> {
         field(&self.params["message"], "messageId")
     }

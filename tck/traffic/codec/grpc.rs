@@ -13,8 +13,9 @@ use tonic_types::pb::{ErrorInfo, Status};
 use url::Url;
 
 use super::{
-    LARGEST_DOCUMENT, Unencodable, error,
+    Unencodable, error,
     grpc_framing::{Splitter, frame},
+    weight::{self, COPIES, HEAVIEST_EXCHANGE, LARGEST_DOCUMENT},
 };
 use crate::{
     Binding,
@@ -23,7 +24,8 @@ use crate::{
 };
 
 /// The trailer that holds the details of an error.
-pub(crate) const DETAILS: &str = "grpc-status-details-bin";
+const DETAILS: &str = "grpc-status-details-bin";
+pub(crate) const STATUS: &str = "grpc-status";
 const MOST_DETAILS: usize = 100;
 
 pub(super) fn encode(
@@ -45,6 +47,12 @@ pub(super) fn encode(
     ))
 }
 
+/// The operation that a request's path names.
+pub(crate) fn operation(url: &Url) -> Option<Operation> {
+    let method = url.path().strip_prefix(&format!("/{SERVICE}/"))?;
+    method.parse().ok()
+}
+
 pub(crate) fn decode_message(subject: Subject, bytes: &Bytes) -> Payload {
     match subject {
         Subject::Call(operation) => {
@@ -63,10 +71,13 @@ pub(crate) fn decode_request(
     let mut splitter = Splitter::default();
     match (<[_; 1]>::try_from(splitter.feed(body)), splitter.flaw()) {
         (_, Some(flaw)) => Err(flaw),
-        (Ok([message]), None) => to_json(
-            operation.request(),
-            &message.unpack(headers, LARGEST_DOCUMENT)?,
-        ),
+        (Ok([message]), None) => {
+            let message = message.unpack(headers, LARGEST_DOCUMENT)?;
+            if weight::of_protobuf(&operation.request(), &message)? > HEAVIEST_EXCHANGE / COPIES {
+                return Err("a message that is too large to parse".to_owned());
+            }
+            to_json(operation.request(), &message)
+        }
         (Err(messages), None) => Err(format!("{} messages", messages.len())),
     }
 }
@@ -80,10 +91,23 @@ pub(crate) fn to_json(descriptor: MessageDescriptor, bytes: &Bytes) -> Result<Va
     serde_json::to_value(&message).map_err(|error| invalid(&error))
 }
 
+/// Where a call's status is: in the trailers, or in the headers of a reply that has none.
+fn closing_fields(response: &Response) -> &HeaderMap {
+    if response.trailers.is_empty() {
+        &response.headers
+    } else {
+        &response.trailers
+    }
+}
+
 /// The error or the flaw that ended a call. `None` means that its status was OK.
 pub(crate) fn decode_status(response: &Response) -> Option<Payload> {
-    let header = |name| response.headers.get(name).map(|value| value.as_bytes());
-    let code = header("grpc-status").and_then(|code| str::from_utf8(code).ok()?.parse().ok());
+    let header = |name| {
+        closing_fields(response)
+            .get(name)
+            .map(|value| value.as_bytes())
+    };
+    let code = header(STATUS).and_then(|code| str::from_utf8(code).ok()?.parse().ok());
     match code {
         Some(0) => None,
         Some(code) => {
@@ -92,7 +116,7 @@ pub(crate) fn decode_status(response: &Response) -> Option<Payload> {
             Some(Payload::Error(error::grpc(
                 code,
                 json::excerpt(&message),
-                details(&response.headers),
+                details(response),
             )))
         }
         None if response.status.is_success() => Some(Payload::Unreadable(
@@ -103,8 +127,8 @@ pub(crate) fn decode_status(response: &Response) -> Option<Payload> {
 }
 
 /// The `google.rpc.Status` of an error, if it has one, or what stands in its place.
-pub(crate) fn rich_status(headers: &HeaderMap) -> Option<Result<Status, String>> {
-    let encoded = String::from_utf8_lossy(headers.get(DETAILS)?.as_bytes());
+pub(crate) fn rich_status(response: &Response) -> Option<Result<Status, String>> {
+    let encoded = String::from_utf8_lossy(closing_fields(response).get(DETAILS)?.as_bytes());
     let bytes = STANDARD_NO_PAD
         .decode(encoded.trim_end_matches('='))
         .map_err(|_| "no base64".to_owned());
@@ -116,8 +140,8 @@ pub(crate) fn rich_status(headers: &HeaderMap) -> Option<Result<Status, String>>
 }
 
 /// The details of an error, in the JSON form that the other bindings use.
-fn details(headers: &HeaderMap) -> Value {
-    let status = rich_status(headers).and_then(Result::ok);
+fn details(response: &Response) -> Value {
+    let status = rich_status(response).and_then(Result::ok);
     let details = status.into_iter().flat_map(|status| status.details);
     details
         .take(MOST_DETAILS)
@@ -135,7 +159,6 @@ mod tests {
     use proptest::{collection::vec, prelude::*};
 
     use super::*;
-    use crate::traffic::codec::Encoding;
 
     const KEYS_AND_LENGTHS: &[u8] = &[0, 0, 1, 2, 4, 6, 8, 10, 11, 12, 18, 26, 34, 42, 50, 0x80];
 
@@ -147,9 +170,9 @@ mod tests {
             bytes in vec(prop::sample::select(KEYS_AND_LENGTHS), 0..24),
         ) {
             let task = Operation::GetTask.response();
-            let weight = Encoding::Protobuf(task.clone()).weigh(&bytes).unwrap();
+            let weight = weight::of_protobuf(&task, &bytes).unwrap();
             if let Ok(json) = to_json(task, &bytes.into()) {
-                let as_json = Encoding::Json.weigh(json.to_string().as_bytes()).unwrap();
+                let as_json = weight::of_json(json.to_string().as_bytes()).unwrap();
                 prop_assert!(2 * weight >= as_json);
             }
         }

@@ -10,8 +10,6 @@ use crate::protocol::json;
 
 /// A compression flag and a 32-bit length stand before each message.
 const PREFIX: usize = 5;
-/// Deflate packs no better than this.
-const BEST_RATIO: usize = 1032;
 
 pub(super) fn frame(message: &[u8]) -> Bytes {
     let mut framed = BytesMut::with_capacity(PREFIX + message.len());
@@ -28,11 +26,6 @@ pub(crate) struct Framed {
 }
 
 impl Framed {
-    /// The most bytes that it can have once it is unpacked.
-    pub(crate) fn most_bytes(&self) -> usize {
-        self.bytes.len() * if self.is_compressed { BEST_RATIO } else { 1 }
-    }
-
     /// The message, or its first `most` bytes, or what came in its place. Stock servers compress
     /// whatever the client has offered, and stock clients take it.
     pub(crate) fn unpack(self, headers: &HeaderMap, most: usize) -> Result<Bytes, String> {

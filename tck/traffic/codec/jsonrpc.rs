@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Operation, Version};
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
@@ -30,6 +30,17 @@ pub(super) fn encode(url: &Url, operation: Operation, params: &Value) -> Request
         rpc_id: Some(id.into()),
         ..request
     }
+}
+
+/// Fills in a request's id and params from its body, and gives the operation that it names.
+pub(crate) fn read_request(request: &mut Request) -> Option<(Operation, Version)> {
+    let Ok(Value::Object(mut envelope)) = json::parse(&request.body) else {
+        return None;
+    };
+    request.rpc_id = envelope.remove("id");
+    let params = envelope.remove("params").filter(|params| !params.is_null());
+    request.params = params.unwrap_or_else(|| json!({}));
+    Operation::from_method(envelope.get("method")?.as_str()?)
 }
 
 /// Decodes a reply, or with no `status` an event.

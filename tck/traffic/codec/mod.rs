@@ -1,15 +1,13 @@
-//! The three bindings. They encode requests and decode replies, and judge nothing.
+//! The three bindings. They write and read requests, read replies, and judge nothing.
 
-mod abridge;
-mod encoding;
+pub(super) mod compression;
 mod error;
 pub(crate) mod grpc;
-pub(crate) mod grpc_framing;
-mod jsonrpc;
-mod protobuf;
-mod rest;
-pub(crate) mod sse;
-mod weight;
+pub(super) mod grpc_framing;
+pub(super) mod jsonrpc;
+pub(super) mod rest;
+pub(super) mod sse;
+pub(super) mod weight;
 
 use a2a_tck_schemas::{Operation, media_type};
 use bytes::Bytes;
@@ -17,15 +15,12 @@ use http::{HeaderMap, HeaderValue, Method, header};
 use serde_json::Value;
 use url::Url;
 
-pub(crate) use self::{abridge::is_abridged, encoding::Encoding, error::error_infos};
+pub(crate) use self::error::error_infos;
 use crate::{
     Binding,
     protocol::json,
     traffic::{Decoded, Frame, Payload, Request, Response, Subject},
 };
-
-/// The most bytes in one reply, event or delivery.
-pub(crate) const LARGEST_DOCUMENT: usize = 32 << 20;
 
 /// Why a binding has no way to send a request.
 #[derive(Debug)]
@@ -79,12 +74,8 @@ pub(crate) fn request(binding: Binding, method: Method, url: Url, body: Option<B
         );
     }
     Request {
-        method,
-        url,
-        headers,
         body: body.unwrap_or_default(),
-        params: Value::Null,
-        rpc_id: None,
+        ..Request::head(method, url, headers)
     }
 }
 
@@ -132,13 +123,12 @@ fn accepted(binding: Binding) -> &'static str {
     }
 }
 
-/// Decodes a reply that is no stream.
-pub(crate) fn decode_reply(binding: Binding, subject: Subject, response: &Response) -> Decoded {
-    if binding == Binding::Grpc {
-        let message = || grpc::decode_message(subject, &response.body);
-        return grpc::decode_status(response).unwrap_or_else(message).into();
-    }
-    let document = compression(response).map_or_else(|| read_json(&response.body), Err);
+/// Decodes a reply that is no stream and no gRPC message, from its JSON or what came in its place.
+pub(super) fn decode_reply(
+    binding: Binding,
+    response: &Response,
+    document: Result<Value, String>,
+) -> Decoded {
     let decoded = match binding {
         Binding::JsonRpc => jsonrpc::decode(document, Some(response.status)),
         _ => rest::decode(document, response.status),
@@ -152,17 +142,8 @@ pub(crate) fn decode_reply(binding: Binding, subject: Subject, response: &Respon
     }
 }
 
-/// What is wrong with a reply that is compressed. The kit unpacks nothing.
-pub(crate) fn compression(response: &Response) -> Option<String> {
-    let encoding = response.headers.get(header::CONTENT_ENCODING);
-    let encoding = encoding.filter(|it| !it.as_bytes().eq_ignore_ascii_case(b"identity"))?;
-    Some(format!(
-        "a body encoded as {encoding:?}, though the request accepted only `identity`"
-    ))
-}
-
 /// Decodes one event of a stream.
-pub(crate) fn decode_frame(binding: Binding, subject: Subject, frame: &Frame) -> Decoded {
+pub(super) fn decode_frame(binding: Binding, subject: Subject, frame: &Frame) -> Decoded {
     match binding {
         Binding::Grpc => grpc::decode_message(subject, &frame.data).into(),
         Binding::JsonRpc => jsonrpc::decode(read_json(&frame.data), None),
@@ -181,7 +162,7 @@ pub(crate) fn read_json(bytes: &[u8]) -> Result<Value, String> {
 }
 
 #[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
+pub(super) fn seeded() -> proptest::test_runner::Config {
     proptest::test_runner::Config {
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,

@@ -2,8 +2,9 @@
 
 use a2a_tck_schemas::Operation;
 use http::{Method, StatusCode};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use prost_reflect::Kind;
+use serde_json::{Map, Value};
 use url::Url;
 
 use super::{Unencodable, error};
@@ -68,6 +69,88 @@ pub(super) fn encode(
         .collect();
     url.set_query((!query.is_empty()).then(|| query.join("&")).as_deref());
     Ok(super::request(Binding::Rest, method, url, None))
+}
+
+/// Fills in a request's params from its path, query and body, and gives the operation that it
+/// names. `base` is the URL of the interface.
+pub(crate) fn read_request(base: &Url, request: &mut Request) -> Option<Operation> {
+    let prefix = format!("{}/", base.path().trim_end_matches('/'));
+    let path = request.url.path().strip_prefix(&prefix)?;
+    let (operation, in_path) = route(&request.method, path).or_else(|| {
+        let (tenant, path) = path.split_once('/')?;
+        let (operation, mut in_path) = route(&request.method, path)?;
+        in_path.push(("tenant", tenant));
+        (!tenant.is_empty()).then_some((operation, in_path))
+    })?;
+    let mut params = if request.method != Method::POST || request.body.trim_ascii().is_empty() {
+        query_params(operation, base, &request.url)
+    } else if let Ok(Value::Object(members)) = json::parse(&request.body) {
+        members
+    } else {
+        return Some(operation);
+    };
+    for (name, escaped) in in_path {
+        // The path decides, whichever spelling of the field the body has.
+        params.remove(&heck::AsSnakeCase(name).to_string());
+        let value = percent_decode_str(escaped).decode_utf8_lossy();
+        params.insert(name.to_owned(), value.into());
+    }
+    request.params = params.into();
+    Some(operation)
+}
+
+/// The fields that stand in a path, by their JSON names and still escaped.
+type PathFields<'p> = Vec<(&'static str, &'p str)>;
+
+/// The operation at a path, which has no slash in front.
+fn route<'p>(method: &Method, path: &'p str) -> Option<(Operation, PathFields<'p>)> {
+    let all = Operation::ALL.iter();
+    let mut routes: Vec<_> = all
+        .filter_map(|&operation| Some((operation, path_fields(operation, path)?)))
+        .collect();
+    // `tasks/x:cancel` also fits `tasks/{id}`, and is not meant as that.
+    let has_suffix = |(operation, _): &(Operation, _)| operation.path().contains(':');
+    if routes.iter().any(has_suffix) {
+        routes.retain(has_suffix);
+    }
+    routes.into_iter().find(|(operation, _)| {
+        operation.verb() == method || operation.other_verb() == Some(method.as_str())
+    })
+}
+
+fn path_fields(operation: Operation, path: &str) -> Option<PathFields<'_>> {
+    let (mut fields, mut segments) = (Vec::new(), path.split('/'));
+    for wanted in operation.path().split('/').skip(1) {
+        let segment = segments.next()?;
+        match wanted.strip_prefix('{').and_then(|it| it.split_once('}')) {
+            Some((name, suffix)) => fields.push((name, segment.strip_suffix(suffix)?)),
+            None if wanted == segment => {}
+            None => return None,
+        }
+    }
+    segments.next().is_none().then_some(fields)
+}
+
+/// A query as JSON, with numbers and flags in their fields' types. It leaves out what is no part of
+/// the message: the interface's own query, and service parameters such as `A2A-Version`.
+fn query_params(operation: Operation, base: &Url, url: &Url) -> Map<String, Value> {
+    let message = operation.request();
+    let typed = |name: &str, text: &str| {
+        let field = message.get_field_by_json_name(name);
+        match field.or_else(|| message.get_field_by_name(name))?.kind() {
+            Kind::Bool => text.parse::<bool>().ok().map(Value::from),
+            Kind::Int32 => text.parse::<i64>().ok().map(Value::from),
+            _ => None,
+        }
+    };
+    url.query_pairs()
+        .filter(|(name, text)| !name.contains('-') && !text.is_empty())
+        .filter(|pair| base.query_pairs().all(|own| own != *pair))
+        .map(|(name, text)| {
+            let value = typed(&name, &text).unwrap_or_else(|| text.into());
+            (name.into_owned(), value)
+        })
+        .collect()
 }
 
 pub(super) fn decode(document: Result<Value, String>, status: StatusCode) -> Decoded {

@@ -1,11 +1,15 @@
 //! How much memory a document would take once parsed. A tiny value can take a hundred times its
 //! bytes on the wire, so a document's length alone protects nothing.
 
-use prost::encoding::WireType;
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use prost_reflect::{Kind, MessageDescriptor};
 
-use super::protobuf::Field;
-
+/// The most bytes in one request, reply or event.
+pub(crate) const LARGEST_DOCUMENT: usize = 32 << 20;
+/// The most memory for one exchange: its bytes, and all that is parsed from them.
+pub(crate) const HEAVIEST_EXCHANGE: usize = 256 << 20;
+/// A parsed document counts twice, since steps and checks keep a copy.
+pub(crate) const COPIES: usize = 2;
 /// A B-tree node has room for eleven members, however few it holds.
 const OBJECT: usize = 640;
 const VALUE: usize = 48;
@@ -16,7 +20,7 @@ fn too_deep() -> String {
     format!("it is nested more than {DEEPEST} levels deep")
 }
 
-pub(super) fn of_json(bytes: &[u8]) -> Result<usize, String> {
+pub(crate) fn of_json(bytes: &[u8]) -> Result<usize, String> {
     let (mut weight, mut depth) = (bytes.len(), 0_usize);
     let (mut in_string, mut escaped) = (false, false);
     for byte in bytes {
@@ -40,7 +44,7 @@ pub(super) fn of_json(bytes: &[u8]) -> Result<usize, String> {
     Ok(weight)
 }
 
-pub(super) fn of_protobuf(message: &MessageDescriptor, bytes: &[u8]) -> Result<usize, String> {
+pub(crate) fn of_protobuf(message: &MessageDescriptor, bytes: &[u8]) -> Result<usize, String> {
     // As base64, bytes grow by a third.
     Ok(bytes.len() * 4 / 3 + of_fields(message, bytes, 1)?)
 }
@@ -59,6 +63,43 @@ fn of_fields(message: &MessageDescriptor, mut bytes: &[u8], depth: usize) -> Res
         };
     }
     Ok(weight)
+}
+
+/// One field of a message, as it is on the wire.
+struct Field<'b> {
+    tag: u32,
+    wire_type: WireType,
+    /// All of it, from its key on.
+    whole: &'b [u8],
+    /// What follows its length. Empty for a field that has none.
+    content: &'b [u8],
+}
+
+impl<'b> Field<'b> {
+    /// Takes the first field off. Bytes that are none stay, for the decoder to explain.
+    fn take(bytes: &mut &'b [u8]) -> Option<Self> {
+        let mut rest = *bytes;
+        let (tag, wire_type) = decode_key(&mut rest).ok()?;
+        let mut value = rest;
+        skip_field(wire_type, tag, &mut rest, DecodeContext::default()).ok()?;
+        let length = match wire_type {
+            WireType::LengthDelimited => decode_varint(&mut value).ok()? as usize,
+            _ => 0,
+        };
+        let whole = bytes.split_off(..bytes.len() - rest.len())?;
+        Some(Self {
+            tag,
+            wire_type,
+            whole,
+            content: &value[..length],
+        })
+    }
+
+    /// Its type as a field of `parent`, if it is a known one with a length.
+    fn kind(&self, parent: &MessageDescriptor) -> Option<Kind> {
+        let kind = parent.get_field(self.tag)?.kind();
+        (self.wire_type == WireType::LengthDelimited).then_some(kind)
+    }
 }
 
 #[cfg(test)]

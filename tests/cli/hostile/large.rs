@@ -49,7 +49,20 @@ fn a_large_part_and_a_long_stream_pass_on_every_binding() {
     }
 }
 
-/// Parsed, the tasks that scenarios share would not fit in a run's memory.
+#[test]
+fn a_large_text_under_a_metadata_key_named_parts_is_the_same_on_every_binding() {
+    let text = "a".repeat(200_000);
+    let steps =
+        json!([{ "state": "working", "metadata": { "parts": [text] } }, { "state": "completed" }]);
+    let agent = Agent::start(Fixture::builder().script(format!("rules: [steps: {steps}]")));
+    Project::new()
+        .run(&format!(
+            "--target {} --only binding.equivalent --strict",
+            agent.url
+        ))
+        .exits(0);
+}
+
 #[test]
 fn an_agent_with_long_histories_passes() {
     let agent = talkative(1000);

@@ -4,13 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{
-    protocol::{
-        json::items,
-        task::{Event, Phase},
-    },
-    traffic::Frame,
-};
+use super::Frame;
+use crate::protocol::task::{Event, Phase};
 
 /// What a stream has shown so far.
 #[derive(Debug, Clone, Default)]
@@ -47,17 +42,5 @@ impl Progress {
             self.first = Some(Arc::new(result));
             self.first_id = frame.id.clone();
         }
-    }
-}
-
-/// How many bytes an event adds to its task, if it only changes the status or appends text.
-pub(super) fn added_text(result: &Value) -> Option<usize> {
-    match Event::of(result)? {
-        Event::Status(_) => Some(0),
-        Event::Artifact(update) if update["append"] == true => {
-            let parts = items(&update["artifact"]["parts"]).iter();
-            parts.map(|it| it["text"].as_str().map(str::len)).sum()
-        }
-        _ => None,
     }
 }
