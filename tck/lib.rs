@@ -25,7 +25,7 @@ pub mod snapshot;
 mod suite;
 mod traffic;
 
-pub use a2a_tck_schemas::Binding;
+pub use a2a_tck_schemas::{Binding, Version};
 pub use cli::command_line;
 pub use files::FileError;
 pub use harness::Harness;

@@ -92,6 +92,7 @@ impl Check {
             id: self.id.to_owned(),
             title: self.title.to_owned(),
             bindings: vec![Binding::JsonRpc, Binding::Rest, Binding::Grpc],
+            versions: a2a_tck_schemas::Version::ALL.into(),
             profile: None,
             rules: self.rules.iter().map(|&it| it.to_owned()).collect(),
             requires: Vec::new(),

@@ -1,13 +1,17 @@
 //! One YAML document: rules, a scenario, or both.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use a2a_tck_schemas::yaml::{Mistake, Source};
+use a2a_tck_schemas::{
+    Version,
+    yaml::{Mistake, Source},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
     Condition, Level, Profile, Rule, Scenario, Unobservable,
+    rule::Override,
     step::{Checker, StepKeys},
     syntax::At,
 };
@@ -36,6 +40,8 @@ pub(super) struct Document {
     title: Option<String>,
     /// The bindings to run on. Absent, every binding of the card.
     bindings: Option<Vec<Binding>>,
+    /// The protocol versions to run on. Absent, 1.0.
+    versions: Option<At<Vec<Version>>>,
     /// Run only under this profile.
     profile: Option<Profile>,
     /// Facts that have to hold, or the scenario is skipped.
@@ -44,7 +50,7 @@ pub(super) struct Document {
     /// Facts that rule the scenario out.
     #[serde(default)]
     unless: Vec<Condition>,
-    /// Rules that the judge watches for, and whose situation this scenario brings about.
+    /// Rules that every exchange is checked for, and whose situation this scenario brings about.
     #[serde(default)]
     covers: Vec<At<String>>,
     /// What to do, in order.
@@ -70,7 +76,12 @@ pub(super) struct RuleEntry {
     fix: String,
     /// The profile that the rule belongs to.
     profile: Option<Profile>,
-    /// The judge watches every exchange for it.
+    /// The protocol versions that have it. Absent, all.
+    versions: Option<Vec<Version>>,
+    /// What a protocol version says differently.
+    #[serde(default, rename = "in")]
+    overrides: BTreeMap<Version, Override>,
+    /// Every exchange is checked for it.
     #[serde(default)]
     #[schemars(skip)]
     invariant: bool,
@@ -85,6 +96,8 @@ impl From<RuleEntry> for Rule {
             statement,
             fix,
             profile,
+            versions,
+            overrides,
             invariant,
         } = entry;
         Self {
@@ -94,6 +107,8 @@ impl From<RuleEntry> for Rule {
             statement,
             fix,
             profile,
+            versions: versions.unwrap_or_else(|| Version::ALL.into()),
+            overrides,
             invariant,
             scenarios: Vec::new(),
         }
@@ -153,12 +168,21 @@ impl Document {
         let bindings = self
             .bindings
             .unwrap_or_else(|| vec![Binding::JsonRpc, Binding::Rest, Binding::Grpc]);
+        let versions = match self.versions {
+            None => vec![Version::V1_0],
+            Some(named) if named.is_empty() => {
+                let fix = "name 0.3, 1.0 or both, or remove the key";
+                return Err(checker.mistake(&named, "the scenario runs on no version", fix));
+            }
+            Some(named) => named.value,
+        };
         self.covers.iter().try_for_each(|rule| checker.cite(rule))?;
         let steps = checker.steps(self.steps, &bindings)?;
         Ok(Some(Scenario {
             title: self.title.unwrap_or_else(|| id.to_string()),
             id: id.value,
             bindings,
+            versions,
             profile: self.profile,
             rules: checker.cited.into_iter().collect(),
             requires: self.requires,

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt};
 
-use a2a_tck_schemas::ErrorKind;
+use a2a_tck_schemas::{ErrorKind, Version};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::Value;
@@ -29,6 +29,9 @@ pub(crate) struct Expectation {
     /// What has to hold of the result.
     #[serde(default)]
     pub that: OneOrMany<Assertion>,
+    /// Expect this only on these protocol versions.
+    #[serde(default)]
+    pub versions: Vec<Version>,
 }
 
 /// An error of the specification, or a family of errors.

@@ -1,13 +1,15 @@
 //! A scenario, checked and ready to play.
 
-use a2a_tck_schemas::Operation;
+use std::sync::Arc;
+
+use a2a_tck_schemas::{Operation, Version};
 use serde_json::Value;
 
-use super::{Action, Behaviour, Condition, Pace, Profile, Sending, Step, template};
+use super::{Action, Behaviour, Condition, Pace, Profile, Sending, Step, Suite, template};
 use crate::Binding;
 
 /// Steps that bring a situation about, and what is expected of the agent in it.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Scenario {
     /// The id, as `area/name`.
     pub id: String,
@@ -15,6 +17,8 @@ pub struct Scenario {
     pub title: String,
     /// The bindings that it runs on.
     pub bindings: Vec<Binding>,
+    /// The protocol versions that it runs on.
+    pub versions: Vec<Version>,
     /// The profile that it belongs to.
     pub profile: Option<Profile>,
     /// The ids of the rules that it expects or covers.
@@ -29,6 +33,23 @@ impl Scenario {
     /// The first part of the id.
     pub(crate) fn area(&self) -> &str {
         self.id.split('/').next().unwrap_or_default()
+    }
+
+    /// The scenario as it runs on a protocol version, if it does: without the steps, expectations
+    /// and rules of other versions.
+    pub fn in_version(&self, version: Version, suite: &Suite) -> Option<Arc<Self>> {
+        if !self.versions.contains(&version) {
+            return None;
+        }
+        let has_rule = |id: &str| {
+            suite
+                .rule(id)
+                .is_some_and(|it| it.versions.contains(&version))
+        };
+        let mut scenario = self.clone();
+        scenario.rules.retain(|id| has_rule(id));
+        keep_version(&mut scenario.steps, version, &has_rule);
+        Some(Arc::new(scenario))
     }
 
     /// Every step, those inside `together` included.
@@ -50,6 +71,18 @@ impl Scenario {
             && !self
                 .all_steps()
                 .any(|it| may_change(it, name, behaviour.is_finished()))
+    }
+}
+
+fn keep_version(steps: &mut Vec<Step>, version: Version, has_rule: &impl Fn(&str) -> bool) {
+    let applies = |named: &[Version]| named.is_empty() || named.contains(&version);
+    steps.retain(|step| applies(&step.versions));
+    for step in steps {
+        step.expectations
+            .retain(|it| applies(&it.versions) && has_rule(&it.rule));
+        if let Action::Together(calls) = &mut step.action {
+            keep_version(calls, version, has_rule);
+        }
     }
 }
 

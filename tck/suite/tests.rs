@@ -123,3 +123,38 @@ fn a_task_is_shared_unless_a_step_could_change_it() {
         "{ call: SendMessage, params: { message: { contextId: '${task.contextId}' } } }"
     ));
 }
+
+#[test]
+fn a_scenario_keeps_only_what_its_version_has() {
+    use a2a_tck_schemas::Version::{V0_3, V1_0};
+
+    let suite = load(
+        "id: team/old\nsteps: [{ given: task }]\n---\n\
+        id: team/both\nversions: [0.3, 1.0]\nsteps:\n\
+        - { call: ListTasks, versions: [1.0] }\n\
+        - call: GetTask\n  \
+          expect: [{ rule: list.works }, { rule: get.unknown }, { rule: get.known, versions: [0.3] }]\n",
+    )
+    .unwrap();
+    let expected_rules = |id: &str, version| {
+        let scenario = suite.scenarios().iter().find(|it| it.id == id)?;
+        let scenario = scenario.in_version(version, &suite)?;
+        let expectations = scenario.steps.iter().flat_map(|it| &it.expectations);
+        let rules: Vec<_> = expectations.map(|it| it.rule.as_str()).collect();
+        Some(format!("{}: {}", scenario.steps.len(), rules.join(" ")))
+    };
+    assert_eq!(expected_rules("team/old", V0_3), None);
+    assert_eq!(
+        expected_rules("team/both", V0_3).unwrap(),
+        "1: get.unknown get.known"
+    );
+    assert_eq!(
+        expected_rules("team/both", V1_0).unwrap(),
+        "2: list.works get.unknown"
+    );
+
+    let rule = suite.rule("get.unknown").unwrap();
+    let terms = |version| rule.in_version(version).map(|it| (it.level, it.section));
+    assert_eq!(terms(V0_3), Some((Level::Should, "8.2".to_owned())));
+    assert_eq!(terms(V1_0), Some((Level::Must, "3.1.3".to_owned())));
+}

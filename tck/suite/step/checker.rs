@@ -112,6 +112,7 @@ impl<'a> Checker<'a> {
             while_live,
             skip_on,
             expect,
+            versions,
             ..
         } = keys.value;
         let unnamed = || {
@@ -137,6 +138,7 @@ impl<'a> Checker<'a> {
             while_live: while_live.map(|it| it.value),
             skip_on: skip_on.0,
             expectations: expect.0,
+            versions,
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use a2a_tck_schemas::Version;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -75,6 +76,9 @@ pub(in crate::suite) struct StepKeys {
     /// What has to come back. In a step with no action, what has to hold of the variables.
     #[serde(default)]
     pub expect: OneOrMany<Expectation>,
+    /// Take this step only on these protocol versions.
+    #[serde(default)]
+    pub versions: Vec<Version>,
 }
 
 /// A request that the kit does not encode.

@@ -7,7 +7,7 @@ mod requests;
 
 use std::collections::BTreeMap;
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Operation, Version};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -19,7 +19,7 @@ use crate::traffic::Caller;
 /// The name of a `given` step's result unless it has an `as`.
 pub(crate) const GIVEN_NAME: &str = "task";
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Step {
     pub action: Action,
     /// The variable that takes the step's result.
@@ -29,9 +29,11 @@ pub(crate) struct Step {
     /// Legal refusals after which the rest of the scenario cannot be exercised.
     pub skip_on: Vec<ErrorName>,
     pub expectations: Vec<Expectation>,
+    /// The protocol versions that it is for. Empty means all of the scenario's.
+    pub versions: Vec<Version>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) enum Action {
     /// Gets a task or a message of the call's behaviour, or skips the scenario.
     Given(Call),
@@ -54,7 +56,7 @@ pub(crate) enum Action {
     Together(Vec<Step>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Call {
     pub operation: Operation,
     /// For a send, the behaviour whose message is sent.
@@ -69,7 +71,7 @@ pub(crate) struct Call {
     pub sending: Sending,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Raw {
     pub method: http::Method,
     pub path: String,
