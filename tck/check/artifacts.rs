@@ -19,7 +19,7 @@ fn artifacts_by_id(task: &Value) -> HashMap<&str, &Value> {
         .collect()
 }
 
-pub(super) fn judge_artifacts(
+pub(super) fn check_artifacts(
     earlier: &TaskObservation,
     stored: &TaskObservation,
     sink: &mut Sink,
@@ -37,7 +37,7 @@ pub(super) fn judge_artifacts(
         match now.get(id) {
             // An earlier read may have lagged, so a later one only has to keep what it showed.
             Some(_) if earlier.is_read() => {}
-            Some(artifact) => judge_content(
+            Some(artifact) => check_content(
                 earlier,
                 &before[id]["parts"],
                 &artifact["parts"],
@@ -101,7 +101,7 @@ fn report_loss(id: &str, earlier: &TaskObservation, stored: &TaskObservation, si
     sink.add_at(rule, path, expected, "a finished task without it");
 }
 
-fn judge_content(
+fn check_content(
     earlier: &TaskObservation,
     delivered: &Value,
     stored: &Value,

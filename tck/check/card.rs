@@ -20,7 +20,7 @@ use crate::{
 
 const KEY_PLACES: [&str; 3] = ["query", "header", "cookie"];
 
-pub(crate) fn judge_card(agent: &Agent, settings: &Settings, sink: &mut Sink) {
+pub(crate) fn check_card(agent: &Agent, settings: &Settings, sink: &mut Sink) {
     let (card, exchange) = (&agent.card, &agent.card_exchange);
     if agent.at_old_path {
         sink.add(
@@ -42,27 +42,27 @@ pub(crate) fn judge_card(agent: &Agent, settings: &Settings, sink: &mut Sink) {
     let model = Operation::GetExtendedAgentCard.response();
     sink.validate(Binding::Card, &model, &card.0, "$");
     for (index, interface) in card.interfaces().iter().enumerate() {
-        judge_interface(
+        check_interface(
             interface,
             &format!("$.supportedInterfaces[{index}]"),
             settings,
             sink,
         );
     }
-    judge_content(&card.0, sink);
-    judge_leftovers(agent, sink);
-    signature::judge(&card.0, agent.card_keys.as_ref(), sink);
+    check_content(&card.0, sink);
+    check_leftovers(agent, sink);
+    signature::check(&card.0, agent.card_keys.as_ref(), sink);
 }
 
 /// What holds of a card whoever serves it, and so of an extended card too.
-pub(super) fn judge_content(card: &Value, sink: &mut Sink) {
+pub(super) fn check_content(card: &Value, sink: &mut Sink) {
     let schemes: HashSet<&str> = keys(&card["securitySchemes"]).map(String::as_str).collect();
     let model = Operation::GetExtendedAgentCard.response();
     model::visit(&model, card, "$", &mut |message, path, object| {
         match message.name() {
             "AgentInterface" => return,
-            "SecurityRequirement" => judge_requirement(object, path, &schemes, sink),
-            "AgentCard" | "AgentSkill" => judge_modes(object, path, sink),
+            "SecurityRequirement" => check_requirement(object, path, &schemes, sink),
+            "AgentCard" | "AgentSkill" => check_modes(object, path, sink),
             "AgentExtension" if field(object, "uri").is_none_or(|it| Url::parse(it).is_err()) => {
                 let expected = "a URI that identifies the extension";
                 sink.add_at(
@@ -85,12 +85,12 @@ pub(super) fn judge_content(card: &Value, sink: &mut Sink) {
             }
             _ => {}
         }
-        judge_links(object, path, sink);
+        check_links(object, path, sink);
     });
-    judge_skill_ids(card, sink);
+    check_skill_ids(card, sink);
 }
 
-fn judge_interface(interface: &Value, path: &str, settings: &Settings, sink: &mut Sink) {
+fn check_interface(interface: &Value, path: &str, settings: &Settings, sink: &mut Sink) {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
     if let Some(version) = field(interface, "protocolVersion")
         && !version
@@ -158,7 +158,7 @@ fn judge_interface(interface: &Value, path: &str, settings: &Settings, sink: &mu
     );
 }
 
-fn judge_requirement(requirement: &Value, path: &str, declared: &HashSet<&str>, sink: &mut Sink) {
+fn check_requirement(requirement: &Value, path: &str, declared: &HashSet<&str>, sink: &mut Sink) {
     if let Some(name) =
         keys(requirement).find(|key| *key != "schemes" && declared.contains(key.as_str()))
     {
@@ -177,7 +177,7 @@ fn judge_requirement(requirement: &Value, path: &str, declared: &HashSet<&str>, 
     }
 }
 
-fn judge_modes(holder: &Value, path: &str, sink: &mut Sink) {
+fn check_modes(holder: &Value, path: &str, sink: &mut Sink) {
     for name in [
         "defaultInputModes",
         "defaultOutputModes",
@@ -199,7 +199,7 @@ fn judge_modes(holder: &Value, path: &str, sink: &mut Sink) {
     }
 }
 
-fn judge_links(object: &Value, path: &str, sink: &mut Sink) {
+fn check_links(object: &Value, path: &str, sink: &mut Sink) {
     let links = object
         .as_object()
         .into_iter()
@@ -220,7 +220,7 @@ fn judge_links(object: &Value, path: &str, sink: &mut Sink) {
     }
 }
 
-fn judge_skill_ids(card: &Value, sink: &mut Sink) {
+fn check_skill_ids(card: &Value, sink: &mut Sink) {
     let mut ids = HashSet::new();
     for (index, skill) in items(&card["skills"]).iter().enumerate() {
         if let Some(id) = field(skill, "id").filter(|id| !ids.insert(*id)) {
@@ -235,7 +235,7 @@ fn judge_skill_ids(card: &Value, sink: &mut Sink) {
 }
 
 /// A field of 0.3 is harmless beside its successor, and misleading without it.
-fn judge_leftovers(agent: &Agent, sink: &mut Sink) {
+fn check_leftovers(agent: &Agent, sink: &mut Sink) {
     let card = &agent.card;
     let has_extended = card.offers("extendedAgentCard");
     let claims = |name| card.0[name] == true && !has_extended;

@@ -10,7 +10,7 @@ use crate::{
     traffic::{Decoded, ErrorClass, Exchange, Payload},
 };
 
-pub(super) fn judge(exchange: &Exchange, sink: &mut Sink) {
+pub(super) fn check(exchange: &Exchange, sink: &mut Sink) {
     if exchange.binding == Binding::Card || exchange.response.is_none() {
         return;
     }
@@ -68,9 +68,9 @@ pub(super) fn judge(exchange: &Exchange, sink: &mut Sink) {
         }
         _ => {}
     }
-    judge_payload(exchange, reply, sink);
+    check_payload(exchange, reply, sink);
     if let Some(error) = reply.error() {
-        error::judge(exchange, reply, error, sink);
+        error::check(exchange, reply, error, sink);
     }
 }
 
@@ -92,7 +92,7 @@ fn expect_media_type(exchange: &Exchange, rule: &str, expected: &str, sink: &mut
 }
 
 /// Judges the wrapping of one reply or one event.
-pub(super) fn judge_payload(exchange: &Exchange, decoded: &Decoded, sink: &mut Sink) {
+pub(super) fn check_payload(exchange: &Exchange, decoded: &Decoded, sink: &mut Sink) {
     let shown = |what: &str| match what.split_once(": ") {
         // A list that cannot be read cannot be masked either.
         Some((summary, _content)) if exchange.is(Operation::ListTasks) => summary.to_owned(),
@@ -113,7 +113,7 @@ pub(super) fn judge_payload(exchange: &Exchange, decoded: &Decoded, sink: &mut S
                 error.to_string(),
             );
         }
-        (Binding::JsonRpc, _, Some(envelope)) => judge_jsonrpc(exchange, decoded, envelope, sink),
+        (Binding::JsonRpc, _, Some(envelope)) => check_jsonrpc(exchange, decoded, envelope, sink),
         (Binding::Grpc, Payload::Unreadable(what), _) => {
             sink.add("grpc.framing", "a protobuf message and a status", what)
         }
@@ -122,7 +122,7 @@ pub(super) fn judge_payload(exchange: &Exchange, decoded: &Decoded, sink: &mut S
     }
 }
 
-fn judge_jsonrpc(exchange: &Exchange, decoded: &Decoded, envelope: &Value, sink: &mut Sink) {
+fn check_jsonrpc(exchange: &Exchange, decoded: &Decoded, envelope: &Value, sink: &mut Sink) {
     if envelope["jsonrpc"] != "2.0" {
         sink.add_at(
             "jsonrpc.envelope",

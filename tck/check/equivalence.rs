@@ -15,7 +15,7 @@ use crate::{
 
 /// A read on another binding is judged only between two equal reads on the first, which show
 /// that the task held still.
-pub(super) fn judge(transcript: &Transcript, violations: &mut Violations) {
+pub(super) fn check(transcript: &Transcript, violations: &mut Violations) {
     let is_read = |(_, it, role): &(usize, &Exchange, Role)| {
         it.is(Operation::GetTask) && *role != Role::Aside
     };

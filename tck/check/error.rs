@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-pub(crate) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, sink: &mut Sink) {
+pub(crate) fn check(exchange: &Exchange, reply: &Decoded, error: &WireError, sink: &mut Sink) {
     if exchange.is_invalid() && error.class == ErrorClass::Internal {
         sink.add(
             "input.internal-error",
@@ -34,7 +34,7 @@ pub(crate) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, sin
         .map(|it| &it["error"])
         .filter(|it| !it.is_null());
     match (exchange.binding, body) {
-        (Binding::JsonRpc, Some(body)) => judge_jsonrpc(body, sink),
+        (Binding::JsonRpc, Some(body)) => check_jsonrpc(body, sink),
         (Binding::Rest, _) if is_problem(exchange) => {
             return sink.add(
                 "rest.problem-json",
@@ -42,36 +42,36 @@ pub(crate) fn judge(exchange: &Exchange, reply: &Decoded, error: &WireError, sin
                 PROBLEM_JSON,
             );
         }
-        (Binding::Rest, Some(body)) if body.is_object() => judge_rest(body, error, sink),
+        (Binding::Rest, Some(body)) if body.is_object() => check_rest(body, error, sink),
         (Binding::Rest, _) => sink.add(
             "rest.error-body",
             "a JSON body with an `error` object",
             error.to_string(),
         ),
-        (Binding::Grpc, _) => judge_grpc(exchange, error, sink),
+        (Binding::Grpc, _) => check_grpc(exchange, error, sink),
         _ => {}
     }
     if let Some(kind) = error.kind.filter(|_| error.is_a2a()) {
-        judge_mapping(exchange, kind, error, sink);
+        check_mapping(exchange, kind, error, sink);
     }
 }
 
 /// Judges how an error that is known, or expected, to be this A2A error is marked as such.
-pub(crate) fn judge_mapping(
+pub(crate) fn check_mapping(
     exchange: &Exchange,
     kind: ErrorKind,
     error: &WireError,
     sink: &mut Sink,
 ) {
-    judge_info(exchange, kind, error, sink);
-    judge_status(exchange.binding, kind, error, sink);
+    check_info(exchange, kind, error, sink);
+    check_status(exchange.binding, kind, error, sink);
 }
 
 pub(crate) fn is_problem(exchange: &Exchange) -> bool {
     exchange.media_type() == PROBLEM_JSON
 }
 
-fn judge_jsonrpc(body: &Value, sink: &mut Sink) {
+fn check_jsonrpc(body: &Value, sink: &mut Sink) {
     if !body["code"].is_number() || integer(&body["code"]).is_none() {
         sink.add_at(
             "jsonrpc.error-object",
@@ -80,10 +80,10 @@ fn judge_jsonrpc(body: &Value, sink: &mut Sink) {
             quote_or_nothing(body.get("code")),
         );
     }
-    judge_message_and_details(body, "data", sink);
+    check_message_and_details(body, "data", sink);
 }
 
-fn judge_grpc(exchange: &Exchange, error: &WireError, sink: &mut Sink) {
+fn check_grpc(exchange: &Exchange, error: &WireError, sink: &mut Sink) {
     if error.message.is_empty() {
         sink.add("error.message", "a status message", "none");
     }
@@ -98,7 +98,7 @@ fn judge_grpc(exchange: &Exchange, error: &WireError, sink: &mut Sink) {
     sink.add("grpc.status-details", expected, actual);
 }
 
-fn judge_rest(body: &Value, error: &WireError, sink: &mut Sink) {
+fn check_rest(body: &Value, error: &WireError, sink: &mut Sink) {
     if integer(&body["code"]) != Some(error.code) {
         let expected = format!("the HTTP status, {}", error.code);
         sink.add_at(
@@ -108,10 +108,10 @@ fn judge_rest(body: &Value, error: &WireError, sink: &mut Sink) {
             quote_or_nothing(body.get("code")),
         );
     }
-    judge_message_and_details(body, "details", sink);
+    check_message_and_details(body, "details", sink);
 }
 
-fn judge_message_and_details(body: &Value, key: &str, sink: &mut Sink) {
+fn check_message_and_details(body: &Value, key: &str, sink: &mut Sink) {
     if field(body, "message").is_none() {
         sink.add_at(
             "error.message",
@@ -144,7 +144,7 @@ fn judge_message_and_details(body: &Value, key: &str, sink: &mut Sink) {
     }
 }
 
-fn judge_info(exchange: &Exchange, kind: ErrorKind, error: &WireError, sink: &mut Sink) {
+fn check_info(exchange: &Exchange, kind: ErrorKind, error: &WireError, sink: &mut Sink) {
     let reason = kind.reason().unwrap_or_default();
     if is_problem(exchange)
         || error_infos(&error.details)
@@ -187,7 +187,7 @@ pub(crate) fn statuses(binding: Binding, kind: ErrorKind) -> Option<(i64, Option
     }
 }
 
-fn judge_status(binding: Binding, kind: ErrorKind, error: &WireError, sink: &mut Sink) {
+fn check_status(binding: Binding, kind: ErrorKind, error: &WireError, sink: &mut Sink) {
     let Some((current, former)) =
         statuses(binding, kind).filter(|(current, _)| *current != error.code)
     else {

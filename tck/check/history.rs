@@ -11,7 +11,7 @@ use crate::protocol::{
     task::field,
 };
 
-pub(super) fn judge_length(requested: &Value, task: &Value, root: &str, sink: &mut Sink) {
+pub(super) fn check_length(requested: &Value, task: &Value, root: &str, sink: &mut Sink) {
     let Some(most) = integer(requested).and_then(|it| usize::try_from(it).ok()) else {
         return;
     };
@@ -35,7 +35,7 @@ pub(super) fn judge_length(requested: &Value, task: &Value, root: &str, sink: &m
 }
 
 /// The agent's messages that say different things have different ids.
-pub(super) fn judge_ids(history: &[Value], path: &str, sink: &mut Sink) {
+pub(super) fn check_ids(history: &[Value], path: &str, sink: &mut Sink) {
     let mut said = HashMap::new();
     for (index, message) in history.iter().enumerate() {
         let Some(id) = field(message, "messageId").filter(|_| message["role"] == "ROLE_AGENT")
@@ -51,7 +51,7 @@ pub(super) fn judge_ids(history: &[Value], path: &str, sink: &mut Sink) {
 }
 
 /// A shortened history is the end of the whole one, in its order.
-pub(super) fn judge_recency(
+pub(super) fn check_recency(
     observation: &TaskObservation,
     life: &[TaskObservation],
     sink: &mut Sink,

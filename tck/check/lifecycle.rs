@@ -7,8 +7,8 @@ use a2a_tck_schemas::Operation;
 
 use super::{
     Sink, Violations,
-    artifacts::{check_artifacts_kept, judge_artifacts},
-    history::judge_recency,
+    artifacts::{check_artifacts, check_artifacts_kept},
+    history::check_recency,
     observation::{TaskObservation, observations},
     reply::expect_same,
 };
@@ -17,7 +17,7 @@ use crate::{
     traffic::Transcript,
 };
 
-pub(super) fn judge(transcript: &Transcript, violations: &mut Violations) {
+pub(super) fn check(transcript: &Transcript, violations: &mut Violations) {
     let mut lives: HashMap<String, Vec<TaskObservation>> = HashMap::new();
     for observation in transcript
         .judged()
@@ -27,7 +27,7 @@ pub(super) fn judge(transcript: &Transcript, violations: &mut Violations) {
             continue;
         };
         let life = lives.entry(id.to_owned()).or_default();
-        judge_birth(life, &observation, &mut violations.on(observation.index));
+        check_birth(life, &observation, &mut violations.on(observation.index));
         life.push(observation);
     }
     let mut lives: Vec<_> = lives.into_values().collect();
@@ -45,16 +45,16 @@ pub(super) fn judge(transcript: &Transcript, violations: &mut Violations) {
                 field(&observation.task, "contextId"),
                 sink,
             );
-            judge_finality(observation, &finished, sink);
+            check_finality(observation, &finished, sink);
             check_artifacts_kept(observation, life, &mut sink.unless_lag());
-            judge_recency(observation, life, &mut sink.unless_lag());
-            judge_premature_end(observation, life, sink);
+            check_recency(observation, life, &mut sink.unless_lag());
+            check_premature_end(observation, life, sink);
         }
     }
 }
 
 /// A new message outside any context starts a new task. Within one, an agent may be resuming.
-fn judge_birth(life: &[TaskObservation], observation: &TaskObservation, sink: &mut Sink) {
+fn check_birth(life: &[TaskObservation], observation: &TaskObservation, sink: &mut Sink) {
     let request = &observation.exchange.request;
     let is_other_start = |it: &&TaskObservation| {
         it.is_first_message() && it.exchange.request.message_id() != request.message_id()
@@ -77,7 +77,7 @@ fn judge_birth(life: &[TaskObservation], observation: &TaskObservation, sink: &m
     }
 }
 
-fn judge_finality(observation: &TaskObservation, finished: &[&TaskObservation], sink: &mut Sink) {
+fn check_finality(observation: &TaskObservation, finished: &[&TaskObservation], sink: &mut Sink) {
     let Some(first) = finished.first().filter(|it| {
         it.index != observation.index && !(it.is_first_message() && observation.is_first_message())
     }) else {
@@ -102,13 +102,13 @@ fn judge_finality(observation: &TaskObservation, finished: &[&TaskObservation], 
             .iter()
             .filter(|it| it.shows_artifacts() && is_later(it))
         {
-            judge_artifacts(earlier, observation, &mut sink.unless_lag());
+            check_artifacts(earlier, observation, &mut sink.unless_lag());
         }
     }
 }
 
 /// A call that ended as if nothing more would come, on a task that then completed by itself.
-fn judge_premature_end(observation: &TaskObservation, life: &[TaskObservation], sink: &mut Sink) {
+fn check_premature_end(observation: &TaskObservation, life: &[TaskObservation], sink: &mut Sink) {
     let later = || {
         life.iter()
             .filter(|it| it.exchange.started > observation.exchange.started)

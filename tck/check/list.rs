@@ -17,7 +17,7 @@ use crate::{
 
 const DEFAULT_PAGE_SIZE: i64 = 50;
 
-pub(super) fn judge(exchange: &Exchange, page: &Value, sink: &mut Sink) {
+pub(super) fn check(exchange: &Exchange, page: &Value, sink: &mut Sink) {
     let params = &exchange.request.params;
     let tasks = items(&page["tasks"]);
     let count = tasks.len() as i64;
@@ -47,14 +47,14 @@ pub(super) fn judge(exchange: &Exchange, page: &Value, sink: &mut Sink) {
         }
     }
     for (index, listed) in tasks.iter().enumerate() {
-        judge_listed(exchange, listed, &format!("$.tasks[{index}]"), sink);
+        check_listed(exchange, listed, &format!("$.tasks[{index}]"), sink);
     }
-    judge_order(tasks, &mut sink.unless_lag());
+    check_order(tasks, &mut sink.unless_lag());
 }
 
-fn judge_listed(exchange: &Exchange, listed: &Value, path: &str, sink: &mut Sink) {
+fn check_listed(exchange: &Exchange, listed: &Value, path: &str, sink: &mut Sink) {
     let params = &exchange.request.params;
-    history::judge_length(&params["historyLength"], listed, path, sink);
+    history::check_length(&params["historyLength"], listed, path, sink);
     let wants_none = matches!(params["includeArtifacts"], Value::Null | Value::Bool(false));
     if wants_none && listed.get("artifacts").is_some() {
         let expected = "no such field, since includeArtifacts was not set";
@@ -106,7 +106,7 @@ fn judge_listed(exchange: &Exchange, listed: &Value, path: &str, sink: &mut Sink
 }
 
 /// Equal and absent timestamps may come in any order.
-fn judge_order<'t>(tasks: impl IntoIterator<Item = &'t Value>, sink: &mut Sink) {
+fn check_order<'t>(tasks: impl IntoIterator<Item = &'t Value>, sink: &mut Sink) {
     let stamps: Vec<_> = tasks.into_iter().filter_map(task::timestamp).collect();
     if let Some(pair) = stamps
         .windows(2)
@@ -123,7 +123,7 @@ fn judge_order<'t>(tasks: impl IntoIterator<Item = &'t Value>, sink: &mut Sink) 
 
 /// Follows each chain of pages. Only the scenario's own context holds still while others use
 /// the agent.
-pub(super) fn judge_pages(transcript: &Transcript, violations: &mut Violations) {
+pub(super) fn check_pages(transcript: &Transcript, violations: &mut Violations) {
     let mut chain: Vec<&Value> = Vec::new();
     for (index, exchange) in transcript.judged() {
         let params = &exchange.request.params;
@@ -150,12 +150,12 @@ pub(super) fn judge_pages(transcript: &Transcript, violations: &mut Violations) 
         let mut listed = chain.iter().flat_map(|page| items(&page["tasks"]));
         let is_own = listed.all(|it| task::id(it).is_some_and(|id| transcript.owns(id)));
         if is_own && field(params, "contextId").is_some() {
-            judge_chain(&chain, &mut violations.on(index));
+            check_chain(&chain, &mut violations.on(index));
         }
     }
 }
 
-fn judge_chain(pages: &[&Value], sink: &mut Sink) {
+fn check_chain(pages: &[&Value], sink: &mut Sink) {
     let Some((last, earlier)) = pages.split_last() else {
         return;
     };
@@ -183,7 +183,7 @@ fn judge_chain(pages: &[&Value], sink: &mut Sink) {
         );
     }
     if !earlier.is_empty() {
-        judge_order(listed(), sink);
+        check_order(listed(), sink);
     }
     let count = listed().count() as i64;
     let totals = pages.iter().filter_map(|page| integer(&page["totalSize"]));

@@ -22,7 +22,7 @@ pub(crate) mod webhook;
 use a2a_tck_schemas::Operation;
 
 pub(crate) use self::{
-    card::judge_card,
+    card::check_card,
     violation::{RetryReason, Sink, Violation, Violations},
 };
 use crate::{
@@ -31,7 +31,7 @@ use crate::{
 };
 
 /// Applies every invariant to a scenario's exchanges.
-pub(crate) fn judge(transcript: &Transcript) -> Violations {
+pub(crate) fn check(transcript: &Transcript) -> Violations {
     let mut violations = Violations::default();
     for (index, exchange, role) in transcript.entries() {
         if role == Role::Aside || is_turned_away(exchange) {
@@ -40,22 +40,22 @@ pub(crate) fn judge(transcript: &Transcript) -> Violations {
         let sink = &mut violations.on(index);
         match exchange.subject {
             Subject::Card => {}
-            Subject::Webhook => webhook::judge(exchange, transcript, sink),
-            Subject::Raw => envelope::judge(exchange, sink),
+            Subject::Webhook => webhook::check(exchange, transcript, sink),
+            Subject::Raw => envelope::check(exchange, sink),
             Subject::Call(operation) => {
-                envelope::judge(exchange, sink);
-                judge_call(exchange, operation, role, transcript, sink);
+                envelope::check(exchange, sink);
+                check_call(exchange, operation, role, transcript, sink);
             }
         }
     }
-    lifecycle::judge(transcript, &mut violations);
-    list::judge_pages(transcript, &mut violations);
-    subscribers::judge(transcript, &mut violations);
-    equivalence::judge(transcript, &mut violations);
+    lifecycle::check(transcript, &mut violations);
+    list::check_pages(transcript, &mut violations);
+    subscribers::check(transcript, &mut violations);
+    equivalence::check(transcript, &mut violations);
     violations
 }
 
-fn judge_call(
+fn check_call(
     exchange: &Exchange,
     operation: Operation,
     role: Role,
@@ -63,14 +63,14 @@ fn judge_call(
     sink: &mut Sink,
 ) {
     if exchange.is_stream() {
-        stream::judge(exchange, operation, sink);
+        stream::check(exchange, operation, sink);
     } else if let Some(result) = exchange.result().filter(|_| !operation.streams()) {
-        reply::judge_form(exchange, operation, result, transcript, sink);
+        reply::check_form(exchange, operation, result, transcript, sink);
         if role == Role::Judged {
-            reply::judge_content(exchange, operation, result, sink);
+            reply::check_content(exchange, operation, result, sink);
         }
     }
-    waiting::judge(exchange, operation, transcript, sink);
+    waiting::check(exchange, operation, transcript, sink);
 }
 
 /// A refusal of credentials may take any form, and a gateway's reply is not the agent's.

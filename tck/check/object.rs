@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Judges a payload's schema, and then each object in it.
-pub(super) fn judge(
+pub(super) fn check(
     exchange: &Exchange,
     message: &MessageDescriptor,
     value: &Value,
@@ -50,9 +50,9 @@ pub(super) fn judge(
             );
         }
         match message.name() {
-            "Task" => judge_task(object, path, sink),
-            "TaskStatus" => judge_status(object, path, sink),
-            "Part" => judge_part(exchange, message, object, path, sink),
+            "Task" => check_task(object, path, sink),
+            "TaskStatus" => check_status(object, path, sink),
+            "Part" => check_part(exchange, message, object, path, sink),
             _ => {}
         }
     });
@@ -74,9 +74,9 @@ fn repeats_a_flaw_of_the_request(exchange: &Exchange, path: &str) -> bool {
         .any(|flaw| flaw.path.rsplit('.').next() == path.rsplit('.').next())
 }
 
-fn judge_task(task: &Value, path: &str, sink: &mut Sink) {
+fn check_task(task: &Value, path: &str, sink: &mut Sink) {
     let list = |name| items(&task[name]);
-    history::judge_ids(list("history"), path, sink);
+    history::check_ids(list("history"), path, sink);
     let mut ids = HashSet::new();
     for (index, artifact) in list("artifacts").iter().enumerate() {
         if let Some(id) = field(artifact, "artifactId").filter(|id| !ids.insert(*id)) {
@@ -94,12 +94,12 @@ fn judge_task(task: &Value, path: &str, sink: &mut Sink) {
             ("taskId", task.get("id")),
             ("contextId", task.get("contextId")),
         ];
-        judge_belonging(message, &format!("{path}.status.message"), ids, sink);
+        check_belonging(message, &format!("{path}.status.message"), ids, sink);
     }
 }
 
 /// A status message names its own task and context, or none.
-pub(super) fn judge_belonging(
+pub(super) fn check_belonging(
     message: &Value,
     path: &str,
     ids: [(&str, Option<&Value>); 2],
@@ -120,7 +120,7 @@ pub(super) fn judge_belonging(
     }
 }
 
-fn judge_status(status: &Value, path: &str, sink: &mut Sink) {
+fn check_status(status: &Value, path: &str, sink: &mut Sink) {
     let message = status.get("message").filter(|it| it.is_object());
     if message.is_none()
         && status
@@ -139,11 +139,11 @@ fn judge_status(status: &Value, path: &str, sink: &mut Sink) {
         .get("state")
         .is_some_and(|it| it != "TASK_STATE_SUBMITTED" && it != "TASK_STATE_WORKING");
     if let Some(message) = message.filter(|_| is_answer) {
-        judge_agent_message(message, &format!("{path}.message"), sink);
+        check_agent_message(message, &format!("{path}.message"), sink);
     }
 }
 
-pub(super) fn judge_agent_message(message: &Value, path: &str, sink: &mut Sink) {
+pub(super) fn check_agent_message(message: &Value, path: &str, sink: &mut Sink) {
     if message["role"] == "ROLE_USER" {
         sink.add_at(
             "message.role",
@@ -163,7 +163,7 @@ pub(super) fn judge_agent_message(message: &Value, path: &str, sink: &mut Sink) 
 }
 
 /// An unknown key is legal, unless it is one that the request had inside `metadata`.
-fn judge_part(
+fn check_part(
     exchange: &Exchange,
     model: &MessageDescriptor,
     part: &Value,

@@ -12,7 +12,7 @@ use crate::{
     traffic::{Exchange, Transcript},
 };
 
-pub(super) fn judge_form(
+pub(super) fn check_form(
     exchange: &Exchange,
     operation: Operation,
     result: &Value,
@@ -43,15 +43,15 @@ pub(super) fn judge_form(
             let model = Operation::GetTask.response();
             for (index, listed) in items(&result["tasks"]).iter().enumerate() {
                 if task::id(listed).is_some_and(|id| transcript.owns(id)) {
-                    object::judge(exchange, &model, listed, &format!("$.tasks[{index}]"), sink);
+                    object::check(exchange, &model, listed, &format!("$.tasks[{index}]"), sink);
                 }
             }
         }
-        _ => object::judge(exchange, &operation.response(), result, "$", sink),
+        _ => object::check(exchange, &operation.response(), result, "$", sink),
     }
 }
 
-pub(super) fn judge_content(
+pub(super) fn check_content(
     exchange: &Exchange,
     operation: Operation,
     result: &Value,
@@ -63,7 +63,7 @@ pub(super) fn judge_content(
             let Some(event) = Event::of(result) else {
                 return;
             };
-            judge_answer(exchange, event, sink);
+            check_answer(exchange, event, sink);
             if matches!(event, Event::Task(task) if Phase::of(task) == Phase::Active)
                 && !exchange.request.returns_immediately()
             {
@@ -84,12 +84,12 @@ pub(super) fn judge_content(
                 task::id(result),
                 sink,
             );
-            history::judge_length(&params["historyLength"], result, "$", sink);
+            history::check_length(&params["historyLength"], result, "$", sink);
         }
-        Operation::ListTasks => list::judge(exchange, result, sink),
+        Operation::ListTasks => list::check(exchange, result, sink),
         Operation::GetExtendedAgentCard => {
-            card::judge_content(result, sink);
-            signature::judge(result, None, sink);
+            card::check_content(result, sink);
+            signature::check(result, None, sink);
         }
         Operation::CreateTaskPushNotificationConfig | Operation::GetTaskPushNotificationConfig => {
             if result.is_object() && field(result, "id").is_none() {
@@ -136,7 +136,7 @@ pub(super) fn judge_content(
 }
 
 /// The first answer to a message, whether as a reply or as a stream's first event.
-pub(super) fn judge_answer(exchange: &Exchange, answer: Event, sink: &mut Sink) {
+pub(super) fn check_answer(exchange: &Exchange, answer: Event, sink: &mut Sink) {
     let (sent, body) = (&exchange.request.params["message"], answer.body());
     let root = format!("$.{}", answer.kind());
     if !exchange.is_invalid() {
@@ -159,7 +159,7 @@ pub(super) fn judge_answer(exchange: &Exchange, answer: Event, sink: &mut Sink) 
                     sink,
                 );
             }
-            history::judge_length(
+            history::check_length(
                 &exchange.request.params["configuration"]["historyLength"],
                 task,
                 &root,
@@ -167,7 +167,7 @@ pub(super) fn judge_answer(exchange: &Exchange, answer: Event, sink: &mut Sink) 
             );
         }
         Event::Message(message) => {
-            object::judge_agent_message(message, &root, sink);
+            object::check_agent_message(message, &root, sink);
             if field(message, "messageId").is_some() && message["messageId"] == sent["messageId"] {
                 sink.add_at(
                     "message.own-id",

@@ -13,11 +13,11 @@ use crate::{
     },
 };
 
-pub(super) fn judge(card: &Value, keys: Option<&CardKeys>, sink: &mut Sink) {
+pub(super) fn check(card: &Value, keys: Option<&CardKeys>, sink: &mut Sink) {
     let signatures = items(&card["signatures"]);
     let mut is_verifiable = false;
     for (index, signature) in signatures.iter().enumerate() {
-        is_verifiable |= judge_form(signature, &format!("$.signatures[{index}]"), sink)
+        is_verifiable |= check_form(signature, &format!("$.signatures[{index}]"), sink)
             && algorithm(signature).is_some();
     }
     if is_verifiable && keys.is_some_and(|keys| keys.matching_form(card).is_none()) {
@@ -32,7 +32,7 @@ pub(super) fn judge(card: &Value, keys: Option<&CardKeys>, sink: &mut Sink) {
 }
 
 /// Whether a signature has what verifying needs.
-fn judge_form(signature: &Value, path: &str, sink: &mut Sink) -> bool {
+fn check_form(signature: &Value, path: &str, sink: &mut Sink) -> bool {
     let (Some(_), Some(value)) = (field(signature, "protected"), field(signature, "signature"))
     else {
         return false;

@@ -39,14 +39,14 @@ struct Grammar {
     finished_artifacts: HashSet<String>,
 }
 
-pub(super) fn judge(exchange: &Exchange, operation: Operation, sink: &mut Sink) {
+pub(super) fn check(exchange: &Exchange, operation: Operation, sink: &mut Sink) {
     let model = operation.response();
     let mut grammar = Grammar::default();
     for decoded in exchange.events() {
         grammar.take(exchange, &model, &decoded, sink);
         grammar.events += 1;
     }
-    grammar.judge_end(exchange, sink);
+    grammar.check_end(exchange, sink);
 }
 
 impl Grammar {
@@ -57,14 +57,14 @@ impl Grammar {
         decoded: &Decoded,
         sink: &mut Sink,
     ) {
-        envelope::judge_payload(exchange, decoded, sink);
+        envelope::check_payload(exchange, decoded, sink);
         let event = match &decoded.payload {
             Payload::Result(result) => {
-                object::judge(exchange, model, result, "$", sink);
+                object::check(exchange, model, result, "$", sink);
                 Event::of(result)
             }
             Payload::Error(error) if exchange.binding == Binding::JsonRpc => {
-                error::judge(exchange, decoded, error, sink);
+                error::check(exchange, decoded, error, sink);
                 None
             }
             Payload::Error(error) if self.events == 0 && error.class != ErrorClass::Internal => {
@@ -78,22 +78,22 @@ impl Grammar {
             Payload::Error(_) | Payload::Unreadable(_) => None,
         };
         let Some(event) = event else {
-            self.judge_late_error(decoded, sink);
+            self.check_late_error(decoded, sink);
             self.is_broken = true;
             return;
         };
         if self.events == 0 {
-            self.judge_first(exchange, event, sink);
-        } else if !self.judge_place(event, sink) {
+            self.check_first(exchange, event, sink);
+        } else if !self.check_place(event, sink) {
             return;
         }
-        self.judge_ids(event, sink);
+        self.check_ids(event, sink);
         match event {
             Event::Task(task) => self
                 .artifacts
                 .extend(items(&task["artifacts"]).iter().filter_map(artifact_id)),
-            Event::Status(update) => self.judge_status(update, sink),
-            Event::Artifact(update) => self.judge_chunk(exchange, update, sink),
+            Event::Status(update) => self.check_status(update, sink),
+            Event::Artifact(update) => self.check_chunk(exchange, update, sink),
             Event::Message(_) => {}
         }
         if event.phase().is_some() {
@@ -102,7 +102,7 @@ impl Grammar {
     }
 
     /// A client throws on an error, and so loses a result that it had already got.
-    fn judge_late_error(&self, decoded: &Decoded, sink: &mut Sink) {
+    fn check_late_error(&self, decoded: &Decoded, sink: &mut Sink) {
         let has_succeeded = self.is_message || self.state == "TASK_STATE_COMPLETED";
         if let Some(error) = decoded
             .error()
@@ -116,7 +116,7 @@ impl Grammar {
         }
     }
 
-    fn judge_first(&mut self, exchange: &Exchange, event: Event, sink: &mut Sink) {
+    fn check_first(&mut self, exchange: &Exchange, event: Event, sink: &mut Sink) {
         self.is_message = matches!(event, Event::Message(_));
         if exchange.is(Operation::SubscribeToTask) {
             self.task_id = field(&exchange.request.params, "id").map(str::to_owned);
@@ -128,7 +128,7 @@ impl Grammar {
                 );
             }
         } else if matches!(event, Event::Task(_) | Event::Message(_)) {
-            reply::judge_answer(exchange, event, sink);
+            reply::check_answer(exchange, event, sink);
         } else {
             sink.add(
                 "stream.first-event",
@@ -139,7 +139,7 @@ impl Grammar {
     }
 
     /// Whether an event of this kind may come here.
-    fn judge_place(&mut self, event: Event, sink: &mut Sink) -> bool {
+    fn check_place(&mut self, event: Event, sink: &mut Sink) -> bool {
         let is_finished = Phase::named(&self.state) == Phase::Terminal;
         let (rule, expected) = match event {
             _ if self.is_message => (
@@ -176,7 +176,7 @@ impl Grammar {
         false
     }
 
-    fn judge_ids(&mut self, event: Event, sink: &mut Sink) {
+    fn check_ids(&mut self, event: Event, sink: &mut Sink) {
         if self.is_message {
             return;
         }
@@ -207,12 +207,12 @@ impl Grammar {
 
     /// Only updates are compared with each other: the opening snapshot may be newer than the
     /// first of them.
-    fn judge_status(&mut self, update: &Value, sink: &mut Sink) {
+    fn check_status(&mut self, update: &Value, sink: &mut Sink) {
         let ids = [
             ("taskId", update.get("taskId")),
             ("contextId", update.get("contextId")),
         ];
-        object::judge_belonging(
+        object::check_belonging(
             &update["status"]["message"],
             "$.statusUpdate.status.message",
             ids,
@@ -246,7 +246,7 @@ impl Grammar {
         }
     }
 
-    fn judge_chunk(&mut self, exchange: &Exchange, update: &Value, sink: &mut Sink) {
+    fn check_chunk(&mut self, exchange: &Exchange, update: &Value, sink: &mut Sink) {
         let Some(id) = artifact_id(&update["artifact"]) else {
             return;
         };
@@ -275,11 +275,11 @@ impl Grammar {
         }
     }
 
-    fn judge_end(&self, exchange: &Exchange, sink: &mut Sink) {
+    fn check_end(&self, exchange: &Exchange, sink: &mut Sink) {
         exchange
             .reply
             .iter()
-            .for_each(|status| self.judge_late_error(status, sink));
+            .for_each(|status| self.check_late_error(status, sink));
         let phase = Phase::named(&self.state);
         let stayed_open = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
         if stayed_open && (self.is_message || phase == Phase::Terminal) {

@@ -42,7 +42,7 @@ struct Update {
     artifact: Option<String>,
 }
 
-pub(super) fn judge(transcript: &Transcript, violations: &mut Violations) {
+pub(super) fn check(transcript: &Transcript, violations: &mut Violations) {
     let streams: Vec<_> = transcript
         .judged()
         .filter(|(_, it)| it.is_stream() && it.end == End::Complete)

@@ -22,7 +22,7 @@ const SLOW: Duration = Duration::from_millis(700);
 /// Events this close together were written together.
 const AT_ONCE: Duration = Duration::from_millis(50);
 
-pub(super) fn judge(
+pub(super) fn check(
     exchange: &Exchange,
     operation: Operation,
     transcript: &Transcript,
@@ -57,7 +57,7 @@ pub(super) fn judge(
         .zip(at_work.last())
         .is_some_and(|(first, last)| first.0 + WHILE <= last.0);
     if operation.streams() {
-        judge_stream(exchange, due, was_at_work, sink);
+        check_stream(exchange, due, was_at_work, sink);
     } else if exchange.request.returns_immediately() {
         let waited_it_out = exchange
             .result()
@@ -84,7 +84,7 @@ pub(super) fn judge(
     }
 }
 
-fn judge_stream(exchange: &Exchange, due: Option<&Value>, was_at_work: bool, sink: &mut Sink) {
+fn check_stream(exchange: &Exchange, due: Option<&Value>, was_at_work: bool, sink: &mut Sink) {
     // Events may have been sent in a form that no client reads, which has its own finding.
     let is_garbled = exchange.bad_framing.is_some()
         || (exchange.response.is_some() && !exchange.is_labelled_as_stream());

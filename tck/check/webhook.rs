@@ -43,7 +43,7 @@ fn without_query(url: &str) -> &str {
 }
 
 /// Only what a scenario added is judged, since a tunnel may take a query of its own off.
-fn judge_query(config: &Value, called: &Url, sink: &mut Sink) {
+fn check_query(config: &Value, called: &Url, sink: &mut Sink) {
     let configured = field(config, "url").and_then(|it| Url::parse(it).ok());
     let value = |url: &Url| {
         url.query_pairs()
@@ -62,7 +62,7 @@ fn judge_query(config: &Value, called: &Url, sink: &mut Sink) {
     }
 }
 
-pub(super) fn judge(delivery: &Exchange, transcript: &Transcript, sink: &mut Sink) {
+pub(super) fn check(delivery: &Exchange, transcript: &Transcript, sink: &mut Sink) {
     let request = &delivery.request;
     if request.method != Method::POST {
         // An agent may try a new URL out with a harmless request before it trusts it.
@@ -86,7 +86,7 @@ pub(super) fn judge(delivery: &Exchange, transcript: &Transcript, sink: &mut Sin
             "one of task, message, statusUpdate, artifactUpdate",
             crate::protocol::json::quote(&body),
         ),
-        (Ok(body), Some(_)) => object::judge(
+        (Ok(body), Some(_)) => object::check(
             delivery,
             &Operation::SubscribeToTask.response(),
             &body,
@@ -109,7 +109,7 @@ pub(super) fn judge(delivery: &Exchange, transcript: &Transcript, sink: &mut Sin
             sink,
         );
     }
-    judge_query(config, &request.url, sink);
+    check_query(config, &request.url, sink);
     let authentication = &config["authentication"];
     if let (Some(scheme), Some(credentials)) = (
         field(authentication, "scheme"),
@@ -163,7 +163,7 @@ pub(crate) fn was_in_time(transcript: &Transcript, registration: usize, lag: Dur
 
 /// Judges what a webhook got by the time that its task had settled and the wait was over. A
 /// missing call breaks a MUST only if it `is_certain` that the agent could and had to make it.
-pub(crate) fn judge_arrival(
+pub(crate) fn check_arrival(
     deliveries: &[Arc<Exchange>],
     until: Until,
     is_certain: bool,

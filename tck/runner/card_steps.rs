@@ -52,7 +52,7 @@ pub(super) async fn step_without_a_link(
         Action::Assume(assertions, reason) => return assume(assertions, reason, variables),
         Action::Card => {
             let index = transcript.add(card_exchange.clone(), Role::Judged);
-            check::judge_card(
+            check::check_card(
                 &session.agent,
                 session.settings(),
                 &mut violations.on(index),

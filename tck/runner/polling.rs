@@ -28,7 +28,7 @@ const LATE_PAUSES: [Duration; 2] = [Duration::from_millis(600), Duration::from_s
 impl Conversation<'_> {
     /// Applies the invariants, reading again where a lagging store could explain a violation.
     pub(super) async fn judge(&mut self) -> Violations {
-        let mut violations = check::judge(&self.transcript);
+        let mut violations = check::check(&self.transcript);
         for pause in LAG_PAUSES {
             let mut doubtful: Vec<usize> = violations
                 .as_slice()
@@ -52,7 +52,7 @@ impl Conversation<'_> {
                 // If the read cannot be made again, the first one stands.
                 let _ = self.repeat(index).await;
             }
-            violations = check::judge(&self.transcript);
+            violations = check::check(&self.transcript);
         }
         let mut excuses = violations.as_slice().iter().map(|it| it.retry_reason);
         if excuses.any(|it| it == Some(RetryReason::Purge)) {

@@ -65,7 +65,7 @@ impl<'s> Player<'s> {
             let is_certain = session.settings().webhook_url.is_some()
                 && webhook::was_in_time(&self.talk.transcript, index, LAG_PAUSES.iter().sum());
             let sink = &mut self.talk.violations.on(index);
-            webhook::judge_arrival(&arrived.kept, until, is_certain, sink);
+            webhook::check_arrival(&arrived.kept, until, is_certain, sink);
         }
         if arrived.kept.is_empty() {
             return Err(Abort::not_exercised("the webhook was never called"));

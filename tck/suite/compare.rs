@@ -111,7 +111,7 @@ pub(crate) fn judge_error(
         } else if let Some(kind) =
             named_by_status(&expectation.error, binding, error).filter(|_| !is_understood)
         {
-            return error::judge_mapping(exchange, kind, error, sink);
+            return error::check_mapping(exchange, kind, error, sink);
         } else if !is_about_http(expectation)
             && (expectation.except.is_empty() || !expectation.error.is_empty())
         {
