@@ -219,6 +219,24 @@
   bindings: [grpc]
   edits: [{ on: response, operation: GetTask, if: "@.error == null", text: no frame }]
 
+- name: grpc-status-in-headers
+  description: The status of a call comes before its message, among the headers.
+  rules: [grpc.framing]
+  bindings: [grpc]
+  edits: [{ on: response, operation: GetTask, if: "@.error == null", set: { "$.outHeaders['grpc-status']": "0" } }]
+
+- name: grpc-labelled-as-json
+  description: A gRPC reply has the content-type of JSON.
+  rules: [grpc.framing]
+  bindings: [grpc]
+  edits: [{ on: response, operation: GetTask, set: { "$.outHeaders['content-type']": application/json } }]
+
+- name: grpc-unlabelled
+  description: A gRPC reply has no content-type.
+  rules: [grpc.framing]
+  bindings: [grpc]
+  edits: [{ on: response, operation: GetTask, remove: "$.outHeaders['content-type']" }]
+
 - name: rest-other-config-routes
   description: Only the routes of push configs are not those of the specification.
   rules: [push.listed, rest.error-info, input.error-code]

@@ -194,8 +194,8 @@ rules:
   - id: grpc.framing
     level: must
     section: "10.1"
-    statement: A gRPC reply is well-formed protobuf messages followed by a status.
-    fix: Generate the service from the 1.0 proto, keep strings UTF-8, numbers finite and times in range, and let HTTP/2 trailers through any proxy.
+    statement: A gRPC reply is labelled application/grpc, and is well-formed protobuf messages followed by a status in the trailers.
+    fix: Generate the service from the 1.0 proto, keep strings UTF-8, numbers finite and times in range, and let the content-type and the HTTP/2 trailers through any proxy unchanged.
     invariant: true
     versions: ["1.0"]
   - id: grpc.status-details

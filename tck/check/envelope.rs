@@ -16,7 +16,7 @@ pub(super) fn check(exchange: &Exchange, sink: &mut Sink) {
     }
     if let Some(flaw) = &exchange.bad_framing {
         match exchange.binding {
-            Binding::Grpc => sink.add("grpc.framing", "length-prefixed messages", flaw),
+            Binding::Grpc => sink.add("grpc.framing", "a reply in gRPC's framing", flaw),
             _ => sink.add(
                 "sse.framing",
                 "each event as `data:` lines and a blank line",

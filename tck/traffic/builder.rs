@@ -399,7 +399,10 @@ impl ExchangeBuilder {
 
     /// Ends a gRPC call, whose status says whether its messages count.
     fn read_status(&mut self, splitter: &Splitter, messages: &[Bytes]) {
-        let flaw = self.exchange.bad_framing.take().or(splitter.flaw());
+        let has_messages = !(messages.is_empty() && self.exchange.frames.is_empty());
+        let flaw = grpc::header_flaw(self.response(), has_messages)
+            .or(self.exchange.bad_framing.take())
+            .or(splitter.flaw());
         let unreadable = |what: &str| Some(Payload::Unreadable(what.to_owned()));
         let reply = match (grpc::decode_status(self.response()), messages) {
             (None, [message]) => {

@@ -1,7 +1,7 @@
 //! gRPC (section 10), spoken over the same HTTP client as the other bindings so that its frames
 //! and trailers stay in view.
 
-use a2a_tck_schemas::{ERROR_INFO_TYPE, Operation, descriptor::SERVICE};
+use a2a_tck_schemas::{ERROR_INFO_TYPE, Operation, descriptor::SERVICE, media_type};
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use bytes::Bytes;
 use http::{HeaderMap, Method};
@@ -20,12 +20,12 @@ use super::{
 use crate::{
     Binding,
     protocol::json,
-    traffic::{Payload, Request, Response, Subject},
+    traffic::{self, Payload, Request, Response, Subject},
 };
 
 /// The trailer that holds the details of an error.
 const DETAILS: &str = "grpc-status-details-bin";
-pub(crate) const STATUS: &str = "grpc-status";
+const STATUS: &str = "grpc-status";
 const MOST_DETAILS: usize = 100;
 
 pub(super) fn encode(
@@ -89,6 +89,19 @@ pub(crate) fn to_json(descriptor: MessageDescriptor, bytes: &Bytes) -> Result<Va
     let message = DynamicMessage::decode(descriptor.clone(), bytes.clone())
         .map_err(|error| invalid(&error))?;
     serde_json::to_value(&message).map_err(|error| invalid(&error))
+}
+
+/// What in the headers of a reply makes stock clients fail, whatever its messages are.
+pub(crate) fn header_flaw(response: &Response, has_messages: bool) -> Option<String> {
+    let label = traffic::media_type(Some(&response.headers));
+    if !matches!(label.strip_prefix(media_type::GRPC), Some("" | "+proto")) {
+        return Some(format!(
+            "the content-type {label}, not {}",
+            media_type::GRPC
+        ));
+    }
+    (has_messages && response.headers.contains_key(STATUS))
+        .then(|| format!("{STATUS} in the headers, where it ends the call before its messages"))
 }
 
 /// Where a call's status is: in the trailers, or in the headers of a reply that has none.

@@ -52,14 +52,10 @@ fn a_large_part_and_a_long_stream_pass_on_every_binding() {
 #[test]
 fn a_large_text_under_a_metadata_key_named_parts_is_the_same_on_every_binding() {
     let text = "a".repeat(200_000);
-    let steps =
-        json!([{ "state": "working", "metadata": { "parts": [text] } }, { "state": "completed" }]);
-    let agent = Agent::start(Fixture::builder().script(format!("rules: [steps: {steps}]")));
+    let rule = json!({ "metadata": { "parts": [text] }, "steps": [{ "state": "completed" }] });
+    let agent = Agent::start(Fixture::builder().script(format!("rules: [{rule}]")));
     Project::new()
-        .run(&format!(
-            "--target {} --only binding.equivalent --strict",
-            agent.url
-        ))
+        .run(&format!("--target {} --only binding --strict", agent.url))
         .exits(0);
 }
 

@@ -69,6 +69,9 @@ fn assert_named(misdeed: Misdeed, place: Place, scenario: &str, causes: [&str; 2
 
 fn assert_all_named(place: Place, scenario: &str) {
     for (misdeed, on_json, on_grpc) in MISDEEDS {
+        // A card is unpacked, though the kit asks for no compression.
+        let is_unpacked = misdeed == Bomb && matches!(place, Place::Card);
+        let on_json = if is_unpacked { on_grpc } else { on_json };
         assert_named(misdeed, place, scenario, [on_json, on_grpc]);
     }
 }
