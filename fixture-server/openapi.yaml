@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: a2a-tck fixture control API
   version: "1"
-  description: Makes and steers the mock agents of a running `a2a-tck serve`.
+  description: Makes and steers the agents of a running `a2a-tck serve`.
 servers:
   - url: /_control
 security: [{}, { token: [] }]

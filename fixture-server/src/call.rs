@@ -1,7 +1,7 @@
 //! A call, in terms that all bindings share.
 
 use a2a_tck_schemas::{
-    ErrorKind, Operation,
+    Binding, ErrorKind, Operation,
     model::*,
     protojson::{self, Mismatch},
 };
@@ -12,7 +12,7 @@ use http::{HeaderMap, header::AsHeaderName};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{binding::Binding, failure::Failure};
+use crate::failure::Failure;
 
 #[derive(Clone)]
 pub(crate) struct Call {

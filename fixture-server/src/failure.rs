@@ -7,15 +7,15 @@ use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// JSON-RPC defines no code for a refusal at the door, so these use the first free one.
+/// JSON-RPC defines no code for an HTTP error such as 401, so these use the first free one.
 const SERVER_ERROR: i64 = -32000;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Failure(Box<Facts>);
+pub(crate) struct Failure(Box<Fields>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Facts {
+pub(crate) struct Fields {
     /// Absent for a refusal that HTTP names and A2A does not, such as 401.
     pub kind: Option<ErrorKind>,
     #[serde(default)]
@@ -36,7 +36,7 @@ pub(crate) struct Facts {
 
 impl Failure {
     pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self(Box::new(Facts {
+        Self(Box::new(Fields {
             kind: Some(kind),
             message: clip(message),
             code: kind.jsonrpc_code(),
@@ -113,9 +113,9 @@ impl Failure {
 }
 
 impl Deref for Failure {
-    type Target = Facts;
+    type Target = Fields;
 
-    fn deref(&self) -> &Facts {
+    fn deref(&self) -> &Fields {
         &self.0
     }
 }

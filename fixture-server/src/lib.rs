@@ -26,20 +26,22 @@
 mod agent;
 mod background;
 mod binding;
-mod builder;
-mod bulk;
 mod call;
 mod card;
-mod control;
+mod clock;
+mod connection;
+mod edits;
 mod error;
 mod failure;
 mod fixture;
+mod handle;
 mod hosts;
+mod http_util;
 mod id;
 mod journal;
 mod limits;
-mod log;
 mod options;
+mod paths;
 mod recent;
 mod reply;
 mod script;
@@ -48,22 +50,23 @@ mod server;
 mod service;
 mod setup;
 mod signature;
+mod size;
 mod store;
-mod tamper;
 mod template;
 mod tls;
 mod webhook;
 
+pub use a2a_tck_schemas::Binding;
+
 pub use crate::{
-    binding::Binding,
-    builder::Builder,
+    clock::Clock,
+    edits::{Entry, faults, quirks},
     error::Error,
-    fixture::{AgentHandle, Fixture},
+    fixture::{Builder, Fixture},
+    handle::AgentHandle,
     journal::{End, Outcome, Request, Requests},
     script::SCRIPT_SCHEMA,
     security::credentials,
     setup::Urls,
     signature::card_key,
-    store::Clock,
-    tamper::{Entry, faults, quirks},
 };

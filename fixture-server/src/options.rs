@@ -1,10 +1,13 @@
 //! What all agents of one fixture share.
 
-use std::{sync::atomic::AtomicU64, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
 
 use tokio::runtime::Handle;
 
-use crate::{hosts::Hosts, log::Log, store::Clock, webhook::Courier};
+use crate::{clock::Clock, hosts::Hosts, journal::Log, webhook::Sender};
 
 pub(crate) struct Options {
     pub seed: u64,
@@ -16,7 +19,7 @@ pub(crate) struct Options {
     pub client_time: Duration,
     pub webhook_hosts: Hosts,
     pub runtime: Handle,
-    pub courier: Courier,
+    pub sender: Arc<Sender>,
     pub log: Option<Log>,
     /// Counts requests, to order the journals of several agents.
     pub requests: AtomicU64,

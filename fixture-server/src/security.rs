@@ -79,7 +79,7 @@ pub(crate) fn callers(written: Option<&[Spanned<Caller>]>) -> Vec<Caller> {
 
 /// Where a scheme's credential travels.
 #[derive(Debug)]
-enum Carrier {
+enum Place {
     Bearer,
     Basic,
     Header(String),
@@ -87,7 +87,7 @@ enum Carrier {
     Cookie(String),
 }
 
-impl Carrier {
+impl Place {
     /// Nothing for a scheme that the fixture cannot check, such as mutual TLS.
     fn of(scheme: &Scheme) -> Option<Self> {
         match scheme {
@@ -151,27 +151,27 @@ impl Carrier {
 #[derive(Debug)]
 pub(crate) struct Security {
     /// The ways to sign in. Each needs all of its credentials.
-    ways: Vec<Vec<Carrier>>,
+    ways: Vec<Vec<Place>>,
     welcomes_anonymous: bool,
     callers: Vec<Caller>,
 }
 
 impl Security {
     pub(crate) fn new(card: &AgentCard, callers: Vec<Caller>) -> Self {
-        let carrier = |name| Carrier::of(card.security_schemes.get(name)?.scheme.as_ref()?);
+        let place = |name| Place::of(card.security_schemes.get(name)?.scheme.as_ref()?);
         let requirements = &card.security_requirements;
         let welcomes_anonymous =
             requirements.is_empty() || requirements.iter().any(|it| it.schemes.is_empty());
         let ways = if welcomes_anonymous {
             card.security_schemes
                 .keys()
-                .filter_map(carrier)
+                .filter_map(place)
                 .map(|it| vec![it])
                 .collect()
         } else {
             let ways = requirements
                 .iter()
-                .map(|it| it.schemes.keys().map(carrier).collect::<Option<Vec<_>>>());
+                .map(|it| it.schemes.keys().map(place).collect::<Option<Vec<_>>>());
             ways.flatten().collect()
         };
         Self {
@@ -201,7 +201,7 @@ impl Security {
                 .callers
                 .iter()
                 .find(|it| way[0].secret(it) == Some(&first))?;
-            let holds = |it: &Carrier| {
+            let holds = |it: &Place| {
                 it.read(request)
                     .is_some_and(|sent| it.secret(caller) == Some(&sent))
             };
@@ -237,7 +237,7 @@ impl Security {
     }
 
     pub(crate) fn challenge(&self) -> Failure {
-        let mut challenges: Vec<_> = self.ways.iter().flatten().map(Carrier::challenge).collect();
+        let mut challenges: Vec<_> = self.ways.iter().flatten().map(Place::challenge).collect();
         challenges.sort_by_key(|it| (!it.starts_with("Bearer"), it.clone()));
         challenges.dedup();
         let message = "this call needs valid credentials for one of the card's security schemes";

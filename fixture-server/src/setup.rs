@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use a2a_tck_schemas::{
-    CARD_PATH, PROTOCOL_VERSION,
+    Binding, CARD_PATH, PROTOCOL_VERSION,
     model::{AgentCapabilities, AgentCard, AgentInterface},
 };
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    binding::{Binding, JSONRPC_PATH, REST_PATH},
-    card::{self, Published},
-    limits,
-    script::{BUILT_IN, Policy, Rule, Script},
+    card::Published,
+    limits, paths,
+    script::{BUILT_IN, Policy, Rule, Script, card},
     security::{self, Security},
     signature,
 };
@@ -37,7 +36,7 @@ pub struct Urls {
 
 /// The place that the server gives an agent.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Site {
+pub(crate) struct Mount {
     /// Empty for the root, and otherwise with no closing slash.
     pub path: String,
     pub url: String,
@@ -45,7 +44,7 @@ pub(crate) struct Site {
 }
 
 pub(crate) struct Setup {
-    pub site: Site,
+    pub mount: Mount,
     pub urls: Urls,
     pub card: AgentCard,
     pub published: Published,
@@ -62,7 +61,7 @@ pub(crate) struct Setup {
 
 impl Setup {
     /// Each of the `layers` overrides the ones before it.
-    pub(crate) fn new(layers: &[&Script], site: &Site, seed: u64, revision: u64) -> Self {
+    pub(crate) fn new(layers: &[&Script], mount: &Mount, seed: u64, revision: u64) -> Self {
         let policy = layers
             .iter()
             .fold(Policy::default(), |policy, it| policy.under(&it.policy));
@@ -71,26 +70,26 @@ impl Setup {
         let tenants = topmost(layers, |it| it.tenants.as_ref())
             .map(|it| it.value.clone())
             .unwrap_or_default();
-        let urls = Urls::new(site, bindings, card_path(&policy));
+        let urls = Urls::new(mount, bindings, card_path(&policy));
 
         let mut card = card::public(layers);
         card.supported_interfaces = interfaces(&urls, bindings, &tenants);
         let mut extended_card = card::extended(&card, layers);
         if policy.sign_card {
             for card in [&mut card, &mut extended_card] {
-                card.signatures = vec![signature::sign(&json!(card), seed, &site.url)];
+                card.signatures = vec![signature::sign(&json!(card), seed, &mount.url)];
             }
         }
-        let ruling = topmost(layers, |it| it.rules.is_some().then_some(it));
+        let with_rules = topmost(layers, |it| it.rules.is_some().then_some(it));
         let callers = security::callers(topmost(layers, |it| it.callers.as_deref()));
         Self {
-            site: site.clone(),
+            mount: mount.clone(),
             urls,
             published: Published::new(&card, revision),
             capabilities: card.capabilities.clone().unwrap_or_default(),
             security: Security::new(&card, callers),
-            own_rules: ruling.map(Script::own_rules).unwrap_or_default(),
-            has_built_in_rules: ruling.is_none_or(|it| it.built_in),
+            own_rules: with_rules.map(Script::own_rules).unwrap_or_default(),
+            has_built_in_rules: with_rules.is_none_or(|it| it.built_in),
             card,
             extended_card,
             tenants,
@@ -118,14 +117,14 @@ impl Setup {
 }
 
 impl Urls {
-    fn new(site: &Site, bindings: &[Binding], card_path: &str) -> Self {
+    fn new(mount: &Mount, bindings: &[Binding], card_path: &str) -> Self {
         let served = |binding, url| bindings.contains(&binding).then_some(url);
         Self {
-            url: site.url.clone(),
-            card: format!("{}{card_path}", site.url),
-            jsonrpc: served(Binding::JsonRpc, format!("{}{JSONRPC_PATH}", site.url)),
-            rest: served(Binding::Rest, format!("{}{REST_PATH}", site.url)),
-            grpc: served(Binding::Grpc, site.grpc.clone()),
+            url: mount.url.clone(),
+            card: format!("{}{card_path}", mount.url),
+            jsonrpc: served(Binding::JsonRpc, format!("{}{}", mount.url, paths::JSONRPC)),
+            rest: served(Binding::Rest, format!("{}{}", mount.url, paths::REST)),
+            grpc: served(Binding::Grpc, mount.grpc.clone()),
         }
     }
 

@@ -8,8 +8,7 @@ use ring::{
 };
 use serde_json::{Value, json};
 
-/// Where an agent that signs its card publishes the key.
-pub(crate) const KEYS_PATH: &str = "/.well-known/jwks.json";
+use crate::paths;
 
 const KEY_ID: &str = "a2a-tck-fixture";
 
@@ -26,7 +25,7 @@ pub fn card_key(seed: u64) -> Value {
 
 /// The signature of a card that has none yet. `base_url` is the agent's.
 pub(crate) fn sign(card: &Value, seed: u64, base_url: &str) -> AgentCardSignature {
-    let jku = format!("{base_url}{KEYS_PATH}");
+    let jku = format!("{base_url}{}", paths::KEYS);
     let header = json!({ "alg": "EdDSA", "typ": "JOSE", "kid": KEY_ID, "jku": jku });
     let protected = BASE64.encode(header.to_string());
     let payload = serde_json_canonicalizer::to_vec(card).expect("JSON has a canonical form");

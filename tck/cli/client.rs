@@ -15,7 +15,7 @@ use super::{
     conclusion::Conclusion,
     options::{ReportOptions, value::Parse},
     process::Process,
-    serve::Mock,
+    serve::AgentOptions,
     signals::Stop,
 };
 use crate::{Binding, Settings, client::ClientRun, report::Trouble};
@@ -38,14 +38,14 @@ pub(super) struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     skip: Vec<String>,
     #[command(flatten)]
-    mock: Mock,
+    agent: AgentOptions,
     #[command(flatten)]
     reporting: ReportOptions,
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode, Failure> {
     let stop = Stop::on_signals()?;
-    let fixture = args.mock.builder()?.start().await?;
+    let fixture = args.agent.builder()?.start().await?;
     let mut settings = Settings::new(fixture.url().parse()?);
     (settings.only, settings.skip, settings.bindings) = (args.only, args.skip, args.binding);
     settings.trace = args.reporting.trace;

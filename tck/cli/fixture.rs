@@ -1,4 +1,4 @@
-//! `--fixture`: the built-in agent as the target.
+//! `--fixture`: the fixture as the target.
 
 use std::path::PathBuf;
 
@@ -11,9 +11,9 @@ use super::{Failure, options::Target};
 use crate::{CardKeys, Credentials, Profile, Settings, files};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "The built-in agent")]
+#[command(next_help_heading = "The fixture")]
 pub(super) struct FixtureOptions {
-    /// Judge the built-in agent, in place of a target
+    /// Judge the fixture, in place of a target
     #[arg(long, conflicts_with_all = ["target", "start", "wait"])]
     pub fixture: bool,
     /// Make it break a rule; `list faults` names them
@@ -22,7 +22,7 @@ pub(super) struct FixtureOptions {
     /// Make it legal but unusual; `list quirks` names them
     #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "fixture")]
     quirk: Vec<String>,
-    /// Make it follow this mock script
+    /// Make it follow this script
     #[arg(long, value_name = "FILE", requires = "fixture")]
     script: Option<PathBuf>,
     /// The seed of its ids [default: 0]
@@ -31,7 +31,7 @@ pub(super) struct FixtureOptions {
 }
 
 impl FixtureOptions {
-    /// The settings for the target. If that is the built-in agent, it is started, and runs until
+    /// The settings for the target. If that is the fixture, it is started, and runs until
     /// its handle is dropped.
     pub(super) async fn settings(
         &self,

@@ -13,19 +13,20 @@ use hyper::body::Frame;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
-use super::{Decoded, labelled};
+use super::Decoded;
 use crate::{
-    bulk,
     call::{Params, ServiceParameters},
     failure::Failure,
+    http_util::with_media_type,
     reply::{Events, Reply},
+    size,
 };
 
 /// A compression flag and a 32-bit length stand before each message.
 const PREFIX: usize = 5;
 const ENCODINGS: &str = "identity,deflate,gzip";
 
-pub(super) fn is_spoken(parameters: &ServiceParameters) -> bool {
+pub(super) fn is_grpc(parameters: &ServiceParameters) -> bool {
     parameters
         .header(CONTENT_TYPE)
         .is_some_and(|it| it.starts_with(media_type::GRPC))
@@ -42,19 +43,16 @@ pub(super) fn decode(
         .trim_start_matches('/')
         .split_once('/')
         .unwrap_or_default();
-    let operation = method
-        .parse()
-        .ok()
-        .filter(|_| service == SERVICE)
-        .ok_or_else(|| {
-            Failure::new(
-                ErrorKind::MethodNotFound,
-                format_args!("{path} is not a method of {SERVICE}"),
-            )
-        });
+    let operation = match method.parse() {
+        Ok(operation) if service == SERVICE => Ok(operation),
+        _ => Err(Failure::new(
+            ErrorKind::MethodNotFound,
+            format_args!("{path} is not a method of {SERVICE}"),
+        )),
+    };
     let message = body.and_then(|body| {
         let message = unframe(body, parameters, most)?;
-        bulk::check_proto(&message, operation.clone()?)?;
+        size::check_proto(&message, operation.clone()?)?;
         Ok(message)
     });
     (
@@ -116,7 +114,7 @@ fn frame(reply: &Reply) -> Bytes {
 }
 
 fn head(body: Bytes) -> Response<Bytes> {
-    let mut response = labelled(StatusCode::OK, media_type::GRPC, body);
+    let mut response = with_media_type(StatusCode::OK, media_type::GRPC, body);
     response
         .headers_mut()
         .insert("grpc-accept-encoding", HeaderValue::from_static(ENCODINGS));
@@ -164,7 +162,7 @@ pub(super) fn response(answer: Result<&Reply, &Failure>) -> Response<Bytes> {
     response
 }
 
-pub(super) fn seal(response: Response<Bytes>) -> Response<Body> {
+pub(super) fn finish(response: Response<Bytes>) -> Response<Body> {
     if response.headers().contains_key(Status::GRPC_STATUS) {
         return response.map(Body::from);
     }

@@ -6,8 +6,14 @@ use http::{Method, Response, StatusCode};
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::{json, value::RawValue};
 
-use super::{Decoded, append_json, append_reply, labelled, undecodable};
-use crate::{call::Params, failure::Failure, limits, reply::Reply};
+use super::{Decoded, append_reply, undecodable};
+use crate::{
+    call::Params,
+    failure::Failure,
+    http_util::{append_json, with_media_type},
+    limits,
+    reply::Reply,
+};
 
 /// What a response has to repeat of its request.
 #[derive(Clone)]
@@ -123,7 +129,7 @@ fn invalid(problem: &str) -> Failure {
 
 impl Envelope {
     pub(super) fn response(&self, answer: Result<&Reply, &Failure>) -> Response<Bytes> {
-        // Only a refusal at the door shows in the status.
+        // Only an error that A2A does not name, such as 401, sets the HTTP status.
         let refusal = answer
             .err()
             .filter(|it| it.kind.is_none())
@@ -135,7 +141,7 @@ impl Envelope {
         }
         let mut bytes = Vec::with_capacity(1024);
         self.write(&mut bytes, answer);
-        labelled(refusal.unwrap_or_default(), media_type::JSON, bytes.into())
+        with_media_type(refusal.unwrap_or_default(), media_type::JSON, bytes.into())
     }
 
     pub(super) fn write(&self, bytes: &mut Vec<u8>, answer: Result<&Reply, &Failure>) {

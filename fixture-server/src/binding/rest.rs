@@ -6,8 +6,13 @@ use http::{Method, Response, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use super::{Decoded, append_json, append_reply, labelled, undecodable};
-use crate::{call::Params, failure::Failure, reply::Reply};
+use super::{Decoded, append_reply, undecodable};
+use crate::{
+    call::Params,
+    failure::Failure,
+    http_util::{append_json, with_media_type},
+    reply::Reply,
+};
 
 /// Request fields that stand in the path, by their JSON names.
 type PathFields = Vec<(&'static str, String)>;
@@ -117,15 +122,18 @@ fn params(
 }
 
 fn object(body: &[u8]) -> Result<Map<String, Value>, Failure> {
-    serde_json::from_slice(body).map_err(|error| match error.is_data() {
-        true => Failure::new(
-            ErrorKind::InvalidParams,
-            "the body is a JSON object, or is empty",
-        ),
-        false => Failure::new(
-            ErrorKind::JsonParse,
-            format_args!("the body is not JSON: {error}"),
-        ),
+    serde_json::from_slice(body).map_err(|error| {
+        if error.is_data() {
+            Failure::new(
+                ErrorKind::InvalidParams,
+                "the body is a JSON object, or is empty",
+            )
+        } else {
+            Failure::new(
+                ErrorKind::JsonParse,
+                format_args!("the body is not JSON: {error}"),
+            )
+        }
     })
 }
 
@@ -136,8 +144,10 @@ fn query_members(query: &str) -> Map<String, Value> {
         .filter(|(key, value)| !value.is_empty() && !key.contains('-'))
         .map(|(key, value)| {
             let is_flag = matches!(&*key, "includeArtifacts" | "include_artifacts");
-            let flag = value.parse().ok().filter(|_| is_flag).map(Value::Bool);
-            (key.into_owned(), flag.unwrap_or_else(|| value.into()))
+            match value.parse() {
+                Ok(flag) if is_flag => (key.into_owned(), Value::Bool(flag)),
+                _ => (key.into_owned(), value.into()),
+            }
         });
     members.collect()
 }
@@ -146,7 +156,7 @@ pub(super) fn response(answer: Result<&Reply, &Failure>) -> Response<Bytes> {
     let mut bytes = Vec::with_capacity(1024);
     write(&mut bytes, answer);
     let status = answer.err().map(Failure::http_status).unwrap_or_default();
-    labelled(status, media_type::A2A_JSON, bytes.into())
+    with_media_type(status, media_type::A2A_JSON, bytes.into())
 }
 
 pub(super) fn write(bytes: &mut Vec<u8>, answer: Result<&Reply, &Failure>) {

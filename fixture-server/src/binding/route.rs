@@ -1,23 +1,23 @@
 //! Telling what a request asks for, and on which binding.
 
-use a2a_tck_schemas::{ErrorKind, media_type};
+use a2a_tck_schemas::{Binding, ErrorKind, media_type};
 use bytes::Bytes;
 use http::{
     HeaderMap, Method, StatusCode, Uri,
     header::{CONTENT_ENCODING, CONTENT_TYPE},
 };
 
-use super::{Binding, JSONRPC_PATH, REST_PATH, Wire, grpc, jsonrpc, rest};
+use super::{Encoder, grpc, jsonrpc, rest};
 use crate::{
     call::{Call, ServiceParameters},
     failure::Failure,
+    paths,
     setup::Setup,
-    signature::KEYS_PATH,
 };
 
 /// A request as it arrived.
 #[derive(Clone)]
-pub(crate) struct Arrival {
+pub(crate) struct RawRequest {
     pub on_grpc_port: bool,
     pub method: Method,
     pub uri: Uri,
@@ -28,61 +28,63 @@ pub(crate) struct Arrival {
 
 /// What a request asks for.
 pub(crate) enum Route {
-    Call(Wire, Call),
+    Call(Encoder, Call),
     Card(ServiceParameters),
     Keys,
     Nowhere(Failure),
 }
 
 impl Route {
-    pub(crate) fn of(arrival: Arrival, setup: &Setup) -> Self {
-        let Arrival {
+    pub(crate) fn of(raw: RawRequest, setup: &Setup) -> Self {
+        let RawRequest {
             on_grpc_port,
             method,
             uri,
             headers,
             body,
-        } = arrival;
+        } = raw;
         let parameters = ServiceParameters {
             headers,
             query: uri.query().unwrap_or_default().to_owned(),
         };
         let path = uri
             .path()
-            .strip_prefix(&setup.site.path)
+            .strip_prefix(&setup.mount.path)
             .unwrap_or_default();
         let serves = |binding| setup.urls.of(binding).is_some();
         let under_rest = path
-            .strip_prefix(REST_PATH)
+            .strip_prefix(paths::REST)
             .filter(|it| it.starts_with('/'));
-        let (wire, (operation, params)) = if on_grpc_port {
-            if !serves(Binding::Grpc) || !grpc::is_spoken(&parameters) {
+        let (encoder, (operation, params)) = if on_grpc_port {
+            if !serves(Binding::Grpc) || !grpc::is_grpc(&parameters) {
                 return Self::nowhere(setup, &method, &uri);
             }
             (
-                Wire::Grpc,
+                Encoder::Grpc,
                 grpc::decode(uri.path(), &parameters, body, setup.most_request_bytes()),
             )
-        } else if path.trim_end_matches('/') == JSONRPC_PATH && serves(Binding::JsonRpc) {
+        } else if path.trim_end_matches('/') == paths::JSONRPC && serves(Binding::JsonRpc) {
             let (envelope, decoded) = jsonrpc::decode(&method, json_body(&parameters, body));
-            (Wire::JsonRpc(envelope), decoded)
-        } else if let Some(path) = under_rest.filter(|_| serves(Binding::Rest)) {
+            (Encoder::JsonRpc(envelope), decoded)
+        } else if let Some(path) = under_rest
+            && serves(Binding::Rest)
+        {
             let body = json_body(&parameters, body);
             (
-                Wire::Rest,
+                Encoder::Rest,
                 rest::decode(&method, path, &parameters.query, body, &setup.tenants),
             )
         } else {
             return match (body, matches!(method, Method::GET | Method::HEAD)) {
                 (Err(refusal), _) => Self::Nowhere(refusal),
                 (_, true) if path == setup.card_path() => Self::Card(parameters),
-                (_, true) if path == KEYS_PATH && setup.policy.sign_card => Self::Keys,
+                (_, true) if path == paths::KEYS && setup.policy.sign_card => Self::Keys,
                 _ => Self::nowhere(setup, &method, &uri),
             };
         };
-        let binding = wire.binding();
+        let binding = encoder.binding();
         Self::Call(
-            wire,
+            encoder,
             Call {
                 binding,
                 operation,

@@ -1,14 +1,12 @@
 //! What the journal tells about a request.
 
-use std::collections::BTreeMap;
-
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Binding, Operation, model::stream_response::Payload};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::Value;
 
-use crate::binding::Binding;
+use crate::{http_util::join_headers, reply::Reply};
 
 /// Requests in the order of their arrival.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -91,6 +89,24 @@ pub enum End {
     Disconnected,
 }
 
+impl Outcome {
+    pub(super) fn record_reply(&mut self, reply: &Reply) {
+        /// A client chooses its context's id, and a later call of a few bytes can show it.
+        const LONGEST_ID: usize = 1024;
+        self.events = self.events.map(|count| count + 1);
+        if let Some(task) = reply.task() {
+            let context = &task.context_id;
+            self.task_id = Some(task.id.clone());
+            self.context_id = (context.len() <= LONGEST_ID).then(|| context.clone());
+            self.state = Some(task.state().as_str_name());
+        } else if let Reply::Event(event) = reply
+            && let Some(Payload::StatusUpdate(update)) = &event.payload
+        {
+            self.state = update.status.as_ref().map(|it| it.state().as_str_name());
+        }
+    }
+}
+
 impl Request {
     /// The first header with this name, in any letter case.
     pub fn header(&self, name: &str) -> Option<&str> {
@@ -99,16 +115,6 @@ impl Request {
             .find(|(key, _)| key.eq_ignore_ascii_case(name))
             .map(|(_, value)| value.as_str())
     }
-}
-
-/// Joins the values of a repeated header with commas, as HTTP allows.
-pub(crate) fn join_headers(headers: &[(String, String)]) -> BTreeMap<&str, String> {
-    let mut joined = BTreeMap::<_, String>::new();
-    for (name, value) in headers {
-        let earlier = joined.entry(name.as_str()).and_modify(|it| *it += ", ");
-        *earlier.or_default() += value;
-    }
-    joined
 }
 
 fn as_object<S: Serializer>(

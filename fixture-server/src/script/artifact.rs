@@ -1,22 +1,22 @@
 //! An artifact step: making its parts, and cutting it into chunks.
 
-use std::iter;
+use std::{iter, num::NonZeroU32};
 
 use a2a_tck_schemas::{
     ErrorKind,
     model::{self, Part, part::Content},
 };
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{
-    Action, Turn,
-    content::{Metadata, render},
-    rule::{Artifact, Chunks},
-    run::{Actions, broken},
+    Delay, Turn,
+    action::{Action, Actions},
+    content::{self, Metadata, Text, render, template_failure},
 };
 use crate::{
-    bulk,
     failure::Failure,
-    limits,
+    limits, size,
     template::{Rendered, Variables},
 };
 
@@ -25,6 +25,43 @@ pub(super) const MOST_PARTS: usize = 1_000_000;
 /// How many pieces a text is cut into. The last takes whatever is left.
 const MOST_WORDS: usize = 100_000;
 
+/// An output of a task. It has `content`, `echo` or both.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Artifact {
+    /// Steps that use the same name replace, or `append` to, the same artifact.
+    pub name: Option<String>,
+    pub description: Option<Text>,
+    /// Text, a part, or a list of them.
+    pub content: Option<content::Content>,
+    /// Start with the parts of the client's message.
+    pub echo: bool,
+    /// Repeat the parts this many times.
+    pub repeat: Option<NonZeroU32>,
+    /// Send it in appended chunks.
+    pub chunks: Option<Chunks>,
+    /// The pause between chunks.
+    pub every: Option<Delay>,
+    /// Add to the artifact of this name, which an earlier step began with `more: true`.
+    pub append: bool,
+    /// A later step appends to this artifact, so this is not its last chunk.
+    pub more: bool,
+    pub metadata: Option<Metadata>,
+    /// The URIs of extensions that contributed to it.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub extensions: Vec<String>,
+}
+
+/// Where an artifact is cut into chunks.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Chunks {
+    /// After each part.
+    Parts,
+    /// After each word of a text, and after each other part.
+    Words,
+}
+
 impl Artifact {
     /// The artifact with all its parts, and no id.
     pub(super) fn make(
@@ -32,7 +69,7 @@ impl Artifact {
         turn: Turn,
         variables: Variables,
     ) -> Result<model::Artifact, Failure> {
-        let mut whole = self.render(turn, variables).map_err(broken)?;
+        let mut whole = self.render(turn, variables).map_err(template_failure)?;
         if self.chunks == Some(Chunks::Words) {
             whole.parts = collect(whole.parts.into_iter().flat_map(words))?;
         }
@@ -81,7 +118,11 @@ impl Artifact {
                 .into_iter()
                 .enumerate()
                 .flat_map(move |(index, part)| {
-                    let pause = every.filter(|_| index > 0).map(|it| Action::Wait(it.0));
+                    let pause = if index > 0 {
+                        every.map(|delay| Action::Wait(delay.0))
+                    } else {
+                        None
+                    };
                     pause.into_iter().chain([Action::Chunk {
                         artifact: Box::new(model::Artifact {
                             parts: vec![part],
@@ -99,7 +140,7 @@ impl Artifact {
 fn collect(parts: impl Iterator<Item = Part>) -> Result<Vec<Part>, Failure> {
     let (mut all, mut bytes) = (Vec::new(), 0);
     for part in parts {
-        bytes += bulk::of_parts(std::slice::from_ref(&part));
+        bytes += size::of_parts(std::slice::from_ref(&part));
         if bytes > limits::TASK_BYTES {
             let problem = format_args!("the artifact would exceed {} bytes", limits::TASK_BYTES);
             return Err(Failure::new(ErrorKind::Internal, problem));

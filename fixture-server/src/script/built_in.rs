@@ -18,63 +18,61 @@ const BEHAVIOURS: &str = include_str!("../../behaviours.yaml");
 pub(crate) static BUILT_IN: LazyLock<Vec<Arc<Rule>>> =
     LazyLock::new(|| embedded(BEHAVIOURS).own_rules());
 
-impl Script {
-    /// The agent that is served when there is no script. It is not written in YAML, so that a
-    /// plain start never loads that parser.
-    pub(crate) fn standard() -> Self {
-        let about = "deterministic agent for tests. It echoes what it is sent.";
-        let modes = json!([
-            "text/plain",
-            "application/json",
-            "application/octet-stream",
-            "application/pdf",
-            "image/png",
-        ]);
-        let extension = json!({
-            "uri": "urn:a2a-tck:extension:optional:v1",
-            "description":
-                "Changes nothing. Replies name it in A2A-Extensions when the request does.",
-        });
-        let skill = json!({
-            "id": "echo",
-            "name": "Echo",
-            "description": "Returns the parts of a message in an artifact.",
-            "tags": ["echo", "testing"],
-            "examples": ["hello"],
-        });
-        let extended = format!("The extended card of a {about}");
-        Self {
-            card: fields([
-                ("name", "a2a-tck fixture".into()),
-                ("description", format!("A {about}").into()),
-                ("defaultInputModes", modes.clone()),
-                ("defaultOutputModes", modes),
-                ("capabilities", json!({ "extensions": [extension] })),
-                ("skills", json!([skill])),
-            ]),
-            extended_card: Some(fields([("description", extended.into())])),
-            ..Self::default()
-        }
-    }
-
-    /// An ordinary agent that follows no test convention: it works for a while, then echoes.
-    pub(crate) fn echo(working: Duration) -> Result<Self, Error> {
-        if working > Delay::LONGEST {
-            return Err(Error::Setting("an echo takes at most 24h".into()));
-        }
-        Ok(embedded(&format!(
-            "rules: [steps: [state: working, wait: {}ms, artifact: {{name: echo, echo: true}}, \
-             state: completed]]",
-            working.as_millis()
-        )))
+/// The agent that is served when there is no script. It is not written in YAML, so that a
+/// plain start never loads that parser.
+pub(crate) fn standard() -> Script {
+    let about = "deterministic agent for tests. It echoes what it is sent.";
+    let modes = json!([
+        "text/plain",
+        "application/json",
+        "application/octet-stream",
+        "application/pdf",
+        "image/png",
+    ]);
+    let extension = json!({
+        "uri": "urn:a2a-tck:extension:optional:v1",
+        "description":
+            "Changes nothing. Replies name it in A2A-Extensions when the request does.",
+    });
+    let skill = json!({
+        "id": "echo",
+        "name": "Echo",
+        "description": "Returns the parts of a message in an artifact.",
+        "tags": ["echo", "testing"],
+        "examples": ["hello"],
+    });
+    let extended = format!("The extended card of a {about}");
+    Script {
+        card: fields([
+            ("name", "a2a-tck fixture".into()),
+            ("description", format!("A {about}").into()),
+            ("defaultInputModes", modes.clone()),
+            ("defaultOutputModes", modes),
+            ("capabilities", json!({ "extensions": [extension] })),
+            ("skills", json!([skill])),
+        ]),
+        extended_card: Some(fields([("description", extended.into())])),
+        ..Script::default()
     }
 }
 
+/// An ordinary agent that follows no test convention: it works for a while, then echoes.
+pub(crate) fn echo(working: Duration) -> Result<Script, Error> {
+    if working > Delay::LONGEST {
+        return Err(Error::Setting("an echo takes at most 24h".into()));
+    }
+    Ok(embedded(&format!(
+        "rules: [steps: [state: working, wait: {}ms, artifact: {{name: echo, echo: true}}, \
+             state: completed]]",
+        working.as_millis()
+    )))
+}
+
 fn fields(fields: impl IntoIterator<Item = (&'static str, Value)>) -> CardFields {
-    let unplaced = |value| Spanned::new(value, Location::UNKNOWN, Location::UNKNOWN);
+    let without_location = |value| Spanned::new(value, Location::UNKNOWN, Location::UNKNOWN);
     let fields = fields.into_iter();
     fields
-        .map(|(key, it)| (key.to_owned(), unplaced(it)))
+        .map(|(key, it)| (key.to_owned(), without_location(it)))
         .collect()
 }
 
@@ -96,7 +94,7 @@ mod tests {
         let (name, text) = ("behaviours.yaml", BEHAVIOURS);
         let script = Script {
             rules: embedded(text).rules,
-            ..Script::standard()
+            ..standard()
         };
         let checked = check::file(&[script]);
         checked
@@ -106,6 +104,6 @@ mod tests {
 
     #[test]
     fn an_endless_echo_is_refused() {
-        assert!(Script::echo(Duration::MAX).is_err());
+        assert!(echo(Duration::MAX).is_err());
     }
 }

@@ -5,10 +5,13 @@ mod rules;
 
 use std::{collections::BTreeSet, fmt::Display};
 
-use a2a_tck_schemas::yaml::{Location, Mistake, Source, Spanned};
+use a2a_tck_schemas::{
+    Binding,
+    yaml::{Location, Mistake, Source, Spanned},
+};
 
 use super::{Script, Trouble, scalar::UrlPath};
-use crate::{binding::Binding, control};
+use crate::paths;
 
 pub(super) struct Problem {
     at: Location,
@@ -78,14 +81,13 @@ pub(super) fn trouble(all: &[Spanned<Trouble>]) -> Checked {
 
 fn mount(path: &str, at: Location) -> Checked {
     let fix = "choose a path like /booking";
-    if let Some(problem) = UrlPath::try_from(path.to_owned())
-        .err()
-        .filter(|_| !path.is_empty())
+    if !path.is_empty()
+        && let Err(problem) = UrlPath::try_from(path.to_owned())
     {
         return refuse(at, problem, fix);
     }
     let is_taken = |segment| matches!(segment, "jsonrpc" | "rest" | ".well-known");
-    let taken = path.starts_with(control::PATH) || path.split('/').any(is_taken);
+    let taken = path.starts_with(paths::CONTROL) || path.split('/').any(is_taken);
     refuse_if(taken, at, "the fixture uses this path itself", fix)
 }
 

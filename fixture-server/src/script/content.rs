@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, fmt};
 
-use a2a_tck_schemas::model::{self, Struct, part};
+use a2a_tck_schemas::{
+    ErrorKind,
+    model::{self, Struct, part},
+};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -13,7 +16,10 @@ use serde::{
 use serde_json::{Map, Value};
 
 use super::{OneOrMany, turn::VARIABLES};
-use crate::template::{JsonTemplate, Rendered, Template, Variables};
+use crate::{
+    failure::Failure,
+    template::{JsonTemplate, Rendered, Template, Variables, explain},
+};
 
 /// Text, which may hold `{{ templates }}`.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -190,4 +196,12 @@ pub(crate) fn text_part(text: String) -> model::Part {
         content: Some(part::Content::Text(text)),
         ..model::Part::default()
     }
+}
+
+/// The error that a call gets when one of its templates fails.
+pub(super) fn template_failure(error: minijinja::Error) -> Failure {
+    Failure::new(
+        ErrorKind::Internal,
+        format_args!("the script's {}", explain(&error)),
+    )
 }

@@ -1,13 +1,13 @@
-//! Which rule takes a message and, when none does, which came closest.
+//! The conditions under which a rule takes a message.
 
-use std::{cmp::Ordering, num::NonZeroUsize, sync::Arc};
+use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
-    OneOrMany, Rule, Turn,
+    OneOrMany, Turn,
     pattern::{Captures, Pattern, fold},
 };
 
@@ -42,7 +42,7 @@ pub(super) struct When {
 /// A condition that does not hold: its key, and what it wants.
 type Miss<'a> = (&'static str, &'a dyn Wanted);
 
-trait Wanted {
+pub(super) trait Wanted {
     fn show(&self) -> String;
 }
 
@@ -77,14 +77,14 @@ impl Wanted for Words {
 }
 
 /// A turn, with its text prepared once for all rules.
-struct Subject<'a> {
+pub(super) struct Subject<'a> {
     turn: Turn<'a>,
     text: &'a str,
     folded: String,
 }
 
 impl<'a> Subject<'a> {
-    fn new(turn: Turn<'a>) -> Self {
+    pub(super) fn new(turn: Turn<'a>) -> Self {
         let text = turn.text();
         Self {
             turn,
@@ -115,13 +115,17 @@ impl When {
             && !self.takes_follow_ups()
     }
 
-    fn is_for(&self, turn: Turn) -> bool {
-        let previous = turn.after.and_then(|rule| rule.name.as_ref());
-        self.takes_follow_ups() != turn.history.is_empty()
-            && (self.after.as_ref()).is_none_or(|it| previous.is_some_and(|name| it.contains(name)))
+    pub(super) fn matches(&self, subject: &Subject) -> bool {
+        self.is_for(subject.turn) && self.misses(subject).next().is_none()
     }
 
-    fn misses<'a>(&'a self, subject: &Subject) -> impl Iterator<Item = Miss<'a>> {
+    pub(super) fn is_for(&self, turn: Turn) -> bool {
+        self.takes_follow_ups() != turn.history.is_empty()
+            && (self.after.as_ref())
+                .is_none_or(|names| names.iter().any(|name| turn.after == Some(name)))
+    }
+
+    pub(super) fn misses<'a>(&'a self, subject: &Subject) -> impl Iterator<Item = Miss<'a>> {
         fn miss<'a, T: Wanted>(
             key: &'static str,
             wanted: &'a Option<T>,
@@ -162,8 +166,9 @@ impl When {
         found.unwrap_or_default()
     }
 
-    /// How much the text that the rule wants resembles the start of `text`, from 0 to 1.
-    fn likeness(&self, text: &str) -> f64 {
+    /// How much the text that the rule wants resembles the start of the message, from 0 to 1.
+    pub(super) fn likeness(&self, subject: &Subject) -> f64 {
+        let text = &subject.folded;
         let pattern = self.pattern.as_ref().map(|it| it.source.as_str());
         let texts = [&self.text, &self.starts_with, &self.contains]
             .into_iter()
@@ -196,43 +201,4 @@ fn includes_members<'a>(
     wanted
         .iter()
         .all(|(key, it)| actual(key).is_some_and(|actual| includes(actual, it)))
-}
-
-/// The first rule that takes the message.
-pub(crate) fn choose<'a>(
-    mut rules: impl Iterator<Item = &'a Arc<Rule>>,
-    turn: Turn,
-) -> Option<&'a Arc<Rule>> {
-    let subject = Subject::new(turn);
-    let takes = |when: &When| when.is_for(turn) && when.misses(&subject).next().is_none();
-    rules.find(|rule| takes(&rule.when))
-}
-
-/// Says that no rule took the message, and what the closest ones wanted.
-pub(crate) fn near_misses<'a>(rules: impl Iterator<Item = &'a Arc<Rule>>, turn: Turn) -> String {
-    const SHOWN: usize = 3;
-    let subject = Subject::new(turn);
-    let mut candidates: Vec<_> = rules
-        .enumerate()
-        .filter(|(_, rule)| rule.when.is_for(turn))
-        .map(|(index, rule)| {
-            let distance = rule.when.misses(&subject).count() as f64;
-            (distance - rule.when.likeness(&subject.folded), index, rule)
-        })
-        .collect();
-    candidates.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
-    let mut report = format!(
-        "No rule of the script matches this message (turn {}).",
-        turn.number()
-    );
-    for (_, index, rule) in candidates.into_iter().take(SHOWN) {
-        let name =
-            (rule.name.as_ref()).map_or_else(|| (index + 1).to_string(), |it| format!("`{it}`"));
-        let misses = rule.when.misses(&subject);
-        let wants: Vec<_> = misses
-            .map(|(key, it)| format!("{key}: {}", it.show()))
-            .collect();
-        report += &format!("\nRule {name} needs {}.", wants.join(" and "));
-    }
-    report
 }

@@ -2,12 +2,15 @@
 //!
 //! The doc comments of the format's types are also the descriptions in its JSON Schema.
 
+mod action;
 mod artifact;
-mod built_in;
+pub(crate) mod built_in;
+pub(crate) mod card;
 mod check;
 mod content;
 mod matcher;
 mod pattern;
+mod policy;
 mod rule;
 mod run;
 mod scalar;
@@ -16,7 +19,10 @@ mod turn;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use a2a_tck_schemas::yaml::{Location, Mistake, Source, Spanned};
+use a2a_tck_schemas::{
+    Binding,
+    yaml::{Location, Mistake, Source, Spanned},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -24,16 +30,17 @@ use serde_json::Value;
 pub(crate) use a2a_tck_schemas::yaml::OneOrMany;
 
 pub(crate) use self::{
+    action::Action,
     built_in::BUILT_IN,
     content::text_part,
-    matcher::{choose, near_misses},
-    rule::Rule,
-    run::{Action, Greeting, Run},
+    policy::Policy,
+    rule::{FirstResponse, Rule, choose, near_misses},
+    run::Run,
     scalar::Delay,
     trouble::Trouble,
     turn::Turn,
 };
-use crate::{binding::Binding, security::Caller};
+use crate::{Error, security::Caller};
 
 /// The JSON Schema of a script.
 pub const SCRIPT_SCHEMA: &str = include_str!("../../script.schema.json");
@@ -41,10 +48,10 @@ pub const SCRIPT_SCHEMA: &str = include_str!("../../script.schema.json");
 /// Fields of an agent card, as in the specification.
 pub(crate) type CardFields = BTreeMap<String, Spanned<Value>>;
 
-/// One mock agent. A file holds several, each with its own `path`, between `---` lines.
+/// One agent of the fixture. A file holds several, each with its own `path`, between `---` lines.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[schemars(title = "a2a-tck mock agent script")]
+#[schemars(title = "a2a-tck fixture script")]
 pub(crate) struct Script {
     /// The version of this format.
     #[serde(rename = "formatVersion")]
@@ -79,36 +86,6 @@ pub(crate) struct Script {
     pub trouble: Vec<Spanned<Trouble>>,
 }
 
-/// Choices that the specification leaves to the agent.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Policy {
-    /// Answer a repeated `messageId` with the same task, and refuse it with other content.
-    pub deduplicate_messages: bool,
-    /// Number the events of streams, and resume a subscription after its `Last-Event-ID`.
-    pub resume_streams: bool,
-    /// Refuse unknown credentials even where anonymous calls are welcome.
-    pub refuse_unknown_credentials: bool,
-    /// Refuse webhooks on loopback, unless their host is allowed by name.
-    pub refuse_private_webhooks: bool,
-    /// Refuse a `contextId` that the agent did not issue.
-    pub refuse_client_contexts: bool,
-    /// Forget each task as soon as it ends.
-    pub purge_finished_tasks: bool,
-    /// Keep the stream of a sent message open while its task waits for the client.
-    pub keep_streams_open: bool,
-    /// Sign the card. The public key is at `/.well-known/jwks.json` under the agent's path.
-    pub sign_card: bool,
-    /// The largest request body, in bytes. The default is 32 MiB, which is also the most.
-    pub max_request_bytes: Option<usize>,
-    /// The most items on a page, whatever the client asks for.
-    pub max_page_size: Option<std::num::NonZeroUsize>,
-    /// Text to put before every task id.
-    pub task_id_prefix: Option<String>,
-    /// The card's path under the agent's, in place of the well-known one.
-    pub card_path: Option<scalar::UrlPath>,
-}
-
 impl Script {
     /// Reads and checks every agent of a file.
     pub(crate) fn parse(source: Source) -> Result<Vec<Self>, Mistake> {
@@ -139,6 +116,20 @@ impl Script {
     }
 }
 
+/// The agents of these files, given as name and text, or the built-in agent if there are none.
+pub(crate) fn parse_files<'a>(
+    files: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<Vec<Script>, Error> {
+    let mut scripts = Vec::new();
+    for (name, text) in files {
+        scripts.extend(Script::parse(Source { name, text })?);
+    }
+    if scripts.is_empty() {
+        scripts.push(built_in::standard());
+    }
+    Ok(scripts)
+}
+
 /// Reads and checks one piece of trouble, or a list of them.
 pub(crate) fn parse_trouble(source: Source) -> Result<Vec<Spanned<Trouble>>, Mistake> {
     let mut trouble = Vec::new();
@@ -161,27 +152,6 @@ pub(crate) fn parse_trouble(source: Source) -> Result<Vec<Spanned<Trouble>>, Mis
     }
     check::trouble(&trouble).map_err(|it| it.within(source))?;
     Ok(trouble)
-}
-
-impl Policy {
-    /// This policy, with whatever `over` asks for.
-    pub(crate) fn under(self, over: &Self) -> Self {
-        Self {
-            deduplicate_messages: self.deduplicate_messages | over.deduplicate_messages,
-            resume_streams: self.resume_streams | over.resume_streams,
-            refuse_unknown_credentials: self.refuse_unknown_credentials
-                | over.refuse_unknown_credentials,
-            refuse_private_webhooks: self.refuse_private_webhooks | over.refuse_private_webhooks,
-            refuse_client_contexts: self.refuse_client_contexts | over.refuse_client_contexts,
-            purge_finished_tasks: self.purge_finished_tasks | over.purge_finished_tasks,
-            keep_streams_open: self.keep_streams_open | over.keep_streams_open,
-            sign_card: self.sign_card | over.sign_card,
-            max_request_bytes: over.max_request_bytes.or(self.max_request_bytes),
-            max_page_size: over.max_page_size.or(self.max_page_size),
-            task_id_prefix: over.task_id_prefix.clone().or(self.task_id_prefix),
-            card_path: over.card_path.clone().or(self.card_path),
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,15 +1,20 @@
 //! A rule: which messages it takes, and what it does with them.
 
-use std::num::NonZeroU32;
+use std::sync::Arc;
 
-use a2a_tck_schemas::{ErrorKind, model::TaskState, yaml::Spanned};
+use a2a_tck_schemas::{
+    ErrorKind,
+    model::{self, Part, TaskState},
+    yaml::Spanned,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::IntoDeserializer};
 
 use super::{
-    Delay,
-    content::{Content, Metadata, Text},
-    matcher::When,
+    Delay, Turn,
+    artifact::Artifact,
+    content::{Content, Metadata, Text, render, template_failure},
+    matcher::{Subject, When},
     scalar::error_schema,
 };
 use crate::{
@@ -74,43 +79,6 @@ pub(super) enum State {
     Canceled,
 }
 
-/// An output of a task. It has `content`, `echo` or both.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Artifact {
-    /// Steps that use the same name replace, or `append` to, the same artifact.
-    pub name: Option<String>,
-    pub description: Option<Text>,
-    /// Text, a part, or a list of them.
-    pub content: Option<Content>,
-    /// Start with the parts of the client's message.
-    pub echo: bool,
-    /// Repeat the parts this many times.
-    pub repeat: Option<NonZeroU32>,
-    /// Send it in appended chunks.
-    pub chunks: Option<Chunks>,
-    /// The pause between chunks.
-    pub every: Option<Delay>,
-    /// Add to the artifact of this name, which an earlier step began with `more: true`.
-    pub append: bool,
-    /// A later step appends to this artifact, so this is not its last chunk.
-    pub more: bool,
-    pub metadata: Option<Metadata>,
-    /// The URIs of extensions that contributed to it.
-    #[schemars(with = "Option<Vec<String>>")]
-    pub extensions: Vec<String>,
-}
-
-/// Where an artifact is cut into chunks.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Chunks {
-    /// After each part.
-    Parts,
-    /// After each word of a text, and after each other part.
-    Words,
-}
-
 /// Also reads the names of the wire, such as `TASK_STATE_INPUT_REQUIRED`, in any letter case.
 impl<'de> Deserialize<'de> for State {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -135,7 +103,33 @@ impl From<State> for TaskState {
     }
 }
 
+/// What a rule answers at once, before any step.
+#[derive(Default)]
+pub(crate) struct FirstResponse {
+    /// The parts of a direct reply, in which case there is no task.
+    pub reply: Option<Vec<Part>>,
+    pub metadata: Option<model::Struct>,
+}
+
 impl Rule {
+    /// What the rule does with the message at once, before any step.
+    pub(crate) fn first_response(&self, turn: Turn) -> Result<FirstResponse, Failure> {
+        let variables = &|| turn.variables(&self.when.captures(turn.text()));
+        if let Some(kind) = self.error {
+            return Err(failure(kind, self.message.as_ref(), variables));
+        }
+        let reply = self.reply.as_ref().map(|it| render(it, variables));
+        Ok(FirstResponse {
+            reply: reply.transpose().map_err(template_failure)?,
+            metadata: Metadata::render(self.metadata.as_ref(), variables)
+                .map_err(template_failure)?,
+        })
+    }
+
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
     /// The names of the gates among the steps.
     pub(crate) fn gates(&self) -> impl Iterator<Item = &str> {
         self.steps
@@ -163,4 +157,42 @@ pub(super) fn failure(kind: ErrorKind, message: Option<&Text>, variables: Variab
         Some(Err(error)) => Failure::new(ErrorKind::Internal, explain(&error)),
         None => Failure::new(kind, format_args!("the script answers with {kind}")),
     }
+}
+
+/// The first rule that takes the message.
+pub(crate) fn choose<'a>(
+    mut rules: impl Iterator<Item = &'a Arc<Rule>>,
+    turn: Turn,
+) -> Option<&'a Arc<Rule>> {
+    let subject = Subject::new(turn);
+    rules.find(|rule| rule.when.matches(&subject))
+}
+
+/// Says that no rule took the message, and what the closest ones wanted.
+pub(crate) fn near_misses<'a>(rules: impl Iterator<Item = &'a Arc<Rule>>, turn: Turn) -> String {
+    const SHOWN: usize = 3;
+    let subject = Subject::new(turn);
+    let mut candidates: Vec<_> = rules
+        .enumerate()
+        .filter(|(_, rule)| rule.when.is_for(turn))
+        .map(|(index, rule)| {
+            let distance = rule.when.misses(&subject).count() as f64;
+            (distance - rule.when.likeness(&subject), index, rule)
+        })
+        .collect();
+    candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut report = format!(
+        "No rule of the script matches this message (turn {}).",
+        turn.number()
+    );
+    for (_, index, rule) in candidates.into_iter().take(SHOWN) {
+        let name =
+            (rule.name.as_ref()).map_or_else(|| (index + 1).to_string(), |it| format!("`{it}`"));
+        let misses = rule.when.misses(&subject);
+        let wants: Vec<_> = misses
+            .map(|(key, it)| format!("{key}: {}", it.show()))
+            .collect();
+        report += &format!("\nRule {name} needs {}.", wants.join(" and "));
+    }
+    report
 }

@@ -1,46 +1,17 @@
 //! Reading a rule's steps as actions, one at a time. Carrying them out is up to the service.
 
-use std::{cell::LazyCell, iter, sync::Arc, time::Duration};
+use std::{cell::LazyCell, iter, sync::Arc};
 
-use a2a_tck_schemas::{
-    ErrorKind,
-    model::{self, Part, TaskState},
-};
+use a2a_tck_schemas::model::TaskState;
 
 use super::{
     Rule, Turn,
-    content::{Metadata, render, text_part},
+    action::{Action, Actions},
+    content::{render, template_failure, text_part},
     pattern::Captures,
     rule::failure,
 };
-use crate::{bulk, failure::Failure, template::explain};
-
-pub(super) type Actions = Box<dyn Iterator<Item = Action> + Send>;
-
-pub(crate) enum Action {
-    Status {
-        state: TaskState,
-        say: Vec<Part>,
-        /// Nothing more happens until the client sends a message.
-        yields: bool,
-    },
-    /// The id is left empty. Chunks with the same name belong to one artifact.
-    Chunk {
-        artifact: Box<model::Artifact>,
-        append: bool,
-        last: bool,
-    },
-    Wait(Duration),
-    Gate(String),
-    Fail(Failure),
-}
-
-#[derive(Default)]
-pub(crate) struct Greeting {
-    /// The parts of a direct reply, in which case there is no task.
-    pub reply: Option<Vec<Part>>,
-    pub metadata: Option<model::Struct>,
-}
+use crate::{failure::Failure, size};
 
 /// A task's place in the steps of a rule.
 pub(crate) struct Run {
@@ -50,22 +21,7 @@ pub(crate) struct Run {
     /// What is left of the current step.
     due: Actions,
     /// Roughly how many bytes that holds.
-    weight: usize,
-}
-
-impl Rule {
-    /// What the rule does with the message at once, before any step.
-    pub(crate) fn greet(&self, turn: Turn) -> Result<Greeting, Failure> {
-        let variables = &|| turn.variables(&self.when.captures(turn.text()));
-        if let Some(kind) = self.error {
-            return Err(failure(kind, self.message.as_ref(), variables));
-        }
-        let reply = self.reply.as_ref().map(|it| render(it, variables));
-        Ok(Greeting {
-            reply: reply.transpose().map_err(broken)?,
-            metadata: Metadata::render(self.metadata.as_ref(), variables).map_err(broken)?,
-        })
-    }
+    size_in_bytes: usize,
 }
 
 impl Run {
@@ -75,7 +31,7 @@ impl Run {
             next_step: 0,
             captures: rule.when.captures(turn.text()),
             due: Box::new(iter::empty()),
-            weight: 0,
+            size_in_bytes: 0,
         }
     }
 
@@ -91,7 +47,7 @@ impl Run {
                 say,
                 yields: false,
             })),
-            weight: 0,
+            size_in_bytes: 0,
         }
     }
 
@@ -99,15 +55,15 @@ impl Run {
         self.next_step < self.rule.steps.len()
     }
 
-    pub(crate) fn weight(&self) -> usize {
-        self.weight
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        self.size_in_bytes
     }
 
     pub(crate) fn next(&mut self, turn: Turn) -> Option<Action> {
         if let action @ Some(_) = self.due.next() {
             return action;
         }
-        (self.due, self.weight) = (Box::new(iter::empty()), 0);
+        (self.due, self.size_in_bytes) = (Box::new(iter::empty()), 0);
         if !self.has_steps_left() {
             return None;
         }
@@ -124,12 +80,15 @@ impl Run {
             let say = step.say.as_ref().map(|it| render(it, variables));
             Some(Action::Status {
                 state: state.into(),
-                say: say.transpose().map_err(broken)?.unwrap_or_default(),
+                say: say
+                    .transpose()
+                    .map_err(template_failure)?
+                    .unwrap_or_default(),
                 yields: self.rule.yields_after(index),
             })
         } else if let Some(artifact) = &step.artifact {
             let whole = artifact.make(turn, variables)?;
-            self.weight = bulk::of_parts(&whole.parts);
+            self.size_in_bytes = size::of_parts(&whole.parts);
             self.due = artifact.send(whole);
             self.due.next()
         } else if let Some(kind) = step.error {
@@ -139,11 +98,4 @@ impl Run {
             wait.or_else(|| step.gate.clone().map(Action::Gate))
         })
     }
-}
-
-pub(super) fn broken(error: minijinja::Error) -> Failure {
-    Failure::new(
-        ErrorKind::Internal,
-        format_args!("the script's {}", explain(&error)),
-    )
 }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use a2a_tck_schemas::{ErrorKind, Operation};
+use a2a_tck_schemas::{Binding, ErrorKind, Operation};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -11,7 +11,6 @@ use super::{
     Delay, OneOrMany,
     scalar::{error_schema, operations_schema},
 };
-use crate::binding::Binding;
 
 /// Something that goes wrong with some calls. With neither `nth` nor `times`, it hits them all.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -48,7 +47,7 @@ pub(crate) struct Trouble {
     close: bool,
     /// Do the work, then cut the connection in place of the reply.
     lose_reply: bool,
-    /// Mistreat webhook deliveries, which `nth` and `times` then count. `delay` makes them late.
+    /// Disrupt webhook deliveries, which `nth` and `times` then count. `delay` makes them late.
     webhooks: Option<WebhookTrouble>,
 }
 
@@ -69,7 +68,7 @@ enum WebhookTrouble {
 }
 
 impl Trouble {
-    /// The edit that brings this trouble about, in the form that faults are written in.
+    /// The edit that causes this trouble, in the form that faults are written in.
     pub(crate) fn edit(&self) -> Value {
         let operations = match self.after_events {
             Some(_) if self.operation.is_empty() => {

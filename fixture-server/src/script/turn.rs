@@ -1,12 +1,12 @@
 //! One message as rules and templates see it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use a2a_tck_schemas::model::{Message, Role, Struct, part::Content};
 use minijinja::{context, value::Serde};
 use serde_json::Value;
 
-use super::{Rule, pattern::Captures};
+use super::pattern::Captures;
 
 /// The variables of a script's templates.
 pub(super) const VARIABLES: &[&str] = &[
@@ -18,10 +18,10 @@ pub(crate) struct Turn<'a> {
     pub message: &'a Message,
     /// The metadata of the request that carried the message.
     pub request_metadata: Option<&'a Struct>,
-    /// What the task had heard and said before this message.
+    /// The task's messages before this one.
     pub history: &'a [Message],
-    /// The rule that took the task's previous message.
-    pub after: Option<&'a Arc<Rule>>,
+    /// The name of the rule that took the task's previous message.
+    pub after: Option<&'a str>,
     pub caller: Option<&'a str>,
     pub tenant: &'a str,
 }

@@ -2,20 +2,25 @@
 
 use std::{
     net::SocketAddr,
-    sync::{Arc, atomic::Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Instant,
 };
 
+use parking_lot::RwLock;
+
 use super::{Port, Server, listen};
 use crate::{
-    Error, agent::Agent, background::Background, limits, script::Script, setup::Site,
-    tamper::Deviations,
+    Error, agent::Agent, background::Background, edits::Overrides, limits, script::Script,
+    setup::Mount,
 };
 
 /// The id of the agent at the root.
 const ROOT_ID: &str = "default";
 
-pub(super) struct Mounted {
+struct Mounted {
     agent: Arc<Agent>,
     path: String,
     /// When the control API made it. Agents from script files have no such time, and stay.
@@ -26,20 +31,32 @@ pub(super) struct Mounted {
 impl Mounted {
     fn last_used(&self) -> Option<Instant> {
         self.made
-            .map(|made| self.agent.journal.last_arrival().unwrap_or(made))
+            .map(|made| self.agent.journal.last_request_time().unwrap_or(made))
     }
 }
 
 impl Drop for Mounted {
     fn drop(&mut self) {
-        self.agent.forget_tasks();
+        self.agent.service.forget_tasks();
     }
 }
 
-impl Server {
+#[derive(Default)]
+pub(crate) struct Agents {
+    mounted: RwLock<Vec<Mounted>>,
+    /// How many the control API has made.
+    made: AtomicU64,
+}
+
+impl Agents {
+    /// Removes every agent, which ends their streams.
+    pub(super) fn clear(&self) {
+        self.mounted.write().clear();
+    }
+
     /// Every agent, those from script files first.
-    pub(crate) fn agents(&self) -> Vec<Arc<Agent>> {
-        self.agents
+    pub(crate) fn all(&self) -> Vec<Arc<Agent>> {
+        self.mounted
             .read()
             .iter()
             .map(|it| it.agent.clone())
@@ -47,8 +64,8 @@ impl Server {
     }
 
     /// The agent whose path fits best. The first agent answers for paths that belong to none.
-    pub(super) fn agent_at(&self, path: &str) -> Option<Arc<Agent>> {
-        let agents = self.agents.read();
+    pub(super) fn at(&self, path: &str) -> Option<Arc<Agent>> {
+        let agents = self.mounted.read();
         let fits = |it: &&Mounted| {
             path.strip_prefix(&it.path)
                 .is_some_and(|rest| rest.starts_with('/') || rest.is_empty())
@@ -59,8 +76,8 @@ impl Server {
 
     /// Serves these scripts in place of the earlier ones.
     /// An agent whose path stays keeps its tasks.
-    pub(crate) fn load(self: &Arc<Self>, scripts: &[Script]) -> Result<(), Error> {
-        let mut agents = self.agents.write();
+    pub(crate) fn load(&self, server: &Arc<Server>, scripts: &[Script]) -> Result<(), Error> {
+        let mut agents = self.mounted.write();
         let is_first_load = agents.is_empty();
         let mut added = Vec::new();
         for (index, script) in scripts.iter().enumerate() {
@@ -75,11 +92,17 @@ impl Server {
             }
             if agents.iter().all(|it| it.path != script.mount()) {
                 let port = if is_first_load {
-                    self.grpc_port(index)?
+                    grpc_port(server, index)?
                 } else {
                     0
                 };
-                added.push(self.mount(script.mount(), script, self.deviations.clone(), port)?);
+                added.push(mount(
+                    server,
+                    script.mount(),
+                    script,
+                    server.overrides.clone(),
+                    port,
+                )?);
             }
         }
         let place = |it: &Mounted| scripts.iter().position(|script| script.mount() == it.path);
@@ -96,11 +119,12 @@ impl Server {
 
     /// Makes an agent at a new path. When there are too many, the one idle for longest gives way.
     pub(crate) fn create(
-        self: &Arc<Self>,
+        &self,
+        server: &Arc<Server>,
         script: &Script,
-        deviations: Deviations,
+        overrides: Overrides,
     ) -> Result<Arc<Agent>, Error> {
-        let mut agents = self.agents.write();
+        let mut agents = self.mounted.write();
         if agents.iter().filter(|it| it.made.is_some()).count() >= limits::AGENTS {
             let used = agents
                 .iter()
@@ -112,75 +136,78 @@ impl Server {
             agents.remove(idle.ok_or(Error::TooManyAgents(limits::AGENTS))?.1);
         }
         let path = loop {
-            let path = format!(
-                "/agent-{}",
-                self.agents_made.fetch_add(1, Ordering::Relaxed) + 1
-            );
+            let path = format!("/agent-{}", self.made.fetch_add(1, Ordering::Relaxed) + 1);
             if agents.iter().all(|it| it.path != path) {
                 break path;
             }
         };
-        let mut mounted = self.mount(&path, script, self.deviations.clone().and(deviations), 0)?;
+        let mut mounted = mount(
+            server,
+            &path,
+            script,
+            server.overrides.clone().and(overrides),
+            0,
+        )?;
         mounted.made = Some(Instant::now());
         Ok(agents.push_mut(mounted).agent.clone())
     }
 
     /// Removes an agent that the control API made, and says whether it was one.
     pub(crate) fn delete(&self, id: &str) -> bool {
-        let mut agents = self.agents.write();
+        let mut agents = self.mounted.write();
         agents
             .extract_if(.., |it| it.made.is_some() && it.agent.id == id)
             .count()
             > 0
     }
+}
 
-    /// The ports after the HTTP port, unless that one was left to chance.
-    fn grpc_port(&self, index: usize) -> Result<u16, Error> {
-        let Some(http) = self.chosen_port else {
-            return Ok(0);
-        };
-        u16::try_from(usize::from(http) + 1 + index).map_err(|_| {
-            Error::Setting(format!(
-                "gRPC needs the ports after {http}; choose a lower port"
-            ))
-        })
-    }
+/// The ports after the HTTP port, unless that one was left to chance.
+fn grpc_port(server: &Server, index: usize) -> Result<u16, Error> {
+    let Some(http) = server.chosen_port else {
+        return Ok(0);
+    };
+    u16::try_from(usize::from(http) + 1 + index).map_err(|_| {
+        Error::Setting(format!(
+            "gRPC needs the ports after {http}; choose a lower port"
+        ))
+    })
+}
 
-    fn mount(
-        self: &Arc<Self>,
-        path: &str,
-        script: &Script,
-        deviations: Deviations,
-        port: u16,
-    ) -> Result<Mounted, Error> {
-        let runtime = &self.options.runtime;
-        let _inside = runtime.enter();
-        let (listener, bound) = listen::bind(SocketAddr::new(self.address.ip(), port))?;
-        let scheme = if self.tls.is_some() { "https://" } else { "" };
-        let site = Site {
-            path: path.to_owned(),
-            url: format!("{}{path}", self.url),
-            grpc: format!("{scheme}{}:{}", self.public_host, bound.port()),
-        };
-        let agent = Arc::new(Agent::new(
-            id_of(path),
-            script,
-            deviations,
-            &site,
-            self.options.clone(),
-        ));
-        let accepting = listen::accept(
-            listener,
-            Arc::downgrade(self),
-            Port::Grpc(Arc::downgrade(&agent)),
-        );
-        Ok(Mounted {
-            agent,
-            path: site.path,
-            made: None,
-            _grpc: Background::spawn(runtime, accepting),
-        })
-    }
+fn mount(
+    server: &Arc<Server>,
+    path: &str,
+    script: &Script,
+    overrides: Overrides,
+    port: u16,
+) -> Result<Mounted, Error> {
+    let runtime = &server.options.runtime;
+    let _inside = runtime.enter();
+    let (listener, bound) = listen::bind(SocketAddr::new(server.address.ip(), port))?;
+    let scheme = if server.tls.is_some() { "https://" } else { "" };
+    let mount = Mount {
+        path: path.to_owned(),
+        url: format!("{}{path}", server.url),
+        grpc: format!("{scheme}{}:{}", server.public_host, bound.port()),
+    };
+    let agent = Arc::new(Agent::new(
+        id_of(path),
+        script,
+        overrides,
+        &mount,
+        server.options.clone(),
+    ));
+    let accepting = listen::accept(
+        listener,
+        Arc::downgrade(server),
+        Port::Grpc(Arc::downgrade(&agent)),
+    );
+    Ok(Mounted {
+        agent,
+        path: mount.path,
+        made: None,
+        _grpc: Background::spawn(runtime, accepting),
+    })
 }
 
 fn id_of(path: &str) -> String {

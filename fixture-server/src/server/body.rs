@@ -93,7 +93,7 @@ async fn collect(
             let more = budget
                 .clone()
                 .try_acquire_many_owned(data.len() as u32)
-                .map_err(|_| crowded())?;
+                .map_err(|_| overloaded())?;
             match &mut permits {
                 Some(permits) => permits.merge(more),
                 None => permits = Some(more),
@@ -106,7 +106,7 @@ async fn collect(
     })
 }
 
-fn crowded() -> Failure {
+fn overloaded() -> Failure {
     let problem = "too many large bodies are being served at once";
     Failure::http(StatusCode::SERVICE_UNAVAILABLE, problem).with_header("retry-after", 1)
 }

@@ -1,4 +1,4 @@
-//! Keeping web pages and strangers out: `Host`, `Origin`, CORS and the control token.
+//! Access control: `Host`, `Origin`, CORS and the control token.
 
 use axum::body::Body;
 use http::{

@@ -1,4 +1,4 @@
-//! Sockets: accepting connections, and speaking HTTP/1 or HTTP/2 on them.
+//! Sockets: accepting connections, and serving HTTP/1 or HTTP/2 on them.
 
 use std::{
     convert::Infallible,
@@ -19,8 +19,8 @@ use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
 };
 
-use super::{Link, Port, Server, watched::Watched};
-use crate::{Error, limits, store::Clock};
+use super::{Port, Server, socket::TrackedSocket};
+use crate::{Error, clock::Clock, connection::Connection, limits};
 
 pub(super) fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {
     let listen = || -> io::Result<_> {
@@ -46,40 +46,45 @@ pub(super) async fn accept(listener: TcpListener, server: Weak<Server>, port: Po
         };
         match accepted {
             Ok((socket, _)) => {
-                let (number, link) = server.links.add();
+                let (number, connection) = server.connections.add();
                 let port = port.clone();
                 tokio::spawn(async move {
                     tokio::select! {
                         biased;
-                        () = link.spent(server.options.client_time) => {}
-                        () = connection(&server, socket, port, &link) => {}
+                        () = connection.expired(server.options.client_time) => {}
+                        () = serve_socket(&server, socket, port, &connection) => {}
                     }
-                    server.links.remove(number);
+                    server.connections.remove(number);
                 });
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             // Out of file descriptors.
             Err(_) => {
-                server.links.make_room();
+                server.connections.make_room();
                 tokio::time::sleep(Duration::from_millis(1)).await;
             }
         }
     }
 }
 
-async fn connection(server: &Arc<Server>, socket: TcpStream, port: Port, link: &Arc<Link>) {
+async fn serve_socket(
+    server: &Arc<Server>,
+    socket: TcpStream,
+    port: Port,
+    connection: &Arc<Connection>,
+) {
     // Without this option small events wait, which is slow and no more than that.
     let _ = socket.set_nodelay(true);
-    let socket = Watched {
+    let socket = TrackedSocket {
         socket,
-        link: link.clone(),
+        connection: connection.clone(),
     };
     match &server.tls {
-        None => speak(server, socket, port, link).await,
+        None => serve_http(server, socket, port, connection).await,
         Some(tls) => {
             Box::pin(async {
                 if let Ok(socket) = tls.accept(socket).await {
-                    speak(server, socket, port, link).await;
+                    serve_http(server, socket, port, connection).await;
                 }
             })
             .await;
@@ -87,11 +92,11 @@ async fn connection(server: &Arc<Server>, socket: TcpStream, port: Port, link: &
     }
 }
 
-async fn speak(
+async fn serve_http(
     server: &Arc<Server>,
     socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     port: Port,
-    link: &Arc<Link>,
+    connection: &Arc<Connection>,
 ) {
     // A `Date` header would be the only bytes that differ from run to run.
     let dated = server.options.clock == Clock::Real;
@@ -103,15 +108,15 @@ async fn speak(
         .auto_date_header(dated)
         .max_concurrent_streams(limits::CALLS_PER_CONNECTION);
     let service = service_fn(|request| {
-        let (server, port, link) = (server.clone(), port.clone(), link.clone());
-        async move { Ok::<_, Infallible>(server.respond(port, request, &link).await) }
+        let (server, port, connection) = (server.clone(), port.clone(), connection.clone());
+        async move { Ok::<_, Infallible>(server.respond(port, request, &connection).await) }
     });
-    let mut connection = pin!(http.serve_connection(TokioIo::new(socket), service));
+    let mut serving = pin!(http.serve_connection(TokioIo::new(socket), service));
     tokio::select! {
         biased;
-        _ = &mut connection => return,
-        () = link.wind_down.notified() => connection.as_mut().graceful_shutdown(),
+        _ = &mut serving => return,
+        () = connection.shut_down.notified() => serving.as_mut().graceful_shutdown(),
     }
     // A client that has not taken its last bytes by then is dropped.
-    let _ = tokio::time::timeout(limits::GRACE, connection).await;
+    let _ = tokio::time::timeout(limits::GRACE, serving).await;
 }

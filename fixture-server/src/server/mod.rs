@@ -1,18 +1,18 @@
-//! The front door: it checks a request, reads it, and hands it to an agent or to the control API.
+//! The server: it checks a request, reads it, and hands it to an agent or to the control API.
 
 mod agents;
 mod body;
+mod control;
 mod guard;
-mod link;
 mod listen;
 mod network;
 mod outgoing;
+mod socket;
 mod unsent;
-mod watched;
 
 use std::{
     net::SocketAddr,
-    sync::{Arc, OnceLock, Weak, atomic::AtomicU64},
+    sync::{Arc, OnceLock, Weak},
 };
 
 use axum::body::Body;
@@ -23,23 +23,24 @@ use hyper::{
     service::Service,
 };
 use hyper_util::service::TowerToHyperService;
-use parking_lot::RwLock;
 use tokio::sync::Semaphore;
 use tokio_rustls::TlsAcceptor;
 
-use self::outgoing::Outgoing;
-pub(crate) use self::{guard::Guard, link::Link, network::Network};
+use self::{agents::Agents, outgoing::Outgoing};
+pub(crate) use self::{guard::Guard, network::Network};
 use crate::{
     Error,
     agent::Agent,
     background::Background,
-    binding::{Arrival, Wire},
-    bulk, control,
+    binding::{Encoder, RawRequest},
+    connection::{Connection, Connections},
+    edits::Overrides,
     failure::Failure,
+    handle::AgentHandle,
     limits,
     options::Options,
     script::Script,
-    tamper::Deviations,
+    size,
 };
 
 pub(crate) struct Server {
@@ -51,10 +52,9 @@ pub(crate) struct Server {
     public_host: String,
     chosen_port: Option<u16>,
     tls: Option<TlsAcceptor>,
-    deviations: Deviations,
-    agents: RwLock<Vec<agents::Mounted>>,
-    agents_made: AtomicU64,
-    links: link::Links,
+    overrides: Overrides,
+    pub agents: Agents,
+    connections: Connections,
     body_budget: Arc<Semaphore>,
     unsent: unsent::Unsent,
     control: OnceLock<TowerToHyperService<axum::Router>>,
@@ -71,7 +71,7 @@ impl Server {
     pub(crate) fn start(
         network: Network,
         options: Options,
-        deviations: Deviations,
+        overrides: Overrides,
         scripts: &[Script],
     ) -> Result<(Arc<Self>, Background), Error> {
         let (listener, address) = listen::bind(network.address)?;
@@ -84,49 +84,56 @@ impl Server {
             public_host,
             chosen_port: Some(network.address.port()).filter(|it| *it != 0),
             tls: network.tls,
-            deviations,
-            agents: RwLock::default(),
-            agents_made: AtomicU64::default(),
-            links: link::Links::default(),
+            overrides,
+            agents: Agents::default(),
+            connections: Connections::default(),
             body_budget: Semaphore::new(limits::BODY_BYTES).into(),
             unsent: unsent::Unsent::default(),
             control: OnceLock::new(),
         });
-        server.load(scripts)?;
+        server.agents.load(&server, scripts)?;
         let accepting = listen::accept(listener, Arc::downgrade(&server), Port::Http);
         let accepting = Background::spawn(&server.options.runtime, accepting);
         Ok((server, accepting))
     }
 
+    /// A handle of every agent, those from script files first.
+    pub(crate) fn handles(&self) -> Vec<AgentHandle> {
+        let agents = self.agents.all().into_iter();
+        agents
+            .map(|agent| AgentHandle::new(&self.url, agent))
+            .collect()
+    }
+
     /// Removes every agent, which ends their streams, and asks connections to close.
-    pub(crate) fn wind_down(&self) {
-        self.agents.write().clear();
-        self.links.wind_down();
+    pub(crate) fn shut_down(&self) {
+        self.agents.clear();
+        self.connections.shut_down();
     }
 
     pub(crate) async fn all_closed(&self) {
-        self.links.all_closed().await;
+        self.connections.all_closed().await;
     }
 
     async fn respond(
         self: Arc<Self>,
         port: Port,
         request: Request<Incoming>,
-        link: &Arc<Link>,
+        connection: &Arc<Connection>,
     ) -> Response<Body> {
-        link.note_progress();
+        connection.record_progress();
         let (head, body) = request.into_parts();
         let checked = self.guard.check(&head);
-        let origin = head
-            .headers
-            .get(ORIGIN)
-            .filter(|_| checked.is_ok())
-            .cloned();
+        let origin = if checked.is_ok() {
+            head.headers.get(ORIGIN).cloned()
+        } else {
+            None
+        };
         let is_control = matches!(port, Port::Http) && control::owns(head.uri.path());
         let mut response = match origin.as_ref().and_then(|_| guard::preflight(&head)) {
             Some(preflight) => preflight,
-            None if is_control => Box::pin(self.control(checked, head, body, link)).await,
-            None => self.serve(port, checked, head, body, link).await,
+            None if is_control => Box::pin(self.control(checked, head, body, connection)).await,
+            None => self.serve(port, checked, head, body, connection).await,
         };
         if let Some(origin) = origin {
             guard::share(response.headers_mut(), origin);
@@ -140,14 +147,14 @@ impl Server {
         checked: Result<(), Failure>,
         head: Parts,
         body: Incoming,
-        link: &Arc<Link>,
+        connection: &Arc<Connection>,
     ) -> Response<Body> {
-        let (agent, wire) = match &port {
-            Port::Http => (self.agent_at(head.uri.path()), Wire::Rest),
-            Port::Grpc(agent) => (agent.upgrade(), Wire::Grpc),
+        let (agent, encoder) = match &port {
+            Port::Http => (self.agents.at(head.uri.path()), Encoder::Rest),
+            Port::Grpc(agent) => (agent.upgrade(), Encoder::Grpc),
         };
         let Some(agent) = agent else {
-            return wire.respond(Err(Failure::http(
+            return encoder.respond(Err(Failure::http(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "the agent has stopped",
             )));
@@ -156,17 +163,17 @@ impl Server {
         let on_grpc_port = matches!(port, Port::Grpc(_));
         let mut body = self.read(checked, body, setup.most_request_bytes()).await;
         if !on_grpc_port {
-            body = body.and_then(|json| bulk::check_json(&json).map(|()| json));
+            body = body.and_then(|json| size::check_json(&json).map(|()| json));
         }
-        let arrival = Arrival {
+        let raw = RawRequest {
             on_grpc_port,
             method: head.method,
             uri: head.uri,
             headers: head.headers,
             body,
         };
-        let answering = link.answer();
-        let response = agent.respond(setup, arrival, link).await;
+        let answering = connection.answer();
+        let response = agent.respond(setup, raw, connection).await;
         let size = response.body().size_hint().exact();
         if size.is_some_and(|it| it < unsent::LARGE as u64) {
             return response;
@@ -186,14 +193,14 @@ impl Server {
         checked: Result<(), Failure>,
         head: Parts,
         body: Incoming,
-        link: &Arc<Link>,
+        connection: &Arc<Connection>,
     ) -> Response<Body> {
         let checked = checked.and_then(|()| self.guard.check_control(&head));
         let body = match self.read(checked, body, limits::SCRIPT_BYTES).await {
             Ok(body) => body,
             Err(refusal) => return control::refuse(&refusal),
         };
-        let _answering = link.answer();
+        let _answering = connection.answer();
         let mut request = Request::from_parts(head, Body::from(body));
         request.extensions_mut().insert(self.clone());
         let router = self

@@ -9,7 +9,8 @@ use axum::body::Body;
 use bytes::Bytes;
 use hyper::body::{Frame, SizeHint};
 
-use super::{link::Answering, unsent::Unsent};
+use super::unsent::Unsent;
+use crate::connection::Answering;
 
 pub(super) struct Outgoing {
     pub body: Body,
@@ -29,8 +30,9 @@ impl hyper::body::Body for Outgoing {
         // hyper asks for the next frame only when the client has room for it. On HTTP/2 nothing
         // else shows that it has stopped reading, since flow control keeps the socket writable.
         self.answering.set_unread(polled.is_ready());
-        polled
-            .map_ok(|frame| frame.map_data(|bytes| self.unsent.track(bytes, &self.answering.link)))
+        polled.map_ok(|frame| {
+            frame.map_data(|bytes| self.unsent.track(bytes, &self.answering.connection))
+        })
     }
 
     fn size_hint(&self) -> SizeHint {

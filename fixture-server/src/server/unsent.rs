@@ -5,31 +5,31 @@ use std::{collections::BTreeMap, sync::Arc};
 use bytes::Bytes;
 use parking_lot::Mutex;
 
-use super::Link;
+use crate::connection::Connection;
 use crate::limits;
 
 /// Smaller pieces are bounded well enough by the cap on connections.
 pub(super) const LARGE: usize = 128 * 1024;
 
 #[derive(Clone, Default)]
-pub(super) struct Unsent(Arc<Mutex<Ledger>>);
+pub(super) struct Unsent(Arc<Mutex<Tracker>>);
 
 #[derive(Default)]
-struct Ledger {
-    pieces: BTreeMap<u64, (usize, Arc<Link>)>,
+struct Tracker {
+    pieces: BTreeMap<u64, (usize, Arc<Connection>)>,
     total: usize,
     count: u64,
 }
 
-impl Ledger {
-    fn remove(&mut self, number: u64) -> Option<Arc<Link>> {
-        let (size, link) = self.pieces.remove(&number)?;
+impl Tracker {
+    fn remove(&mut self, number: u64) -> Option<Arc<Connection>> {
+        let (size, connection) = self.pieces.remove(&number)?;
         self.total -= size;
-        Some(link)
+        Some(connection)
     }
 }
 
-/// Bytes that stay in the ledger until the connection has written or dropped them.
+/// Bytes that stay in the tracker until the connection has written or dropped them.
 struct Piece {
     bytes: Bytes,
     number: u64,
@@ -37,25 +37,25 @@ struct Piece {
 }
 
 impl Unsent {
-    pub(super) fn track(&self, bytes: Bytes, link: &Arc<Link>) -> Bytes {
+    pub(super) fn track(&self, bytes: Bytes, connection: &Arc<Connection>) -> Bytes {
         if bytes.len() < LARGE {
             return bytes;
         }
-        let ledger = &mut *self.0.lock();
-        while ledger.total + bytes.len() > limits::UNSENT_BYTES
-            && let Some(&oldest) = ledger.pieces.keys().next()
-            && let Some(link) = ledger.remove(oldest)
+        let tracker = &mut *self.0.lock();
+        while tracker.total + bytes.len() > limits::UNSENT_BYTES
+            && let Some(&oldest) = tracker.pieces.keys().next()
+            && let Some(connection) = tracker.remove(oldest)
         {
-            link.cut();
+            connection.cut();
         }
-        ledger.count += 1;
-        ledger.total += bytes.len();
-        ledger
+        tracker.count += 1;
+        tracker.total += bytes.len();
+        tracker
             .pieces
-            .insert(ledger.count, (bytes.len(), link.clone()));
+            .insert(tracker.count, (bytes.len(), connection.clone()));
         Bytes::from_owner(Piece {
             bytes,
-            number: ledger.count,
+            number: tracker.count,
             unsent: self.clone(),
         })
     }
@@ -87,13 +87,15 @@ mod tests {
             Unsent::default(),
             Bytes::from(vec![0; limits::UNSENT_BYTES / 64]),
         );
-        let links: [Arc<Link>; 3] = Default::default();
-        drop(unsent.track(answer.clone(), &links[0]));
-        let _oldest = unsent.track(answer.clone(), &links[1]);
+        let connections: [Arc<Connection>; 3] = Default::default();
+        drop(unsent.track(answer.clone(), &connections[0]));
+        let _oldest = unsent.track(answer.clone(), &connections[1]);
         let _rest: Vec<_> = (0..64)
-            .map(|_| unsent.track(answer.clone(), &links[2]))
+            .map(|_| unsent.track(answer.clone(), &connections[2]))
             .collect();
-        let is_cut = |link: Arc<Link>| link.spent(Duration::MAX).now_or_never().is_some();
-        assert_eq!(links.map(is_cut), [false, true, false]);
+        let is_cut = |connection: Arc<Connection>| {
+            connection.expired(Duration::MAX).now_or_never().is_some()
+        };
+        assert_eq!(connections.map(is_cut), [false, true, false]);
     }
 }

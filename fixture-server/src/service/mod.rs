@@ -15,24 +15,92 @@ use std::sync::Arc;
 
 use a2a_tck_schemas::{Operation, header, model::Task};
 use http::{HeaderMap, header::CACHE_CONTROL};
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::oneshot;
 
-pub(crate) use self::state::State;
+use self::state::State;
 use crate::{
-    agent::Agent,
-    binding::header_map,
     call::{Call, Request},
+    edits::ActiveEdits,
     failure::Failure,
+    http_util::header_map,
+    id::Id,
+    options::Options,
     reply::{Answer, Reply},
     setup::Setup,
     store::{Owner, Settled},
 };
 
-/// One admitted call.
-struct Service<'a> {
-    agent: &'a Arc<Agent>,
+/// One agent's tasks, and the operations on them.
+pub(crate) struct Service {
+    pub options: Arc<Options>,
+    /// Webhook deliveries pass through these.
+    edits: Arc<ActiveEdits>,
+    state: Mutex<State>,
+    setup: RwLock<Arc<Setup>>,
+}
+
+impl Service {
+    pub(crate) fn new(setup: Setup, edits: Arc<ActiveEdits>, options: Arc<Options>) -> Self {
+        Self {
+            state: Mutex::new(State::new(&options)),
+            setup: RwLock::new(Arc::new(setup)),
+            edits,
+            options,
+        }
+    }
+
+    pub(crate) fn setup(&self) -> Arc<Setup> {
+        self.setup.read().clone()
+    }
+
+    pub(crate) fn set_setup(&self, setup: Setup) {
+        *self.setup.write() = Arc::new(setup);
+    }
+
+    /// Forgets every task. Their streams and blocking calls end with an error.
+    pub(crate) fn forget_tasks(&self) {
+        let forgotten = std::mem::replace(&mut *self.state.lock(), State::new(&self.options));
+        drop(forgotten);
+    }
+
+    /// Lets the tasks at a gate go on, or only the one with `task_id`, and says how many did.
+    pub(crate) fn release(self: &Arc<Self>, gate: &str, task_id: Option<&str>) -> usize {
+        work::release(self, gate, task_id)
+    }
+
+    /// Carries out the call at once. Only its answer may have to be waited for.
+    pub(crate) fn answer(
+        self: &Arc<Self>,
+        setup: &Setup,
+        call: &Call,
+    ) -> impl Future<Output = Result<Answer, Failure>> + use<> {
+        let served = admission::admit(setup, call).and_then(|(owner, request)| {
+            let admitted = Admitted {
+                service: self,
+                setup,
+                original: call,
+                owner,
+            };
+            admitted.serve(request)
+        });
+        async move {
+            match served? {
+                Served::Answered(answer) => Ok(answer),
+                Served::Waiting(settled, history) => {
+                    let task = settled.await.map_err(|_| Failure::abandoned())??;
+                    Ok(Answer::One(Reply::wrapping(view(&task, history))))
+                }
+            }
+        }
+    }
+}
+
+/// A call that has passed admission, with all that an operation needs to serve it.
+struct Admitted<'a> {
+    service: &'a Arc<Service>,
     setup: &'a Setup,
-    call: &'a Call,
+    original: &'a Call,
     owner: Owner,
 }
 
@@ -49,32 +117,6 @@ impl From<Reply> for Served {
     }
 }
 
-/// Carries out the call at once. Only its answer may have to be waited for.
-pub(crate) fn answer(
-    agent: &Arc<Agent>,
-    setup: &Setup,
-    call: &Call,
-) -> impl Future<Output = Result<Answer, Failure>> + use<> {
-    let served = admission::admit(setup, call).and_then(|(owner, request)| {
-        Service {
-            agent,
-            setup,
-            call,
-            owner,
-        }
-        .serve(request)
-    });
-    async move {
-        match served? {
-            Served::Answered(answer) => Ok(answer),
-            Served::Waiting(settled, history) => {
-                let task = settled.await.map_err(|_| Failure::abandoned())??;
-                Ok(Answer::One(Reply::wrapping(view(&task, history))))
-            }
-        }
-    }
-}
-
 /// Names the extensions that are in force, and keeps the extended card out of caches (13.3).
 pub(crate) fn headers(setup: &Setup, call: &Call) -> HeaderMap {
     let active = admission::active_extensions(setup, &call.parameters);
@@ -86,24 +128,42 @@ pub(crate) fn headers(setup: &Setup, call: &Call) -> HeaderMap {
     headers
 }
 
-impl Service<'_> {
+impl Admitted<'_> {
     fn serve(&self, request: Request) -> Result<Served, Failure> {
-        let streams = matches!(self.call.operation, Ok(Operation::SendStreamingMessage));
-        let stream = |events| Served::Answered(Answer::Stream(events));
+        let streams = matches!(self.original.operation, Ok(Operation::SendStreamingMessage));
+        let streamed = |events| Served::Answered(Answer::Stream(events));
         let reply = match request {
-            Request::Send(request) if streams => return self.send_streaming(*request).map(stream),
-            Request::Send(request) => return self.send(*request),
-            Request::Subscribe(request) => return self.subscribe(&request).map(stream),
-            Request::GetTask(request) => Reply::Task(self.get_task(&request)?),
-            Request::ListTasks(request) => Reply::Tasks(self.list_tasks(&request)?),
-            Request::Cancel(request) => Reply::Task(self.cancel(&request)?),
-            Request::CreateConfig(config) => Reply::Config(self.create_config(config)?.into()),
-            Request::GetConfig(request) => Reply::Config(self.get_config(&request)?.into()),
-            Request::ListConfigs(request) => Reply::Configs(self.list_configs(&request)?),
-            Request::DeleteConfig(it) => self.delete_config(&it).map(|()| Reply::Empty {})?,
+            Request::Send(request) if streams => {
+                return stream::send_streaming(self, *request).map(streamed);
+            }
+            Request::Send(request) => return send::send(self, *request),
+            Request::Subscribe(request) => return stream::subscribe(self, &request).map(streamed),
+            Request::GetTask(request) => Reply::Task(tasks::get_task(self, &request)?),
+            Request::ListTasks(request) => Reply::Tasks(tasks::list_tasks(self, &request)?),
+            Request::Cancel(request) => Reply::Task(tasks::cancel(self, &request)?),
+            Request::CreateConfig(config) => {
+                Reply::Config(push::create_config(self, config)?.into())
+            }
+            Request::GetConfig(request) => Reply::Config(push::get_config(self, &request)?.into()),
+            Request::ListConfigs(request) => Reply::Configs(push::list_configs(self, &request)?),
+            Request::DeleteConfig(it) => {
+                push::delete_config(self, &it).map(|()| Reply::Empty {})?
+            }
             Request::ExtendedCard(_) => Reply::Card(self.setup.extended_card.clone().into()),
         };
         Ok(reply.into())
+    }
+
+    /// A hash of the seed, the owner and this content.
+    fn hash(&self, content: &[u8]) -> Id {
+        let caller = self.owner.caller.as_deref().unwrap_or_default();
+        let seed = self.service.options.seed.to_le_bytes();
+        Id::hash(&[
+            &seed,
+            caller.as_bytes(),
+            self.owner.tenant.as_bytes(),
+            content,
+        ])
     }
 }
 

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use a2a_tck_schemas::ErrorKind;
+use a2a_tck_schemas::{ErrorKind, model::Message};
 
-use super::send::Receipt;
 use crate::{
     failure::Failure,
     id::Id,
@@ -14,12 +13,25 @@ use crate::{
     store::{Owner, Record, Store},
 };
 
+/// What became of a `messageId`.
+pub(super) struct SeenMessage {
+    pub digest: Id,
+    /// The reply, or the id of the task.
+    pub answer: Accepted<String>,
+}
+
+/// What an accepted message leads to: a direct reply, or a task.
+pub(super) enum Accepted<T> {
+    Message(Box<Message>),
+    Task(T),
+}
+
 pub(crate) struct State {
     pub(super) store: Store,
     /// How often each request has been seen, which keeps the ids of repeats apart.
     pub(super) requests: Recent<Id, u64>,
     /// What became of each `messageId`, for an agent that deduplicates.
-    pub(super) receipts: Recent<Id, Receipt>,
+    pub(super) seen_messages: Recent<Id, SeenMessage>,
     /// The contexts that the agent issued, for one that refuses others.
     pub(super) contexts: Recent<Id, ()>,
     /// Releases of each gate that no task has used yet.
@@ -31,7 +43,7 @@ impl State {
         Self {
             store: Store::new(options.clock, options.most_tasks),
             requests: Recent::new(options.most_tasks),
-            receipts: Recent::new(options.most_tasks),
+            seen_messages: Recent::new(options.most_tasks),
             contexts: Recent::new(options.most_tasks),
             passes: HashMap::new(),
         }

@@ -8,84 +8,90 @@ use a2a_tck_schemas::{
 };
 use futures_util::{StreamExt, stream};
 
-use super::{Service, send::Reaction, validate, view};
+use super::{Admitted, send, state::Accepted, validate, view};
 use crate::{
     failure::Failure,
     reply::{Event, Events, Reply},
-    store::{Reader, Record, Sequel},
+    store::{Next, Reader, Record},
 };
 
 const LAST_EVENT_ID: &str = "last-event-id";
 
-impl Service<'_> {
-    /// This stream also ends when the task waits for the client (11.7).
-    pub(super) fn send_streaming(&self, request: SendMessageRequest) -> Result<Events, Failure> {
-        let letter = self.open(request)?;
-        let (history, stays_open) = (letter.history, self.setup.policy.keep_streams_open);
-        let reaction = self.deliver(letter, |record| self.watch(record, history, stays_open))?;
-        Ok(match reaction {
-            Reaction::Task(events) => events,
-            Reaction::Message(message) => {
-                let payload = Some(Payload::Message(*message));
-                opening(None, Reply::Event(Arc::new(StreamResponse { payload })))
-            }
-        })
-    }
-
-    /// This stream ends only with the task (3.1.6).
-    pub(super) fn subscribe(&self, request: &SubscribeToTaskRequest) -> Result<Events, Failure> {
-        let id = validate::required("id", &request.id)?;
-        let mut state = self.agent.state.lock();
-        if let Some(events) = self.resume(state.find(&self.owner, id)?)? {
-            return Ok(events);
+/// This stream also ends when the task waits for the client (11.7).
+pub(super) fn send_streaming(
+    call: &Admitted,
+    request: SendMessageRequest,
+) -> Result<Events, Failure> {
+    let valid = send::check_request(call, request)?;
+    let (history, stays_open) = (valid.history, call.setup.policy.keep_streams_open);
+    let accepted = send::accept(call, valid, |record| {
+        watch(call, record, history, stays_open)
+    })?;
+    Ok(match accepted {
+        Accepted::Task(events) => events,
+        Accepted::Message(message) => {
+            let payload = Some(Payload::Message(*message));
+            opening(None, Reply::Event(Arc::new(StreamResponse { payload })))
         }
-        let mut record = state.take(&self.owner, id, |record| match record.task().state() {
-            ended if ended.is_terminal() => Err(Failure::new(
-                ErrorKind::UnsupportedOperation,
-                format_args!(
-                    "the task has ended in {}; read it with GetTask",
-                    ended.as_str_name()
-                ),
-            )),
-            _ => Ok(()),
-        })?;
-        let events = self.watch(&mut record, usize::MAX, true);
-        state.put(self.setup, record);
-        Ok(events)
-    }
+    })
+}
 
-    fn watch(&self, record: &mut Record, history: usize, stays_open: bool) -> Events {
-        let numbered = self.setup.policy.resume_streams;
-        let task = view(record.task(), history);
-        // Only a repeated message finds its task settled before the first step.
-        let is_over = task.state().is_terminal() || (task.state().is_interrupted() && !stays_open);
-        let first = opening(numbered.then(|| record.events()), Reply::wrapping(task));
-        if is_over {
-            return first;
-        }
-        first
-            .chain(follow(record.follow(), numbered, stays_open))
-            .boxed()
+/// This stream ends only with the task (3.1.6).
+pub(super) fn subscribe(
+    call: &Admitted,
+    request: &SubscribeToTaskRequest,
+) -> Result<Events, Failure> {
+    let id = validate::required("id", &request.id)?;
+    let mut state = call.service.state.lock();
+    if let Some(events) = resume(call, state.find(&call.owner, id)?)? {
+        return Ok(events);
     }
+    let mut record = state.take(&call.owner, id, |record| match record.task().state() {
+        ended if ended.is_terminal() => Err(Failure::new(
+            ErrorKind::UnsupportedOperation,
+            format_args!(
+                "the task has ended in {}; read it with GetTask",
+                ended.as_str_name()
+            ),
+        )),
+        _ => Ok(()),
+    })?;
+    let events = watch(call, &mut record, usize::MAX, true);
+    state.put(call.setup, record);
+    Ok(events)
+}
 
-    /// The task as the client last saw it, then every event since.
-    fn resume(&self, record: &Record) -> Result<Option<Events>, Failure> {
-        let asked = self.call.parameters.header(LAST_EVENT_ID);
-        let Some(asked) = asked.filter(|_| self.setup.policy.resume_streams) else {
-            return Ok(None);
-        };
-        match asked.parse().ok().and_then(|number| record.resume(number)) {
-            Some((task, reader)) => Ok(Some(
-                opening(None, Reply::wrapping(task.into()))
-                    .chain(follow(reader, true, true))
-                    .boxed(),
-            )),
-            None if record.task().state().is_terminal() => Ok(None),
-            None => Err(Failure::invalid(
-                "Last-Event-ID",
-                "the task has sent no such event",
-            )),
-        }
+fn watch(call: &Admitted, record: &mut Record, history: usize, stays_open: bool) -> Events {
+    let numbered = call.setup.policy.resume_streams;
+    let task = view(record.task(), history);
+    // Only a repeated message finds its task settled before the first step.
+    let is_over = task.state().is_terminal() || (task.state().is_interrupted() && !stays_open);
+    let first = opening(numbered.then(|| record.events()), Reply::wrapping(task));
+    if is_over {
+        return first;
+    }
+    first
+        .chain(follow(record.follow(), numbered, stays_open))
+        .boxed()
+}
+
+/// The task as the client last saw it, then every event since.
+fn resume(call: &Admitted, record: &Record) -> Result<Option<Events>, Failure> {
+    let asked = call.original.parameters.header(LAST_EVENT_ID);
+    let (Some(asked), true) = (asked, call.setup.policy.resume_streams) else {
+        return Ok(None);
+    };
+    match asked.parse().ok().and_then(|number| record.resume(number)) {
+        Some((task, reader)) => Ok(Some(
+            opening(None, Reply::wrapping(task.into()))
+                .chain(follow(reader, true, true))
+                .boxed(),
+        )),
+        None if record.task().state().is_terminal() => Ok(None),
+        None => Err(Failure::invalid(
+            "Last-Event-ID",
+            "the task has sent no such event",
+        )),
     }
 }
 
@@ -99,11 +105,11 @@ fn follow(reader: Reader, numbered: bool, stays_open: bool) -> Events {
         let Some(update) = reader.next().await else {
             return Some((Err(Failure::abandoned()), None));
         };
-        let goes_on = match &update.sequel {
-            Sequel::More => true,
-            Sequel::ClientsTurn => stays_open,
-            Sequel::End => false,
-            Sequel::Crash(failure) => return Some((Err(failure.clone()), None)),
+        let goes_on = match &update.next {
+            Next::More => true,
+            Next::ClientMessage => stays_open,
+            Next::End => false,
+            Next::Error(failure) => return Some((Err(failure.clone()), None)),
         };
         let (id, body) = (
             numbered.then_some(update.number),

@@ -15,40 +15,42 @@ pub(crate) struct Update {
     /// Counts the task's events. The task as it was submitted is number 0.
     pub number: u64,
     pub event: Arc<StreamResponse>,
-    pub sequel: Sequel,
+    pub next: Next,
 }
 
 /// What follows an event.
 #[derive(Clone)]
-pub(crate) enum Sequel {
+pub(crate) enum Next {
     More,
     /// Nothing, until the client sends a message.
-    ClientsTurn,
+    ClientMessage,
     /// The task has ended.
     End,
     /// The task has ended, and calls that wait on it get this error.
-    Crash(Failure),
+    Error(Failure),
 }
 
-impl Sequel {
+impl Next {
     pub(crate) fn of(state: TaskState, yields: bool) -> Self {
-        match state.is_terminal() {
-            true => Self::End,
-            false if yields => Self::ClientsTurn,
-            false => Self::More,
+        if state.is_terminal() {
+            Self::End
+        } else if yields {
+            Self::ClientMessage
+        } else {
+            Self::More
         }
     }
 }
 
 impl Update {
-    pub(crate) fn new(number: u64, payload: Payload, sequel: Sequel) -> Arc<Self> {
+    pub(crate) fn new(number: u64, payload: Payload, next: Next) -> Arc<Self> {
         let event = Arc::new(StreamResponse {
             payload: Some(payload),
         });
         Arc::new(Self {
             number,
             event,
-            sequel,
+            next,
         })
     }
 }
@@ -90,7 +92,7 @@ impl Reader {
         stream::unfold(Some(self), async |reader| {
             let mut reader = reader?;
             let update = reader.next().await?;
-            let goes_on = matches!(update.sequel, Sequel::More | Sequel::ClientsTurn);
+            let goes_on = matches!(update.next, Next::More | Next::ClientMessage);
             Some((update, goes_on.then_some(reader)))
         })
     }

@@ -8,13 +8,14 @@ use std::{
 
 use a2a_tck_schemas::model::TaskState;
 
-use super::{Owner, Record, Stamp};
+use super::{Owner, Record};
+use crate::clock::Stamp;
 
-type Shelf = BTreeMap<Stamp, Arc<str>>;
+type ByTime = BTreeMap<Stamp, Arc<str>>;
 
 #[derive(Default)]
 pub(super) struct Index {
-    by_state: HashMap<Owner, BTreeMap<TaskState, Shelf>>,
+    by_state: HashMap<Owner, BTreeMap<TaskState, ByTime>>,
     /// Keyed by a hash of owner and context, since most contexts hold a single task.
     by_context: BTreeMap<(u64, Stamp), (TaskState, Arc<str>)>,
     hasher: RandomState,
@@ -35,8 +36,8 @@ pub(crate) struct Query<'a> {
 impl Index {
     pub(super) fn insert(&mut self, id: &Arc<str>, record: &Record) {
         let state = record.task().state();
-        let shelves = self.by_state.entry(record.owner.clone()).or_default();
-        shelves
+        let groups = self.by_state.entry(record.owner.clone()).or_default();
+        groups
             .entry(state)
             .or_default()
             .insert(record.stamp, id.clone());
@@ -45,9 +46,9 @@ impl Index {
     }
 
     pub(super) fn remove(&mut self, record: &Record) {
-        let shelves = self.by_state.get_mut(&record.owner);
-        if let Some(shelf) = shelves.and_then(|it| it.get_mut(&record.task().state())) {
-            shelf.remove(&record.stamp);
+        let groups = self.by_state.get_mut(&record.owner);
+        if let Some(by_time) = groups.and_then(|it| it.get_mut(&record.task().state())) {
+            by_time.remove(&record.stamp);
         }
         self.by_context.remove(&self.context_key(record));
     }
@@ -59,20 +60,20 @@ impl Index {
 
     /// The task that has gone longest without change, among those that have or have not ended.
     pub(super) fn oldest(&self, ended: bool) -> Option<Arc<str>> {
-        let oldest = self.shelves(ended).filter_map(Shelf::first_key_value).min();
+        let oldest = self.groups(ended).filter_map(ByTime::first_key_value).min();
         oldest.map(|(_, id)| id.clone())
     }
 
     /// The tasks that have not ended.
     pub(super) fn live(&self) -> impl Iterator<Item = &Arc<str>> {
-        self.shelves(false).flat_map(Shelf::values)
+        self.groups(false).flat_map(ByTime::values)
     }
 
-    fn shelves(&self, ended: bool) -> impl Iterator<Item = &Shelf> {
-        let shelves = self.by_state.values().flatten();
-        shelves
+    fn groups(&self, ended: bool) -> impl Iterator<Item = &ByTime> {
+        let groups = self.by_state.values().flatten();
+        groups
             .filter(move |(state, _)| state.is_terminal() == ended)
-            .map(|(_, shelf)| shelf)
+            .map(|(_, by_time)| by_time)
     }
 
     /// Up to `limit + 1` matches, newest first, and how many there are on all pages.
@@ -93,10 +94,15 @@ impl Index {
             return (page, until(Stamp(u64::MAX)).count());
         }
         let (mut page, mut total) = (Vec::new(), 0);
-        let shelves = self.by_state.get(owner).into_iter().flatten();
-        for (_, shelf) in shelves.filter(|(state, _)| is_wanted(**state)) {
-            page.extend(shelf.range(query.since..before).rev().take(query.limit + 1));
-            total += count_since(shelf, query.since);
+        let groups = self.by_state.get(owner).into_iter().flatten();
+        for (_, by_time) in groups.filter(|(state, _)| is_wanted(**state)) {
+            page.extend(
+                by_time
+                    .range(query.since..before)
+                    .rev()
+                    .take(query.limit + 1),
+            );
+            total += count_since(by_time, query.since);
         }
         page.sort_unstable_by(|a, b| b.0.cmp(a.0));
         let page = page.into_iter().take(query.limit + 1).map(|(_, id)| id);
@@ -105,12 +111,12 @@ impl Index {
 }
 
 /// Counts whichever side of `since` is shorter.
-fn count_since(shelf: &Shelf, since: Stamp) -> usize {
-    let (mut older, mut newer) = (shelf.range(..since), shelf.range(since..));
+fn count_since(by_time: &ByTime, since: Stamp) -> usize {
+    let (mut older, mut newer) = (by_time.range(..since), by_time.range(since..));
     let mut counted = 0;
     loop {
         if older.next().is_none() {
-            return shelf.len() - counted;
+            return by_time.len() - counted;
         }
         if newer.next().is_none() {
             return counted;

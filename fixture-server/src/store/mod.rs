@@ -1,6 +1,5 @@
 //! An agent's tasks, in memory and within limits.
 
-mod clock;
 mod feed;
 mod index;
 mod record;
@@ -11,14 +10,18 @@ use std::{collections::HashMap, sync::Arc};
 
 use a2a_tck_schemas::model::TaskState;
 
-pub use self::clock::Clock;
 pub(crate) use self::{
-    clock::{LOGICAL_START, Stamp, Ticker},
-    feed::{Reader, Sequel, Update},
+    feed::{Next, Reader, Update},
     index::Query,
     record::{Pause, Record, Settled, Work},
 };
-use crate::{limits, recent::Recent, script::text_part, webhook::Webhook};
+use crate::{
+    clock::{Clock, Stamp, Ticker},
+    limits,
+    recent::Recent,
+    script::text_part,
+    webhook::Webhook,
+};
 
 /// Whose a task is. Nobody else can tell that it exists.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -40,7 +43,7 @@ pub(crate) struct Store {
     pub ticker: Ticker,
     /// Tasks that are gone, kept so that their webhooks get the events that they are owed.
     retired: Recent<Stamp, Box<Record>>,
-    weight: usize,
+    bytes: usize,
     most_tasks: usize,
 }
 
@@ -51,7 +54,7 @@ impl Store {
             index: index::Index::default(),
             ticker: Ticker::new(clock),
             retired: Recent::new(limits::TASKS),
-            weight: 0,
+            bytes: 0,
             most_tasks,
         }
     }
@@ -71,19 +74,19 @@ impl Store {
     pub(crate) fn take(&mut self, id: &str) -> Option<Box<Record>> {
         let record = self.records.remove(id)?;
         self.index.remove(&record);
-        self.weight -= record.weight();
+        self.bytes -= record.size_in_bytes();
         Some(record)
     }
 
     pub(crate) fn put(&mut self, record: Box<Record>) {
-        let weight = record.weight();
-        if weight > limits::TASK_BYTES {
+        let bytes = record.size_in_bytes();
+        if bytes > limits::TASK_BYTES {
             return self.retire(record);
         }
-        while let Some(victim) = self.victim(weight).and_then(|id| self.take(&id)) {
+        while let Some(victim) = self.victim(bytes).and_then(|id| self.take(&id)) {
             self.retire(victim);
         }
-        self.weight += weight;
+        self.bytes += bytes;
         let id = Arc::from(record.task().id.as_str());
         self.index.insert(&id, &record);
         self.records.insert(id, record);
@@ -96,31 +99,31 @@ impl Store {
             record.set_status(
                 TaskState::Canceled,
                 vec![reason],
-                Sequel::End,
+                Next::End,
                 self.ticker.tick(),
             );
         }
         if record.webhooks.values().any(Webhook::is_delivering) {
-            let (stamp, weight) = (record.stamp, record.weight());
-            self.retired.insert_holding(stamp, record, weight);
+            let (stamp, bytes) = (record.stamp, record.size_in_bytes());
+            self.retired.insert_holding(stamp, record, bytes);
         }
     }
 
-    /// The task that has to go so that one of this weight fits: the oldest that has ended, if any.
+    /// The task that has to go so that one of this size fits: the oldest that has ended, if any.
     ///
     /// Among live tasks, the largest pays for a lack of bytes, so that a client with huge messages
     /// cancels its own tasks and not those of others.
-    fn victim(&self, weight: usize) -> Option<Arc<str>> {
+    fn victim(&self, bytes: usize) -> Option<Arc<str>> {
         if self.records.len() >= self.most_tasks {
             return self.index.oldest(true).or_else(|| self.index.oldest(false));
         }
-        let is_over = |weight| weight > limits::TASK_BYTES;
-        let ended = is_over(self.weight + weight)
+        let is_over = |bytes| bytes > limits::TASK_BYTES;
+        let ended = is_over(self.bytes + bytes)
             .then(|| self.index.oldest(true))
             .flatten();
         ended.or_else(|| {
-            let live = is_over(self.weight).then(|| self.index.live())?;
-            live.max_by_key(|id| (self.records[*id].weight(), self.records[*id].stamp))
+            let live = is_over(self.bytes).then(|| self.index.live())?;
+            live.max_by_key(|id| (self.records[*id].size_in_bytes(), self.records[*id].stamp))
                 .cloned()
         })
     }
@@ -137,7 +140,11 @@ impl Store {
             .take(query.limit)
             .map(|id| &*self.records[id])
             .collect();
-        let next = records.last().filter(|_| has_more).map(|last| last.stamp);
+        let next = if has_more {
+            records.last().map(|last| last.stamp)
+        } else {
+            None
+        };
         Page {
             records,
             next,

@@ -8,9 +8,10 @@ use a2a_tck_schemas::model::{
 };
 use tokio::sync::oneshot;
 
-use super::{Owner, Reader, Sequel, Stamp, Update, feed::Feed};
+use super::{Next, Owner, Reader, Update, feed::Feed};
 use crate::{
-    background::Background, bulk, failure::Failure, id::Id, script::Run, webhook::Webhook,
+    background::Background, clock::Stamp, failure::Failure, id::Id, script::Run, size,
+    webhook::Webhook,
 };
 
 /// What a blocking send waits for.
@@ -28,7 +29,7 @@ pub(crate) struct Record {
     pub work: Option<Box<Work>>,
     pub webhooks: BTreeMap<String, Webhook>,
     /// The parent of every id within the task.
-    family: Id,
+    id_seed: Id,
     ids_issued: u64,
     events: u64,
     /// There is a feed only while someone reads it, unless every event is kept for resuming.
@@ -58,7 +59,7 @@ impl Record {
         id: String,
         context_id: String,
         owner: Owner,
-        family: Id,
+        id_seed: Id,
         stamp: Stamp,
     ) -> Box<Self> {
         let status = Some(status(TaskState::Submitted, None, stamp));
@@ -74,7 +75,7 @@ impl Record {
             stamp,
             work: None,
             webhooks: BTreeMap::new(),
-            family,
+            id_seed,
             ids_issued: 0,
             events: 0,
             feed: None,
@@ -92,9 +93,9 @@ impl Record {
     }
 
     /// Roughly how many bytes go when the record does.
-    pub(crate) fn weight(&self) -> usize {
-        let webhooks: usize = self.webhooks.values().map(|it| it.weight).sum();
-        self.content_bytes + webhooks + self.work.as_ref().map_or(0, |it| it.run.weight())
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        let webhooks: usize = self.webhooks.values().map(|it| it.size_in_bytes).sum();
+        self.content_bytes + webhooks + self.work.as_ref().map_or(0, |it| it.run.size_in_bytes())
     }
 
     /// The number of the latest event.
@@ -104,25 +105,25 @@ impl Record {
 
     pub(crate) fn new_id(&mut self) -> String {
         self.ids_issued += 1;
-        self.family.child(self.ids_issued).uuid()
+        self.id_seed.child(self.ids_issued).uuid()
     }
 
     /// Adds to the task's metadata.
-    pub(crate) fn label(&mut self, metadata: Option<Struct>) {
+    pub(crate) fn add_metadata(&mut self, metadata: Option<Struct>) {
         if let Some(metadata) = metadata {
-            self.content_bytes += bulk::of_metadata(Some(&metadata));
+            self.content_bytes += size::of_metadata(Some(&metadata));
             let members = &mut self.task_mut().metadata.get_or_insert_default().0;
             Arc::make_mut(members).extend(Arc::unwrap_or_clone(metadata.0));
         }
     }
 
     /// Adds a message to the history, and returns it as it stands there.
-    pub(crate) fn remember(&mut self, mut message: Message) -> &Message {
+    pub(crate) fn add_to_history(&mut self, mut message: Message) -> &Message {
         message.task_id.clone_from(&self.task.id);
         message.context_id.clone_from(&self.task.context_id);
         message.parts.shrink_to_fit();
-        self.content_bytes += bulk::of_message(&message);
-        push_snugly(&mut self.task_mut().history, message)
+        self.content_bytes += size::of_message(&message);
+        push_exact(&mut self.task_mut().history, message)
     }
 
     /// Changes the state, unless the task has ended.
@@ -130,7 +131,7 @@ impl Record {
         &mut self,
         state: TaskState,
         say: Vec<Part>,
-        sequel: Sequel,
+        next: Next,
         stamp: Stamp,
     ) {
         if self.task.state().is_terminal() {
@@ -138,7 +139,7 @@ impl Record {
         }
         let message = (!say.is_empty()).then(|| {
             let (message_id, role) = (self.new_id(), Role::Agent.into());
-            self.remember(Message {
+            self.add_to_history(Message {
                 message_id,
                 role,
                 parts: say,
@@ -149,9 +150,9 @@ impl Record {
         self.stamp = stamp;
         self.task_mut().status = Some(status(state, message, stamp));
         if state.is_terminal() || state.is_interrupted() {
-            self.wake_waiters(&sequel);
+            self.wake_waiters(&next);
         }
-        self.publish(sequel, |task| {
+        self.publish(next, |task| {
             Payload::StatusUpdate(TaskStatusUpdateEvent {
                 task_id: task.id.clone(),
                 context_id: task.context_id.clone(),
@@ -172,13 +173,13 @@ impl Record {
             return;
         }
         let mut artifacts = self.task.artifacts.iter().rev();
-        let namesake =
+        let same_name =
             artifacts.find(|it| it.name == chunk.name && (append || !it.name.is_empty()));
-        let known = namesake.map(|it| it.artifact_id.clone());
+        let known = same_name.map(|it| it.artifact_id.clone());
         chunk.artifact_id = known.unwrap_or_else(|| self.new_id());
         self.content_bytes +=
-            bulk::of_parts(&chunk.parts) + bulk::of_metadata(chunk.metadata.as_ref());
-        self.publish(Sequel::More, |task| {
+            size::of_parts(&chunk.parts) + size::of_metadata(chunk.metadata.as_ref());
+        self.publish(Next::More, |task| {
             Payload::ArtifactUpdate(TaskArtifactUpdateEvent {
                 task_id: task.id.clone(),
                 context_id: task.context_id.clone(),
@@ -203,7 +204,7 @@ impl Record {
         Update::new(
             self.events,
             Payload::Task(Task::clone(&self.task)),
-            Sequel::More,
+            Next::More,
         )
     }
 
@@ -222,7 +223,10 @@ impl Record {
     /// The task as it stood after event `number`, and a reader of the events since.
     pub(crate) fn resume(&self, number: u64) -> Option<(Task, Reader)> {
         let exists = number < self.events + u64::from(!self.task.state().is_terminal());
-        let feed = self.feed.as_ref().filter(|_| self.keeps_events && exists)?;
+        if !self.keeps_events || !exists {
+            return None;
+        }
+        let feed = self.feed.as_ref()?;
         let mut task = Task::default();
         for update in feed.up_to(number) {
             match update.event.payload.clone()? {
@@ -235,22 +239,22 @@ impl Record {
         Some((task, feed.after(number)))
     }
 
-    fn wake_waiters(&mut self, sequel: &Sequel) {
+    fn wake_waiters(&mut self, next: &Next) {
         for waiter in std::mem::take(&mut self.waiters) {
             // A caller that has hung up needs no answer.
-            let _ = waiter.send(match sequel {
-                Sequel::Crash(failure) => Err(failure.clone()),
+            let _ = waiter.send(match next {
+                Next::Error(failure) => Err(failure.clone()),
                 _ => Ok(self.task.clone()),
             });
         }
     }
 
-    fn publish(&mut self, sequel: Sequel, event: impl FnOnce(&Task) -> Payload) {
+    fn publish(&mut self, next: Next, event: impl FnOnce(&Task) -> Payload) {
         self.events += 1;
         self.feed
             .take_if(|feed| !self.keeps_events && !feed.has_readers());
         if let Some(feed) = &self.feed {
-            feed.push(Update::new(self.events, event(&self.task), sequel));
+            feed.push(Update::new(self.events, event(&self.task), next));
         }
     }
 }
@@ -271,12 +275,12 @@ fn merge(artifacts: &mut Vec<Artifact>, chunk: Artifact, append: bool) {
     {
         Some(artifact) if append => artifact.parts.extend(chunk.parts),
         Some(artifact) => *artifact = chunk,
-        None => drop(push_snugly(artifacts, chunk)),
+        None => drop(push_exact(artifacts, chunk)),
     }
 }
 
 /// Most tasks have one message and one artifact, and a `Vec` would make room for four.
-fn push_snugly<T>(items: &mut Vec<T>, item: T) -> &mut T {
+fn push_exact<T>(items: &mut Vec<T>, item: T) -> &mut T {
     if items.is_empty() {
         items.reserve_exact(1);
     }

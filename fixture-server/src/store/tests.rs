@@ -11,8 +11,8 @@ use crate::id::Id;
 
 fn submit(store: &mut Store, number: usize) {
     let (id, context) = (format!("task-{number}"), format!("context-{}", number % 3));
-    let (family, stamp) = (Id::hash(&[id.as_bytes()]), store.ticker.tick());
-    store.put(Record::new(id, context, Owner::default(), family, stamp));
+    let (id_seed, stamp) = (Id::hash(&[id.as_bytes()]), store.ticker.tick());
+    store.put(Record::new(id, context, Owner::default(), id_seed, stamp));
 }
 
 fn move_to(store: &mut Store, number: usize, state: TaskState) {
@@ -20,7 +20,7 @@ fn move_to(store: &mut Store, number: usize, state: TaskState) {
         record.set_status(
             state,
             Vec::new(),
-            Sequel::of(state, false),
+            Next::of(state, false),
             store.ticker.tick(),
         );
         store.put(record);
@@ -130,18 +130,18 @@ fn finished_tasks_are_evicted_before_live_ones() {
 #[test]
 fn another_owner_sees_nothing() {
     let store = store_with(3, 3);
-    let stranger = Owner {
-        caller: Some("stranger".into()),
+    let outsider = Owner {
+        caller: Some("outsider".into()),
         tenant: String::new(),
     };
-    assert!(store.get(&stranger, "task-1").is_none());
+    assert!(store.get(&outsider, "task-1").is_none());
     for context_id in [None, Some("context-1")] {
         let query = Query {
             context_id,
             limit: 5,
             ..Query::default()
         };
-        assert_eq!(store.list(&stranger, query).total, 0);
+        assert_eq!(store.list(&outsider, query).total, 0);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Delivering a task's events to a webhook (4.3.3), in order and only to hosts that are allowed.
 
-mod courier;
+mod sender;
 
 use std::{pin::pin, sync::Arc};
 
@@ -9,14 +9,14 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use http::{HeaderMap, HeaderValue};
 use prost::Message;
+use tokio::runtime::Handle;
 use url::Url;
 
-pub(crate) use self::courier::Courier;
+pub(crate) use self::sender::Sender;
 use crate::{
     background::Background,
-    binding::header_map,
     hosts::{self, Hosts},
-    options::Options,
+    http_util::header_map,
 };
 
 const TOKEN_HEADER: &str = "x-a2a-notification-token";
@@ -26,7 +26,7 @@ const MOST_FAILURES: usize = 3;
 pub(crate) struct Webhook {
     pub config: TaskPushNotificationConfig,
     /// Roughly how many bytes it holds.
-    pub weight: usize,
+    pub size_in_bytes: usize,
     worker: Option<Background>,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Delivery {
 impl Webhook {
     pub(crate) fn new(config: TaskPushNotificationConfig) -> Self {
         Self {
-            weight: size_of::<Self>() + config.encoded_len(),
+            size_in_bytes: size_of::<Self>() + config.encoded_len(),
             config,
             worker: None,
         }
@@ -49,17 +49,18 @@ impl Webhook {
     /// Starts sending the deliveries of each event. It stops when the webhook is dropped.
     pub(crate) fn start(
         &mut self,
-        options: &Arc<Options>,
+        runtime: &Handle,
+        sender: Arc<Sender>,
         events: impl Stream<Item = Vec<Delivery>> + Send + 'static,
     ) {
-        let (url, shared) = (self.config.url.clone(), options.clone());
-        self.worker = Some(Background::spawn(&options.runtime, async move {
+        let url = self.config.url.clone();
+        self.worker = Some(Background::spawn(runtime, async move {
             let (mut events, mut failures) = (pin!(events), 0);
             while failures < MOST_FAILURES
                 && let Some(deliveries) = events.next().await
             {
                 for delivery in deliveries {
-                    let arrived = shared.courier.deliver(&url, &delivery).await;
+                    let arrived = sender.deliver(&url, &delivery).await;
                     failures = if arrived { 0 } else { failures + 1 };
                 }
             }

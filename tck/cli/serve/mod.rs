@@ -1,6 +1,6 @@
 //! `a2a-tck serve`: the fixture as a program.
 
-mod mock;
+mod agent;
 mod network;
 mod scripts;
 
@@ -15,14 +15,14 @@ use a2a_tck_fixture::Fixture;
 use serde_json::json;
 use tokio::runtime::{self, Runtime};
 
-pub(super) use self::mock::Mock;
+pub(super) use self::agent::AgentOptions;
 use self::network::Network;
 use super::{output, signals::Stop};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
-    mock: Mock,
+    agent: AgentOptions,
     /// Reload the scripts when they change, and keep the old ones if the new ones are bad
     #[arg(long, requires = "script")]
     watch: bool,
@@ -40,13 +40,13 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     allow_many_connections();
     // Read before the builder does, so that no change in between goes unnoticed.
-    let paths = &args.mock.script;
+    let paths = &args.agent.script;
     let watched = if args.watch {
         scripts::read(paths)?
     } else {
         Vec::new()
     };
-    let mut builder = args.network.apply(args.mock.builder()?)?;
+    let mut builder = args.network.apply(args.agent.builder()?)?;
     if args.log || io::stderr().is_terminal() {
         builder = builder.log(io::stderr());
     }

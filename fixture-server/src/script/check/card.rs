@@ -13,8 +13,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Checked, refuse, refuse_if};
 use crate::{
-    card,
-    script::{CardFields, Script},
+    script::{CardFields, Script, card},
     security::{self, Security},
 };
 

@@ -11,9 +11,9 @@ use super::{Checked, refuse, refuse_if};
 use crate::{
     script::{
         BUILT_IN, Rule, Script,
-        artifact::MOST_PARTS,
+        artifact::{Artifact, MOST_PARTS},
         content::Content,
-        rule::{Artifact, State, Step},
+        rule::{State, Step},
     },
     security,
 };

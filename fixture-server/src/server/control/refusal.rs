@@ -9,7 +9,7 @@ use axum::{
 use http::StatusCode;
 use serde_json::json;
 
-use crate::{Error, binding::header_map, failure::Failure};
+use crate::{Error, failure::Failure, http_util::header_map};
 
 pub(super) struct Refusal(StatusCode, String);
 
@@ -41,7 +41,7 @@ impl IntoResponse for Refusal {
     }
 }
 
-/// The answer to a request that the server turned away at the door.
+/// The answer to a request that the server refused before it reached a route.
 pub(crate) fn refuse(failure: &Failure) -> Response {
     let refusal = Refusal::new(failure.http_status(), &failure.message);
     (header_map(&failure.headers), refusal).into_response()

@@ -8,8 +8,8 @@ use super::scripts;
 
 // A doc comment here would become the help text of each command that has these options.
 #[derive(clap::Args)]
-pub(crate) struct Mock {
-    /// Act out the agents of this script, in place of the built-in behaviours (repeatable)
+pub(crate) struct AgentOptions {
+    /// Serve the agents of this script, in place of the built-in behaviours (repeatable)
     #[arg(long, value_name = "FILE")]
     pub(super) script: Vec<PathBuf>,
     /// Follow no test convention: work for this long, then echo the message
@@ -39,7 +39,7 @@ pub(crate) struct Mock {
     max_tasks: Option<NonZeroUsize>,
 }
 
-impl Mock {
+impl AgentOptions {
     /// Reads the scripts. The builder has no network settings and no log yet.
     pub(crate) fn builder(&self) -> Result<Builder, String> {
         let scripts = scripts::read(&self.script)?;

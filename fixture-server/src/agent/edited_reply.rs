@@ -1,11 +1,10 @@
 //! Answers that edits make up, or that they have changed.
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Binding, Operation};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use crate::{
-    binding::Binding,
     call::Call,
     reply::{Answer, Event, Reply},
 };
@@ -27,9 +26,10 @@ pub(super) fn operation_of(call: &Call) -> Operation {
 pub(super) fn success(call: &Call, json: &Value) -> Option<Answer> {
     let operation = operation_of(call);
     let body = edited(call.binding, operation, json)?;
-    Some(match operation.streams() {
-        true => Answer::Stream(stream::iter([Ok(Event { id: None, body })]).boxed()),
-        false => Answer::One(body),
+    Some(if operation.streams() {
+        Answer::Stream(stream::iter([Ok(Event { id: None, body })]).boxed())
+    } else {
+        Answer::One(body)
     })
 }
 

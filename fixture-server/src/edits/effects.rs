@@ -1,4 +1,4 @@
-//! What the edits of one stage ask for, beyond their changes to the scene.
+//! What the edits of one stage ask for, beyond their changes to the context.
 
 use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
 
@@ -9,38 +9,38 @@ use futures_util::{StreamExt, stream};
 use serde_json::Value;
 
 use super::{
-    change::{self, Json},
+    change::Json,
+    context::EditContext,
     edit::{Edit, Hold, Stage},
-    scene::Scene,
     sse::Layout,
 };
 use crate::{
+    connection::Connection,
     failure::Failure,
-    server::Link,
     template::{Rendered, explain},
 };
 
 #[derive(Default)]
-pub(super) struct Effects {
+pub(crate) struct Effects {
     /// Whether any edit applied.
     pub fired: bool,
-    pub now: Disturbance,
-    pub afterwards: Disturbance,
+    pub now: Disruption,
+    pub afterwards: Disruption,
     pub text: Option<String>,
-    pub layout: Layout,
+    pub(super) layout: Layout,
     pub succeed: Option<Value>,
     pub retry: bool,
     pub as_event: bool,
     pub cancel_on_hangup: bool,
     pub drop: bool,
     pub repeat: Option<usize>,
-    pub hold: Option<Hold>,
+    pub(super) hold: Option<Hold>,
     pub before: Vec<Value>,
     pub after: Vec<Value>,
 }
 
 #[derive(Default)]
-pub(super) struct Disturbance {
+pub(crate) struct Disruption {
     pub delay: Duration,
     stall: bool,
     cut: bool,
@@ -49,18 +49,18 @@ pub(super) struct Disturbance {
 }
 
 impl Effects {
-    pub(super) fn apply(&mut self, edit: &Edit, scene: &mut Scene) {
+    pub(super) fn apply(&mut self, edit: &Edit, context: &mut EditContext) {
         self.fired = true;
-        let disturbance = if edit.afterwards {
+        let disruption = if edit.afterwards {
             &mut self.afterwards
         } else {
             &mut self.now
         };
-        disturbance.delay += edit.delay.map(|it| it.0).unwrap_or_default();
-        disturbance.stall |= edit.stall;
-        disturbance.cut |= edit.cut;
-        disturbance.close |= edit.close;
-        disturbance.fail = disturbance
+        disruption.delay += edit.delay.map(|it| it.0).unwrap_or_default();
+        disruption.stall |= edit.stall;
+        disruption.cut |= edit.cut;
+        disruption.close |= edit.close;
+        disruption.fail = disruption
             .fail
             .take()
             .or_else(|| Some(edit.fail.as_ref()?.failure()));
@@ -70,52 +70,52 @@ impl Effects {
         self.drop |= edit.drop;
         self.repeat = edit.repeat.or(self.repeat);
         self.hold = edit.hold.or(self.hold);
-        if let Err(error) = self.render(edit, scene.json()) {
+        if let Err(error) = self.render(edit, context.json()) {
             let message = format_args!("a quirk's or fault's {}", explain(&error));
             self.now.fail = Some(Failure::new(ErrorKind::Internal, message));
         }
     }
 
     /// Events that earlier edits have inserted get this edit's changes too, so that they fit in.
-    pub(super) fn change_inserted(&mut self, edit: &Edit, stage: Stage, scene: &Scene) {
+    pub(super) fn change_inserted(&mut self, edit: &Edit, stage: Stage, context: &EditContext) {
         for event in self.before.iter_mut().chain(&mut self.after) {
-            let mut scene = scene.clone();
-            scene["body"] = event.clone();
-            if edit.selects(stage, &scene) && change::apply(edit, scene.json()).is_ok() {
-                *event = scene["body"].take();
+            let mut context = context.clone();
+            context["body"] = event.clone();
+            if edit.selects(stage, &context) && edit.change(context.json()).is_ok() {
+                *event = context["body"].take();
             }
         }
     }
 
-    fn render(&mut self, edit: &Edit, scene: &mut Value) -> Rendered<()> {
-        change::apply(edit, scene)?;
+    fn render(&mut self, edit: &Edit, context: &mut Value) -> Rendered<()> {
+        edit.change(context)?;
         let all = |templates: &[Json]| {
             templates
                 .iter()
-                .map(|it| it.render(scene))
+                .map(|it| it.render(context))
                 .collect::<Rendered<Vec<_>>>()
         };
         self.before.extend(all(&edit.before)?);
         self.after.extend(all(&edit.after)?);
         self.succeed = all(edit.succeed.as_slice())?.pop().or(self.succeed.take());
         if let Some(text) = &edit.text {
-            self.text = Some(text.render(scene)?);
+            self.text = Some(text.render(context)?);
         }
         edit.sse
             .iter()
-            .try_for_each(|form| self.layout.adopt(form, scene))
+            .try_for_each(|form| self.layout.merge(form, context))
     }
 }
 
-impl Disturbance {
-    pub(super) fn is_endless(&self) -> bool {
+impl Disruption {
+    pub(crate) fn is_endless(&self) -> bool {
         self.cut || self.stall
     }
 
-    /// A body that has these bytes, and then this disturbance in place of its end.
-    pub(super) fn after(self, bytes: Bytes, link: Arc<Link>) -> Body {
+    /// A body that has these bytes, and then this disruption in place of its end.
+    pub(crate) fn after(self, bytes: Bytes, connection: Arc<Connection>) -> Body {
         let rest = async move {
-            self.interrupt(&link).await;
+            self.interrupt(&connection).await;
             Bytes::new()
         };
         Body::from_stream(
@@ -126,7 +126,7 @@ impl Disturbance {
     }
 
     /// Waits out the delay. After a stall or a cut it never returns.
-    pub(super) async fn interrupt(&self, link: &Link) {
+    pub(crate) async fn interrupt(&self, connection: &Connection) {
         // What was sent before a cut has to leave the connection's buffer first.
         const FLUSH: Duration = Duration::from_millis(20);
         let time = if self.cut {
@@ -138,7 +138,7 @@ impl Disturbance {
             tokio::time::sleep(time).await;
         }
         if self.cut {
-            link.cut();
+            connection.cut();
         }
         if self.is_endless() {
             pending::<()>().await;

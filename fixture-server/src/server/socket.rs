@@ -1,4 +1,4 @@
-//! A socket that tells its link whether the other side still reads.
+//! A socket that tells its connection whether the other side still reads.
 
 use std::{
     io::{self, IoSlice},
@@ -12,21 +12,21 @@ use tokio::{
     net::TcpStream,
 };
 
-use super::Link;
+use crate::connection::Connection;
 
-pub(super) struct Watched {
+pub(super) struct TrackedSocket {
     pub socket: TcpStream,
-    pub link: Arc<Link>,
+    pub connection: Arc<Connection>,
 }
 
-impl Watched {
-    fn note(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
-        self.link.note_write(written.is_ready());
+impl TrackedSocket {
+    fn record(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+        self.connection.record_write(written.is_ready());
         written
     }
 }
 
-impl AsyncRead for Watched {
+impl AsyncRead for TrackedSocket {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context,
@@ -36,14 +36,14 @@ impl AsyncRead for Watched {
     }
 }
 
-impl AsyncWrite for Watched {
+impl AsyncWrite for TrackedSocket {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context,
         buf: &[u8],
     ) -> Poll<io::Result<usize>> {
         let written = Pin::new(&mut self.socket).poll_write(cx, buf);
-        self.note(written)
+        self.record(written)
     }
 
     fn poll_write_vectored(
@@ -52,7 +52,7 @@ impl AsyncWrite for Watched {
         bufs: &[IoSlice],
     ) -> Poll<io::Result<usize>> {
         let written = Pin::new(&mut self.socket).poll_write_vectored(cx, bufs);
-        self.note(written)
+        self.record(written)
     }
 
     fn is_write_vectored(&self) -> bool {

@@ -10,10 +10,10 @@ use serde::{
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
-use super::{edit::Edit, scene::VARIABLES};
+use super::context::VARIABLES;
 use crate::template::{JsonTemplate, Rendered, Template};
 
-/// JSON whose strings are templates over the scene.
+/// JSON whose strings are templates over the context.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Value")]
 pub(super) struct Json(JsonTemplate);
@@ -27,12 +27,12 @@ impl TryFrom<Value> for Json {
 }
 
 impl Json {
-    pub(super) fn render(&self, scene: &Value) -> Rendered<Value> {
-        self.0.render(&|| Serde(scene).into())
+    pub(super) fn render(&self, context: &Value) -> Rendered<Value> {
+        self.0.render(&|| Serde(context).into())
     }
 }
 
-/// Text that is a template over the scene.
+/// Text that is a template over the context.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Text(Template);
@@ -46,20 +46,20 @@ impl TryFrom<String> for Text {
 }
 
 impl Text {
-    pub(super) fn render(&self, scene: &Value) -> Rendered<String> {
-        self.0.render(&|| Serde(scene).into())
+    pub(super) fn render(&self, context: &Value) -> Rendered<String> {
+        self.0.render(&|| Serde(context).into())
     }
 }
 
-/// A JSONPath from the scene, such as `$.body..timestamp`.
+/// A JSONPath from the context, such as `$.body..timestamp`.
 #[derive(Debug, Deserialize)]
 #[serde(transparent)]
 pub(super) struct Nodes(JsonPath);
 
 impl Nodes {
     /// JSON pointers, the last node first, so that changing one leaves the rest valid.
-    fn find(&self, scene: &Value) -> Vec<String> {
-        let found = self.0.query_located(scene).dedup();
+    fn find(&self, context: &Value) -> Vec<String> {
+        let found = self.0.query_located(context).dedup();
         let mut pointers: Vec<_> = found.locations().map(|it| it.to_json_pointer()).collect();
         pointers.reverse();
         pointers
@@ -116,60 +116,62 @@ where
     deserializer.deserialize_map(Entries(PhantomData))
 }
 
-/// Makes the edit's changes to the scene.
-pub(super) fn apply(edit: &Edit, scene: &mut Value) -> Rendered<()> {
-    for (field, template) in &edit.set {
-        let known = OnceCell::new();
-        for pointer in field.objects.find(scene) {
-            let parent = scene.pointer(&pointer).unwrap_or_default();
-            let value = render(template, (scene, &known), &parent[&field.name], parent)?;
-            if let Some(Value::Object(members)) = scene.pointer_mut(&pointer) {
-                members.insert(field.name.clone(), value);
-            }
-        }
-    }
-    for (nodes, template) in &edit.replace {
-        let known = OnceCell::new();
-        for pointer in nodes.find(scene) {
-            let at = |pointer| scene.pointer(pointer).unwrap_or_default();
-            let value = render(
-                template,
-                (scene, &known),
-                at(&pointer),
-                at(split(&pointer).0),
-            )?;
-            if let Some(node) = scene.pointer_mut(&pointer) {
-                *node = value;
-            }
-        }
-    }
-    for (nodes, name) in &edit.rename {
-        for pointer in nodes.find(scene) {
-            if let Some(value) = take(scene, &pointer)
-                && let Some(Value::Object(members)) = scene.pointer_mut(split(&pointer).0)
-            {
-                members.insert(name.clone(), value);
-            }
-        }
-    }
-    for nodes in edit.remove.iter() {
-        for pointer in nodes.find(scene) {
-            take(scene, &pointer);
+/// Sets the member in every object that the path leads to.
+pub(super) fn set(context: &mut Value, field: &Field, template: &Json) -> Rendered<()> {
+    let known = OnceCell::new();
+    for pointer in field.objects.find(context) {
+        let parent = context.pointer(&pointer).unwrap_or_default();
+        let value = render(template, (context, &known), &parent[&field.name], parent)?;
+        if let Some(Value::Object(members)) = context.pointer_mut(&pointer) {
+            members.insert(field.name.clone(), value);
         }
     }
     Ok(())
 }
 
-/// The scene is converted once for all the nodes of a path.
+pub(super) fn replace(context: &mut Value, nodes: &Nodes, template: &Json) -> Rendered<()> {
+    let known = OnceCell::new();
+    for pointer in nodes.find(context) {
+        let at = |pointer| context.pointer(pointer).unwrap_or_default();
+        let value = render(
+            template,
+            (context, &known),
+            at(&pointer),
+            at(split(&pointer).0),
+        )?;
+        if let Some(node) = context.pointer_mut(&pointer) {
+            *node = value;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn rename(context: &mut Value, nodes: &Nodes, name: &str) {
+    for pointer in nodes.find(context) {
+        if let Some(value) = take(context, &pointer)
+            && let Some(Value::Object(members)) = context.pointer_mut(split(&pointer).0)
+        {
+            members.insert(name.to_owned(), value);
+        }
+    }
+}
+
+pub(super) fn remove(context: &mut Value, nodes: &Nodes) {
+    for pointer in nodes.find(context) {
+        take(context, &pointer);
+    }
+}
+
+/// The context is converted once for all the nodes of a path.
 fn render(
     template: &Json,
-    (scene, known): (&Value, &OnceCell<minijinja::Value>),
+    (context, known): (&Value, &OnceCell<minijinja::Value>),
     value: &Value,
     parent: &Value,
 ) -> Rendered<Value> {
     template.0.render(&|| {
-        let scene = known.get_or_init(|| Serde(scene).into()).clone();
-        context! { value => Serde(value), parent => Serde(parent), ..scene }
+        let context = known.get_or_init(|| Serde(context).into()).clone();
+        context! { value => Serde(value), parent => Serde(parent), ..context }
     })
 }
 
@@ -177,9 +179,9 @@ fn split(pointer: &str) -> (&str, &str) {
     pointer.rsplit_once('/').unwrap_or_default()
 }
 
-fn take(scene: &mut Value, pointer: &str) -> Option<Value> {
+fn take(context: &mut Value, pointer: &str) -> Option<Value> {
     let (parent, last) = split(pointer);
-    match scene.pointer_mut(parent)? {
+    match context.pointer_mut(parent)? {
         Value::Object(members) => members.remove(&last.replace("~1", "/").replace("~0", "~")),
         Value::Array(items) => last
             .parse()
@@ -187,28 +189,5 @@ fn take(scene: &mut Value, pointer: &str) -> Option<Value> {
             .filter(|it| *it < items.len())
             .map(|it| items.remove(it)),
         _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn changes_reach_every_node_that_their_path_finds() {
-        let edit = json!({
-            "set": { "$.body.tasks[*].kind": "{{ parent.id }}-{{ index }}" },
-            "replace": { "$..n": "{{ value + 1 }}" },
-            "rename": { "$.body.tasks": "items" },
-            "remove": "$.body.list[?@ != 5]",
-        });
-        let tasks = json!([{ "id": "a", "n": 1 }, { "id": "b" }]);
-        let mut scene =
-            json!({ "index": 7, "body": { "tasks": tasks, "list": Vec::from_iter(0..12) } });
-        apply(&Edit::deserialize(edit).unwrap(), &mut scene).unwrap();
-        let items = json!([{ "id": "a", "n": 2, "kind": "a-7" }, { "id": "b", "kind": "b-7" }]);
-        assert_eq!(scene["body"], json!({ "items": items, "list": [5] }));
     }
 }

@@ -6,33 +6,26 @@ use a2a_tck_schemas::Operation;
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use super::{
-    Edits,
-    edit::Stage,
-    effects::Disturbance,
-    forged::edited,
-    scene::Scene,
-    sequence::{Held, Position},
-};
+use super::edited_reply::edited;
 use crate::{
-    agent::Agent,
     call::{Call, Params},
+    connection::Connection,
+    edits::{Disruption, EditContext, Edits, Held, Position, Stage},
     failure::Failure,
     reply::{Event, Events},
-    server::Link,
-    service,
+    service::Service,
 };
 
 /// A stream whose events pass through the edits.
-pub(super) struct Flow {
+pub(super) struct EditedStream {
     /// Absent once it has ended.
     source: Option<Events>,
     edits: Edits,
-    scene: Scene,
-    agent: Arc<Agent>,
+    context: EditContext,
+    service: Arc<Service>,
     call: Call,
     cancels_on_hangup: bool,
-    link: Arc<Link>,
+    connection: Arc<Connection>,
     position: Position,
     held: Held<Event>,
     due: VecDeque<Step>,
@@ -40,47 +33,47 @@ pub(super) struct Flow {
 
 enum Step {
     Send(Result<Event, Failure>),
-    Disturb(Disturbance),
+    Disrupt(Disruption),
 }
 
-impl Flow {
+impl EditedStream {
     pub(super) fn wrap(
         events: Events,
         edits: Edits,
-        scene: Scene,
-        agent: Arc<Agent>,
+        context: EditContext,
+        service: Arc<Service>,
         call: Call,
-        link: Arc<Link>,
+        connection: Arc<Connection>,
     ) -> Events {
-        let flow = Self {
+        let this = Self {
             source: Some(events),
             edits,
-            scene,
-            agent,
+            context,
+            service,
             call,
             cancels_on_hangup: false,
-            link,
+            connection,
             position: Position::default(),
             held: Held::new(),
             due: VecDeque::new(),
         };
-        stream::unfold(flow, async |mut flow| Some((flow.next().await?, flow))).boxed()
+        stream::unfold(this, async |mut this| Some((this.next().await?, this))).boxed()
     }
 
     async fn next(&mut self) -> Option<Result<Event, Failure>> {
         loop {
             match self.due.pop_front() {
                 Some(Step::Send(event)) => return Some(event),
-                Some(Step::Disturb(disturbance)) => {
-                    disturbance.interrupt(&self.link).await;
-                    if disturbance.close || disturbance.fail.is_some() {
+                Some(Step::Disrupt(disruption)) => {
+                    disruption.interrupt(&self.connection).await;
+                    if disruption.close || disruption.fail.is_some() {
                         self.source = None;
                         self.due.clear();
-                        return disturbance.fail.map(Err);
+                        return disruption.fail.map(Err);
                     }
                 }
                 None => match self.source.as_mut()?.next().await {
-                    Some(Ok(event)) => self.take_in(event),
+                    Some(Ok(event)) => self.enqueue(event),
                     end => {
                         self.source = None;
                         let held = self.held.release(|_| true).into_iter().map(Ok);
@@ -91,16 +84,16 @@ impl Flow {
         }
     }
 
-    fn take_in(&mut self, event: Event) {
-        let is_final = self.position.enter(&mut self.scene, event.body.to_json());
-        let effects = self.edits.play(Stage::Event, &mut self.scene);
+    fn enqueue(&mut self, event: Event) {
+        let is_final = self.position.enter(&mut self.context, event.body.to_json());
+        let effects = self.edits.apply(Stage::Event, &mut self.context);
         self.cancels_on_hangup |= effects.cancel_on_hangup;
         let rewrite = |json: &Value| {
             edited(self.call.binding, Operation::SubscribeToTask, json)
                 .unwrap_or_else(|| event.body.clone())
         };
         let body = if effects.fired {
-            rewrite(&self.scene["body"])
+            rewrite(&self.context["body"])
         } else {
             event.body.clone()
         };
@@ -111,20 +104,20 @@ impl Flow {
         let out = self
             .held
             .pass(&effects, Event { id: event.id, body }, is_final, make);
-        self.due.push_back(Step::Disturb(effects.now));
+        self.due.push_back(Step::Disrupt(effects.now));
         self.due.extend(out.into_iter().map(Ok).map(Step::Send));
-        self.due.push_back(Step::Disturb(effects.afterwards));
+        self.due.push_back(Step::Disrupt(effects.afterwards));
     }
 }
 
-impl Drop for Flow {
+impl Drop for EditedStream {
     fn drop(&mut self) {
         if !self.cancels_on_hangup || self.source.is_none() {
             return;
         }
         let (id, tenant) = (
-            &self.scene["first"]["task"]["id"],
-            &self.scene["params"]["tenant"],
+            &self.context["first"]["task"]["id"],
+            &self.context["params"]["tenant"],
         );
         let cancel = Call {
             operation: Ok(Operation::CancelTask),
@@ -132,6 +125,6 @@ impl Drop for Flow {
             ..self.call.clone()
         };
         // The cancel is carried out at once, and nobody waits for its reply.
-        drop(service::answer(&self.agent, &self.agent.setup(), &cancel));
+        drop(self.service.answer(&self.service.setup(), &cancel));
     }
 }

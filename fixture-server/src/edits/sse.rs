@@ -1,21 +1,11 @@
 //! The many ways to write one server-sent event.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
-
-use axum::body::Body;
 use bytes::Bytes;
-use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
-    Edits,
-    change::Text,
-    edit::Stage,
-    scene::{Scene, body_from_json, body_to_json},
-    sequence::Position,
-};
-use crate::{binding::Wire, reply::Events, server::Link, template::Rendered};
+use super::change::Text;
+use crate::template::Rendered;
 
 /// How an edit wants a frame written. Whatever it leaves out stays as it is.
 #[derive(Debug, Default, Deserialize)]
@@ -44,13 +34,13 @@ pub(super) struct Layout {
     start: String,
     lines: Vec<String>,
     prefix: Option<String>,
-    multiline: bool,
+    pub multiline: bool,
     end: Option<String>,
     split: bool,
 }
 
 impl Layout {
-    pub(super) fn adopt(&mut self, form: &Form, scene: &Value) -> Rendered<()> {
+    pub(super) fn merge(&mut self, form: &Form, context: &Value) -> Rendered<()> {
         self.newline = form.newline.clone().or(self.newline.take());
         self.prefix = form.prefix.clone().or(self.prefix.take());
         self.end = form.end.clone().or(self.end.take());
@@ -58,12 +48,12 @@ impl Layout {
         self.multiline |= form.multiline;
         self.split |= form.split;
         for line in &form.lines {
-            self.lines.push(line.render(scene)?);
+            self.lines.push(line.render(context)?);
         }
         Ok(())
     }
 
-    fn write(self, id: Option<u64>, data: &str) -> Vec<Bytes> {
+    pub(super) fn write(self, id: Option<u64>, data: &str) -> Vec<Bytes> {
         let newline = self.newline.as_deref().unwrap_or("\n");
         let prefix = self.prefix.as_deref().unwrap_or("data: ");
         let mut lines = self.lines;
@@ -95,46 +85,4 @@ impl Layout {
             .map(|it| frame.slice(it[0]..it[1]))
             .collect()
     }
-}
-
-/// The body of an event stream whose frames pass through the edits.
-pub(super) fn body(
-    events: Events,
-    wire: Wire,
-    edits: Edits,
-    mut scene: Scene,
-    link: Arc<Link>,
-) -> Body {
-    let mut position = Position::default();
-    let frames = events.map(move |event| {
-        let mut data = Vec::new();
-        wire.write_json(&mut data, event.as_ref().map(|it| &it.body));
-        let (id, bare) = event.map_or((None, Value::Null), |it| (it.id, it.body.to_json()));
-        position.enter(&mut scene, bare);
-        scene["body"] = body_to_json(&data);
-        let mut effects = edits.play(Stage::Frame, &mut scene);
-        let data = match effects.text.take() {
-            Some(text) => text,
-            None if effects.layout.multiline => format!("{:#}", scene["body"]),
-            None if effects.fired => {
-                String::from_utf8_lossy(&body_from_json(&scene["body"])).into_owned()
-            }
-            None => String::from_utf8_lossy(&data).into_owned(),
-        };
-        (effects.now, effects.layout.write(id, &data))
-    });
-    let frames = frames.then(move |(disturbance, pieces)| {
-        let link = link.clone();
-        async move {
-            disturbance.interrupt(&link).await;
-            stream::iter(pieces.into_iter().enumerate())
-        }
-    });
-    Body::from_stream(frames.flatten().then(async |(index, piece)| {
-        // The pause is what makes the pieces separate writes.
-        if index > 0 {
-            tokio::time::sleep(Duration::from_millis(1)).await;
-        }
-        Ok::<_, Infallible>(piece)
-    }))
 }

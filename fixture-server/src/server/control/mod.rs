@@ -4,7 +4,7 @@ mod refusal;
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::{Operation, media_type, yaml::Source};
+use a2a_tck_schemas::{Binding, Operation, media_type, yaml::Source};
 use axum::{
     Extension, Json, Router,
     extract::{
@@ -20,16 +20,20 @@ use serde_json::{Value, json};
 
 use self::refusal::Refusal;
 pub(crate) use self::refusal::refuse;
+use super::Server;
 use crate::{
-    AgentHandle, Binding, Error, Request, Requests, SCRIPT_SCHEMA, builder, call::task_named_in,
-    server::Server, tamper::Deviations,
+    Error,
+    call::task_named_in,
+    edits::Overrides,
+    handle::AgentHandle,
+    journal::{Request, Requests},
+    paths::CONTROL as PATH,
+    script::{self, SCRIPT_SCHEMA},
 };
-
-pub(crate) const PATH: &str = "/_control";
 
 const OPENAPI: Source = Source {
     name: "openapi.yaml",
-    text: include_str!("../../openapi.yaml"),
+    text: include_str!("../../../openapi.yaml"),
 };
 
 pub(crate) fn owns(path: &str) -> bool {
@@ -55,7 +59,7 @@ pub(crate) fn router() -> Router {
             post(add_trouble).delete(clear_trouble),
         )
         .route("/agents/{id}/gates/{gate}/release", post(release));
-    let lost = |status| {
+    let no_route = |status| {
         async move || {
             Refusal::new(
                 status,
@@ -65,8 +69,8 @@ pub(crate) fn router() -> Router {
     };
     Router::new()
         .nest(PATH, routes)
-        .fallback(lost(StatusCode::NOT_FOUND))
-        .method_not_allowed_fallback(lost(StatusCode::METHOD_NOT_ALLOWED))
+        .fallback(no_route(StatusCode::NOT_FOUND))
+        .method_not_allowed_fallback(no_route(StatusCode::METHOD_NOT_ALLOWED))
         .layer(DefaultBodyLimit::disable())
 }
 
@@ -77,7 +81,7 @@ async fn openapi() -> Result<Json<Value>, Refusal> {
 }
 
 async fn list(Extension(server): Fixture) -> Json<Value> {
-    Json(json!({ "agents": AgentHandle::all(&server) }))
+    Json(json!({ "agents": server.handles() }))
 }
 
 async fn create(
@@ -93,15 +97,18 @@ async fn create(
             _ => return Err(Refusal::bad("the query takes only `quirk` and `fault`")),
         }
     }
-    let deviations = Deviations::named(&quirks, &faults).map_err(Refusal::bad)?;
+    let overrides = Overrides::named(&quirks, &faults).map_err(Refusal::bad)?;
     let script = Some(text(&body)?).filter(|it| !it.trim().is_empty());
-    let [script] = &builder::parse(script.map(|text| ("script", text)))?[..] else {
+    let [script] = &script::parse_files(script.map(|text| ("script", text)))?[..] else {
         return Err(Refusal::bad(
             "this script has several agents; create them one at a time",
         ));
     };
-    let agent = server.create(script, deviations)?;
-    Ok((StatusCode::CREATED, Json(AgentHandle::new(&server, agent))))
+    let agent = server.agents.create(&server, script, overrides)?;
+    Ok((
+        StatusCode::CREATED,
+        Json(AgentHandle::new(&server.url, agent)),
+    ))
 }
 
 async fn delete(Extension(server): Fixture, Target(agent): Target) -> Result<StatusCode, Refusal> {
@@ -112,6 +119,7 @@ async fn delete(Extension(server): Fixture, Target(agent): Target) -> Result<Sta
         )
     };
     server
+        .agents
         .delete(agent.id())
         .then_some(StatusCode::NO_CONTENT)
         .ok_or_else(refusal)
@@ -207,7 +215,7 @@ impl FromRequestParts<()> for Target {
             .await
             .map_err(Refusal::bad)?;
         let server = request.extensions.get::<Arc<Server>>();
-        let agents = server.map(|it| AgentHandle::all(it)).unwrap_or_default();
+        let agents = server.map(|it| it.handles()).unwrap_or_default();
         let found = agents.iter().find(|it| it.id() == id).cloned();
         Ok(Self(found.ok_or_else(|| {
             Error::unknown("agent", &id, agents.iter().map(AgentHandle::id))

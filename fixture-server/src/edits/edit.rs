@@ -2,24 +2,24 @@
 
 use std::num::NonZeroU64;
 
-use a2a_tck_schemas::{ErrorKind, Operation};
+use a2a_tck_schemas::{Binding, ErrorKind, Operation};
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use serde_json_path::JsonPath;
 
 use super::{
-    change::{Field, Json, Nodes, Text, in_order},
-    scene::Scene,
+    change::{self, Field, Json, Nodes, Text, in_order},
+    context::EditContext,
     sse::Form,
 };
 use crate::{
-    binding::Binding,
     failure::Failure,
     script::{Delay, OneOrMany},
+    template::Rendered,
 };
 
-/// A moment in a call. The [scene](super::scene) lists what each one adds.
+/// A moment in a call. The [context](super::context) lists what each one adds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Stage {
@@ -33,7 +33,7 @@ pub(crate) enum Stage {
     Event,
     /// That event is about to be written as SSE, inside its JSON-RPC envelope if it has one.
     Frame,
-    /// The response is about to go out. The scene has its body, unless it is a stream or protobuf.
+    /// The response is about to go out. The context has its body, unless it is a stream or protobuf.
     Response,
     /// An event is about to go to a webhook. The call is the one that registered it.
     Webhook,
@@ -50,23 +50,23 @@ pub(crate) struct Edit {
     operation: OneOrMany<Operation>,
     /// Only calls that end in one of these errors.
     error: OneOrMany<ErrorKind>,
-    /// A JSONPath filter, in which `@` is the scene: `@.params.historyLength == 0`.
+    /// A JSONPath filter, in which `@` is the context: `@.params.historyLength == 0`.
     #[serde(rename = "if")]
     condition: Option<Condition>,
-    /// Only the nth selected scene of the agent's life or, with `times`, the first of several.
+    /// Only the nth selected context of the agent's life or, with `times`, the first of several.
     nth: Option<NonZeroU64>,
     times: Option<NonZeroU64>,
 
     /// Sets a member of every object that the path leads to. `value` is the old one.
     #[serde(deserialize_with = "in_order")]
-    pub(super) set: Vec<(Field, Json)>,
+    set: Vec<(Field, Json)>,
     /// Replaces the nodes that the path finds, and makes none. `value` is the old one.
     #[serde(deserialize_with = "in_order")]
-    pub(super) replace: Vec<(Nodes, Json)>,
+    replace: Vec<(Nodes, Json)>,
     /// Gives the members that the path finds another name.
     #[serde(deserialize_with = "in_order")]
-    pub(super) rename: Vec<(Nodes, String)>,
-    pub(super) remove: OneOrMany<Nodes>,
+    rename: Vec<(Nodes, String)>,
+    remove: OneOrMany<Nodes>,
     /// Sends this text in place of the body of a response, the data of a frame or a delivery.
     pub(super) text: Option<Text>,
     pub(super) sse: Option<Form>,
@@ -106,7 +106,7 @@ pub(crate) struct Edit {
 /// When an event that was held back is sent. The end of the stream releases all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Hold {
+pub(crate) enum Hold {
     AfterNext,
     BeforeFinal,
     AfterFinal,
@@ -157,27 +157,71 @@ impl Fail {
 
 impl Edit {
     /// Gives it these bindings, unless it names its own. The card is the same on all.
-    pub(super) fn confine(&mut self, bindings: &[Binding]) {
+    pub(super) fn restrict(&mut self, bindings: &[Binding]) {
         if self.binding.is_empty() && !self.on.contains(&Stage::Card) {
             self.binding = OneOrMany(bindings.to_vec());
         }
     }
 
-    pub(super) fn selects(&self, stage: Stage, scene: &Scene) -> bool {
+    pub(super) fn selects(&self, stage: Stage, context: &EditContext) -> bool {
         fn among<T: serde::Serialize>(wanted: &[T], actual: &Value) -> bool {
             wanted.is_empty() || wanted.iter().any(|it| json!(it) == *actual)
         }
         self.on.contains(&stage)
-            && among(&self.binding, &scene["binding"])
-            && among(&self.operation, &scene["operation"])
-            && among(&self.error, &scene["error"]["kind"])
-            && self.condition.as_ref().is_none_or(|it| scene.passes(&it.0))
+            && among(&self.binding, &context["binding"])
+            && among(&self.operation, &context["operation"])
+            && among(&self.error, &context["error"]["kind"])
+            && self
+                .condition
+                .as_ref()
+                .is_none_or(|it| context.passes(&it.0))
     }
 
-    /// Whether the edit applies to the scene that it selects as its `count`th.
+    /// Makes the edit's changes to the context.
+    pub(super) fn change(&self, context: &mut Value) -> Rendered<()> {
+        for (field, template) in &self.set {
+            change::set(context, field, template)?;
+        }
+        for (nodes, template) in &self.replace {
+            change::replace(context, nodes, template)?;
+        }
+        for (nodes, name) in &self.rename {
+            change::rename(context, nodes, name);
+        }
+        for nodes in self.remove.iter() {
+            change::remove(context, nodes);
+        }
+        Ok(())
+    }
+
+    /// Whether the edit applies to the context that it selects as its `count`th.
     pub(super) fn hits(&self, count: u64) -> bool {
         let first = self.nth.map_or(1, NonZeroU64::get);
         let times = self.times.map(NonZeroU64::get).or(self.nth.map(|_| 1));
         count >= first && times.is_none_or(|times| count - first < times)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_reach_every_node_that_their_path_finds() {
+        let edit = json!({
+            "set": { "$.body.tasks[*].kind": "{{ parent.id }}-{{ index }}" },
+            "replace": { "$..n": "{{ value + 1 }}" },
+            "rename": { "$.body.tasks": "items" },
+            "remove": "$.body.list[?@ != 5]",
+        });
+        let tasks = json!([{ "id": "a", "n": 1 }, { "id": "b" }]);
+        let mut context =
+            json!({ "index": 7, "body": { "tasks": tasks, "list": Vec::from_iter(0..12) } });
+        Edit::deserialize(edit)
+            .unwrap()
+            .change(&mut context)
+            .unwrap();
+        let items = json!([{ "id": "a", "n": 2, "kind": "a-7" }, { "id": "b", "kind": "b-7" }]);
+        assert_eq!(context["body"], json!({ "items": items, "list": [5] }));
     }
 }

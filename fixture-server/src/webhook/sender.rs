@@ -1,4 +1,4 @@
-//! Carrying one delivery to its receiver, with retries and within limits.
+//! Sending one delivery to its receiver, with retries and within limits.
 
 use std::{
     collections::HashMap,
@@ -16,7 +16,7 @@ use crate::limits;
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 
 /// The HTTP client of a fixture. It is built on first use, since that takes a while.
-pub(crate) struct Courier {
+pub(crate) struct Sender {
     plain: OnceLock<Option<reqwest::Client>>,
     secure: OnceLock<Option<reqwest::Client>>,
     /// A receiver that hangs uses up only its own share of connections.
@@ -25,7 +25,7 @@ pub(crate) struct Courier {
     all: Semaphore,
 }
 
-impl Courier {
+impl Sender {
     pub(crate) fn new() -> Self {
         Self {
             plain: OnceLock::new(),

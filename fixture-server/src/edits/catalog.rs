@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, LazyLock};
 
-use a2a_tck_schemas::yaml::Source;
+use a2a_tck_schemas::{Binding, yaml::Source};
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::edit::Edit;
-use crate::{Binding, Error, script::Script};
+use crate::{Error, script::Script};
 
 static QUIRKS: LazyLock<Vec<Entry>> =
     LazyLock::new(|| read(&include_dir!("$CARGO_MANIFEST_DIR/quirks")));
@@ -62,7 +62,7 @@ fn read(folder: &Dir) -> Vec<Entry> {
     }
     for entry in &mut entries {
         for edit in entry.edits.iter_mut().filter_map(Arc::get_mut) {
-            edit.confine(&entry.bindings);
+            edit.restrict(&entry.bindings);
         }
     }
     entries.sort_by(|a, b| a.name.cmp(&b.name));
@@ -71,13 +71,13 @@ fn read(folder: &Dir) -> Vec<Entry> {
 
 /// What some quirks and faults add up to.
 #[derive(Clone, Default)]
-pub(crate) struct Deviations {
+pub(crate) struct Overrides {
     pub layers: Vec<Script>,
     pub edits: Vec<Arc<Edit>>,
 }
 
-impl Deviations {
-    /// The catalogue is read only if a name is given.
+impl Overrides {
+    /// The catalog is read only if a name is given.
     pub(crate) fn named(quirk_names: &[String], fault_names: &[String]) -> Result<Self, Error> {
         let mut chosen = Vec::new();
         for name in quirk_names {

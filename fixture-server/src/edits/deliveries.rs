@@ -7,17 +7,17 @@ use http::HeaderMap;
 use serde_json::{Value, json};
 
 use super::{
-    Tamper,
+    ActiveEdits,
+    context::{EditContext, body_from_json, headers_from_json, headers_to_json},
     edit::Stage,
-    scene::{Scene, body_from_json, headers_from_json, headers_to_json},
     sequence::{Held, Position},
 };
 use crate::{call::Call, setup::Setup, store::Update, webhook::Delivery};
 
 /// The deliveries to one webhook. They meet the edits in force when each is due.
 pub(crate) struct Deliveries {
-    tamper: Arc<Tamper>,
-    scene: Scene,
+    edits: Arc<ActiveEdits>,
+    context: EditContext,
     headers: HeaderMap,
     position: Position,
     held: Held<Delivery>,
@@ -25,10 +25,15 @@ pub(crate) struct Deliveries {
 
 impl Deliveries {
     /// `call` is the one that registers the webhook.
-    pub(crate) fn new(tamper: Arc<Tamper>, setup: &Setup, call: &Call, headers: HeaderMap) -> Self {
+    pub(crate) fn new(
+        edits: Arc<ActiveEdits>,
+        setup: &Setup,
+        call: &Call,
+        headers: HeaderMap,
+    ) -> Self {
         Self {
-            tamper,
-            scene: Scene::of_call(call, setup),
+            edits,
+            context: EditContext::of_call(call, setup),
             headers,
             position: Position::default(),
             held: Held::new(),
@@ -36,8 +41,8 @@ impl Deliveries {
     }
 
     /// Roughly how many bytes of that call are kept.
-    pub(crate) fn weight(&self) -> usize {
-        self.scene.weight()
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        self.context.size_in_bytes()
     }
 
     /// What to deliver for each of these events.
@@ -55,10 +60,13 @@ impl Deliveries {
     }
 
     async fn pass(&mut self, event: Value) -> Vec<Delivery> {
-        let is_final = self.position.enter(&mut self.scene, event);
-        self.scene["outHeaders"] = headers_to_json(&self.headers);
-        let mut effects = self.tamper.edits().play(Stage::Webhook, &mut self.scene);
-        let headers = headers_from_json(&self.scene["outHeaders"]);
+        let is_final = self.position.enter(&mut self.context, event);
+        self.context["outHeaders"] = headers_to_json(&self.headers);
+        let mut effects = self
+            .edits
+            .current()
+            .apply(Stage::Webhook, &mut self.context);
+        let headers = headers_from_json(&self.context["outHeaders"]);
         let make = |json: &Value| Delivery {
             headers: headers.clone(),
             body: body_from_json(json),
@@ -66,7 +74,7 @@ impl Deliveries {
         let body = effects
             .text
             .take()
-            .map_or(self.scene["body"].take(), Value::from);
+            .map_or(self.context["body"].take(), Value::from);
         let out = self.held.pass(&effects, make(&body), is_final, make);
         if !effects.now.delay.is_zero() {
             tokio::time::sleep(effects.now.delay).await;

@@ -1,4 +1,4 @@
-//! The scene: what is known at one stage of a call, as JSON that edits select and change.
+//! The context: what is known at one stage of a call, as JSON that edits select and change.
 //!
 //! | Member | Stages | Holds |
 //! |---|---|---|
@@ -7,7 +7,7 @@
 //! | `headers` | all | The request's headers, in lower case |
 //! | `http` | all but webhook | `method`, `path` under the agent's, `query`, `body` |
 //! | `visit` | all but webhook | How often this operation has been called on this task, from 1 |
-//! | `error` | error, response | The [facts](crate::failure::Facts) of the error |
+//! | `error` | error, response | The [fields](crate::failure::Fields) of the error |
 //! | `body` | all but request and error | What is about to be sent |
 //! | `index`, `final` | event, frame, webhook | Its number from 1; whether it ends the task |
 //! | `first` | event, frame, webhook | The first event, as it was before any edit |
@@ -25,15 +25,15 @@ use serde_json::{Value, json};
 use serde_json_path::JsonPath;
 
 use crate::{
-    binding::{Arrival, Route, header_map, to_json},
-    bulk,
+    binding::{RawRequest, Route},
     call::{Call, Params},
-    journal::join_headers,
+    http_util::{header_map, join_headers, to_json},
     setup::Setup,
+    size,
 };
 
-/// The variables of an edit's templates: the scene's members, and the node that is being changed.
-pub(super) const VARIABLES: &[&str] = &[
+/// The variables of an edit's templates: the context's members, and the node that is being changed.
+pub(crate) const VARIABLES: &[&str] = &[
     "binding",
     "operation",
     "caller",
@@ -54,10 +54,10 @@ pub(super) const VARIABLES: &[&str] = &[
 
 /// The object is the only item of an array, which is what a JSONPath filter needs.
 #[derive(Clone)]
-pub(super) struct Scene(Value);
+pub(crate) struct EditContext(Value);
 
-impl Scene {
-    pub(super) fn of_call(call: &Call, setup: &Setup) -> Self {
+impl EditContext {
+    pub(crate) fn of_call(call: &Call, setup: &Setup) -> Self {
         Self(json!([{
             "binding": call.binding,
             "operation": call.operation.as_ref().ok(),
@@ -67,51 +67,47 @@ impl Scene {
         }]))
     }
 
-    pub(super) fn of_request(arrival: &Arrival, route: &Route, setup: &Setup) -> Self {
-        let mut scene = match route.call() {
+    pub(crate) fn of_request(raw: &RawRequest, route: &Route, setup: &Setup) -> Self {
+        let mut context = match route.call() {
             Some(call) => Self::of_call(call, setup),
             None => {
-                let headers = headers_to_json(&arrival.headers);
+                let headers = headers_to_json(&raw.headers);
                 Self(json!([{ "binding": route.binding(), "headers": headers }]))
             }
         };
-        let path = arrival.uri.path();
-        let body = arrival
-            .body
-            .as_deref()
-            .ok()
-            .filter(|_| !arrival.on_grpc_port);
-        scene["http"] = json!({
-            "method": arrival.method.as_str(),
-            "path": path.strip_prefix(&setup.site.path).unwrap_or(path),
-            "query": arrival.uri.query().unwrap_or_default(),
+        let path = raw.uri.path();
+        let body = raw.body.as_deref().ok().filter(|_| !raw.on_grpc_port);
+        context["http"] = json!({
+            "method": raw.method.as_str(),
+            "path": path.strip_prefix(&setup.mount.path).unwrap_or(path),
+            "query": raw.uri.query().unwrap_or_default(),
             "body": body.map(body_to_json),
         });
-        scene
+        context
     }
 
-    /// The route of the request as edits have left it. They started from the scene `before`.
-    pub(super) fn route(&self, before: &Self, arrival: &mut Arrival, setup: &Setup) -> Route {
+    /// The route of the request as edits have left it. They started from the context `before`.
+    pub(crate) fn route(&self, before: &Self, raw: &mut RawRequest, setup: &Setup) -> Route {
         let changed = |key: &str| Some(&self[key]).filter(|it| **it != before[key]);
         if let Some(headers) = changed("headers") {
-            arrival.headers = headers_from_json(headers);
+            raw.headers = headers_from_json(headers);
         }
         if let Some(http) = changed("http") {
             let text = |key: &str| http[key].as_str().unwrap_or_default();
-            let mount = if arrival.on_grpc_port {
+            let mount = if raw.on_grpc_port {
                 ""
             } else {
-                &setup.site.path
+                &setup.mount.path
             };
-            arrival.method = text("method").parse().unwrap_or_default();
-            arrival.uri = format!("{mount}{}?{}", text("path"), text("query"))
+            raw.method = text("method").parse().unwrap_or_default();
+            raw.uri = format!("{mount}{}?{}", text("path"), text("query"))
                 .parse()
                 .unwrap_or_default();
             if http["body"] != before["http"]["body"] {
-                arrival.body = Ok(body_from_json(&http["body"]));
+                raw.body = Ok(body_from_json(&http["body"]));
             }
         }
-        let mut route = Route::of(arrival.clone(), setup);
+        let mut route = Route::of(raw.clone(), setup);
         if let Route::Call(_, call) = &mut route {
             if let Some(params) = changed("params") {
                 call.params = Params::Value(params.clone());
@@ -123,20 +119,20 @@ impl Scene {
         route
     }
 
-    pub(super) fn passes(&self, filter: &JsonPath) -> bool {
+    pub(crate) fn passes(&self, filter: &JsonPath) -> bool {
         !filter.query(&self.0).is_empty()
     }
 
-    pub(super) fn json(&mut self) -> &mut Value {
+    pub(crate) fn json(&mut self) -> &mut Value {
         &mut self.0[0]
     }
 
-    pub(super) fn weight(&self) -> usize {
-        bulk::of_json(&self.0)
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        size::of_json(&self.0)
     }
 }
 
-impl Index<&str> for Scene {
+impl Index<&str> for EditContext {
     type Output = Value;
 
     fn index(&self, key: &str) -> &Value {
@@ -144,13 +140,13 @@ impl Index<&str> for Scene {
     }
 }
 
-impl IndexMut<&str> for Scene {
+impl IndexMut<&str> for EditContext {
     fn index_mut(&mut self, key: &str) -> &mut Value {
         &mut self.0[0][key]
     }
 }
 
-pub(super) fn headers_to_json(headers: &HeaderMap) -> Value {
+pub(crate) fn headers_to_json(headers: &HeaderMap) -> Value {
     let pairs = headers.iter().map(|(name, value)| {
         (
             name.to_string(),
@@ -160,16 +156,16 @@ pub(super) fn headers_to_json(headers: &HeaderMap) -> Value {
     json!(join_headers(&pairs.collect::<Vec<_>>()))
 }
 
-pub(super) fn headers_from_json(headers: &Value) -> HeaderMap {
+pub(crate) fn headers_from_json(headers: &Value) -> HeaderMap {
     let members = headers.as_object().into_iter().flatten();
     header_map(members.map(|(name, value)| (name, body_from_json(value))))
 }
 
-pub(super) fn body_to_json(body: &[u8]) -> Value {
+pub(crate) fn body_to_json(body: &[u8]) -> Value {
     serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into())
 }
 
-pub(super) fn body_from_json(body: &Value) -> Bytes {
+pub(crate) fn body_from_json(body: &Value) -> Bytes {
     body.as_str()
         .map_or_else(|| to_json(body), |text| text.into())
         .into()

@@ -15,10 +15,10 @@ use crate::limits;
 
 /// One connection.
 #[derive(Default)]
-pub(crate) struct Link {
+pub(crate) struct Connection {
     cut: Notify,
     /// Asks for a clean end, once the answers under way are sent.
-    pub(super) wind_down: Notify,
+    pub(crate) shut_down: Notify,
     answering: AtomicUsize,
     /// How many of those answers wait for the client to read.
     unread: AtomicUsize,
@@ -29,16 +29,16 @@ pub(crate) struct Link {
 }
 
 /// Marks a connection as busy for as long as it lives.
-pub(super) struct Answering {
-    pub link: Arc<Link>,
+pub(crate) struct Answering {
+    pub connection: Arc<Connection>,
     is_unread: bool,
 }
 
 impl Answering {
-    pub(super) fn set_unread(&mut self, is_unread: bool) {
+    pub(crate) fn set_unread(&mut self, is_unread: bool) {
         match (std::mem::replace(&mut self.is_unread, is_unread), is_unread) {
-            (false, true) => _ = self.link.unread.fetch_add(1, Relaxed),
-            (true, false) => _ = self.link.unread.fetch_sub(1, Relaxed),
+            (false, true) => _ = self.connection.unread.fetch_add(1, Relaxed),
+            (true, false) => _ = self.connection.unread.fetch_sub(1, Relaxed),
             _ => {}
         }
     }
@@ -47,40 +47,40 @@ impl Answering {
 impl Drop for Answering {
     fn drop(&mut self) {
         self.set_unread(false);
-        self.link.answering.fetch_sub(1, Relaxed);
+        self.connection.answering.fetch_sub(1, Relaxed);
     }
 }
 
-impl Link {
+impl Connection {
     /// Closes the connection at once.
     pub(crate) fn cut(&self) {
         self.cut.notify_one();
     }
 
-    pub(super) fn note_progress(&self) {
+    pub(crate) fn record_progress(&self) {
         self.progress.fetch_add(1, Relaxed);
     }
 
-    pub(super) fn note_write(&self, went_through: bool) {
+    pub(crate) fn record_write(&self, went_through: bool) {
         self.is_blocked.store(!went_through, Relaxed);
         if went_through {
-            self.note_progress();
+            self.record_progress();
         }
     }
 
-    pub(super) fn answer(self: &Arc<Self>) -> Answering {
+    pub(crate) fn answer(self: &Arc<Self>) -> Answering {
         self.has_called.store(true, Relaxed);
         self.answering.fetch_add(1, Relaxed);
         Answering {
-            link: self.clone(),
+            connection: self.clone(),
             is_unread: false,
         }
     }
 
     /// Resolves when the connection is cut, has had no call for long, or has stopped reading.
-    pub(super) async fn spent(&self, patience: Duration) {
+    pub(crate) async fn expired(&self, timeout: Duration) {
         let mut seen = 0;
-        while tokio::time::timeout(patience, self.cut.notified())
+        while tokio::time::timeout(timeout, self.cut.notified())
             .await
             .is_err()
         {
@@ -95,7 +95,7 @@ impl Link {
     }
 
     /// Connections that have done nothing go first, then idle ones, then those being served.
-    fn worth(&self) -> (bool, bool) {
+    fn priority(&self) -> (bool, bool) {
         let is_served = self.answering.load(Relaxed) > 0;
         (
             self.has_called.load(Relaxed) && !self.is_blocked.load(Relaxed),
@@ -106,47 +106,50 @@ impl Link {
 
 /// The connections of a fixture, oldest first.
 #[derive(Default)]
-pub(super) struct Links {
-    open: watch::Sender<BTreeMap<u64, Arc<Link>>>,
+pub(crate) struct Connections {
+    open: watch::Sender<BTreeMap<u64, Arc<Connection>>>,
     count: AtomicU64,
 }
 
-impl Links {
-    pub(super) fn add(&self) -> (u64, Arc<Link>) {
+impl Connections {
+    pub(crate) fn add(&self) -> (u64, Arc<Connection>) {
         if self.open.borrow().len() >= limits::CONNECTIONS {
             self.make_room();
         }
-        let (number, link) = (self.count.fetch_add(1, Relaxed), Arc::<Link>::default());
+        let (number, connection) = (
+            self.count.fetch_add(1, Relaxed),
+            Arc::<Connection>::default(),
+        );
         self.open
-            .send_modify(|open| drop(open.insert(number, link.clone())));
-        (number, link)
+            .send_modify(|open| drop(open.insert(number, connection.clone())));
+        (number, connection)
     }
 
-    pub(super) fn remove(&self, number: u64) {
+    pub(crate) fn remove(&self, number: u64) {
         self.open.send_modify(|open| drop(open.remove(&number)));
     }
 
-    /// Cuts the connection that is worth least, so that a newcomer is always served.
-    pub(super) fn make_room(&self) {
+    /// Cuts the connection that has the lowest priority, so that a new one is always served.
+    pub(crate) fn make_room(&self) {
         self.open.send_modify(|open| {
             let least = open
                 .iter()
-                .min_by_key(|(_, link)| link.worth())
+                .min_by_key(|(_, connection)| connection.priority())
                 .map(|(number, _)| *number);
-            if let Some(link) = least.and_then(|number| open.remove(&number)) {
-                link.cut();
+            if let Some(connection) = least.and_then(|number| open.remove(&number)) {
+                connection.cut();
             }
         });
     }
 
-    pub(super) fn wind_down(&self) {
+    pub(crate) fn shut_down(&self) {
         self.open
             .borrow()
             .values()
-            .for_each(|link| link.wind_down.notify_one());
+            .for_each(|connection| connection.shut_down.notify_one());
     }
 
-    pub(super) async fn all_closed(&self) {
+    pub(crate) async fn all_closed(&self) {
         // It fails only if the sender is gone, which `self` prevents.
         let _ = self.open.subscribe().wait_for(BTreeMap::is_empty).await;
     }
@@ -159,15 +162,21 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_newcomer_displaces_a_silent_connection_and_not_one_in_use() {
-        let links = Links::default();
-        let (streaming, idle, silent) = (links.add().1, links.add().1, links.add().1);
+    async fn a_new_connection_displaces_a_silent_connection_and_not_one_in_use() {
+        let connections = Connections::default();
+        let (streaming, idle, silent) = (
+            connections.add().1,
+            connections.add().1,
+            connections.add().1,
+        );
         let _stream = streaming.answer();
         drop(idle.answer());
-        (0..limits::CONNECTIONS + 100).for_each(|_| drop(links.add()));
+        (0..limits::CONNECTIONS + 100).for_each(|_| drop(connections.add()));
 
-        let is_cut = |link: Arc<Link>| link.spent(Duration::MAX).now_or_never().is_some();
+        let is_cut = |connection: Arc<Connection>| {
+            connection.expired(Duration::MAX).now_or_never().is_some()
+        };
         assert_eq!([streaming, idle, silent].map(is_cut), [false, false, true]);
-        assert_eq!(links.open.borrow().len(), limits::CONNECTIONS);
+        assert_eq!(connections.open.borrow().len(), limits::CONNECTIONS);
     }
 }

@@ -12,10 +12,8 @@ use std::{
 
 use tokio::sync::oneshot;
 
-use crate::{
-    journal::{End, Entry, Request},
-    limits,
-};
+use super::{End, Entry, Request};
+use crate::limits;
 
 #[derive(Clone)]
 pub(crate) struct Log {

@@ -2,15 +2,16 @@
 
 use std::convert::Infallible;
 
-use a2a_tck_schemas::media_type;
+use a2a_tck_schemas::{Binding, media_type};
 use axum::body::Body;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use http::{HeaderValue, Response, StatusCode, header::CACHE_CONTROL};
 
-use super::{Binding, grpc, header_map, jsonrpc, labelled, rest};
+use super::{grpc, jsonrpc, rest};
 use crate::{
     failure::Failure,
+    http_util::{header_map, with_media_type},
     reply::{Answer, Event, Events, Reply},
 };
 
@@ -19,13 +20,13 @@ const BATCH: usize = 64;
 
 /// How to write the answer to a call.
 #[derive(Clone)]
-pub(crate) enum Wire {
+pub(crate) enum Encoder {
     JsonRpc(jsonrpc::Envelope),
     Rest,
     Grpc,
 }
 
-impl Wire {
+impl Encoder {
     pub(super) fn binding(&self) -> Binding {
         match self {
             Self::JsonRpc(_) => Binding::JsonRpc,
@@ -37,9 +38,9 @@ impl Wire {
     pub(crate) fn respond(&self, answer: Result<Answer, Failure>) -> Response<Body> {
         match answer {
             Ok(Answer::Stream(events)) if !self.is_notification() => self.stream(events),
-            Ok(Answer::Stream(_)) => self.seal(self.unary(Ok(&Reply::Empty {}))),
-            Ok(Answer::One(reply)) => self.seal(self.unary(Ok(&reply))),
-            Err(failure) => self.seal(self.unary(Err(&failure))),
+            Ok(Answer::Stream(_)) => self.finish(self.unary(Ok(&Reply::Empty {}))),
+            Ok(Answer::One(reply)) => self.finish(self.unary(Ok(&reply))),
+            Err(failure) => self.finish(self.unary(Err(&failure))),
         }
     }
 
@@ -60,9 +61,9 @@ impl Wire {
     }
 
     /// Gives a whole response the ending that its binding needs.
-    pub(crate) fn seal(&self, response: Response<Bytes>) -> Response<Body> {
+    pub(crate) fn finish(&self, response: Response<Bytes>) -> Response<Body> {
         match self {
-            Self::Grpc => grpc::seal(response),
+            Self::Grpc => grpc::finish(response),
             _ => response.map(Body::from),
         }
     }
@@ -71,7 +72,7 @@ impl Wire {
         if let Self::Grpc = self {
             return grpc::stream(events);
         }
-        let wire = self.clone();
+        let encoder = self.clone();
         let writes = events.ready_chunks(BATCH).map(move |batch| {
             let mut bytes = Vec::new();
             for event in &batch {
@@ -79,7 +80,7 @@ impl Wire {
                     bytes.extend(format!("id: {id}\n").bytes());
                 }
                 bytes.extend(b"data: ");
-                wire.write_json(&mut bytes, event.as_ref().map(|it| &it.body));
+                encoder.write_json(&mut bytes, event.as_ref().map(|it| &it.body));
                 bytes.extend(b"\n\n");
             }
             Ok::<_, Infallible>(bytes)
@@ -97,7 +98,7 @@ impl Wire {
 }
 
 pub(crate) fn event_stream(body: Body) -> Response<Body> {
-    let mut response = labelled(StatusCode::OK, media_type::EVENT_STREAM, Bytes::new());
+    let mut response = with_media_type(StatusCode::OK, media_type::EVENT_STREAM, Bytes::new());
     response
         .headers_mut()
         .insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));

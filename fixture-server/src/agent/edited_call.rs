@@ -1,4 +1,4 @@
-//! One request on its way through the edits: in to the core, and its answer back out.
+//! Serving one request with edits applied to it and to its answer.
 
 use std::sync::Arc;
 
@@ -11,90 +11,85 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Edits,
-    edit::Stage,
-    flow::Flow,
-    forged::{as_reply_to, edited, operation_of, success},
-    scene::{Scene, body_from_json, body_to_json, headers_from_json, headers_to_json},
-    sse,
+    Agent,
+    edited_reply::{as_reply_to, edited, operation_of, success},
+    edited_stream::EditedStream,
 };
 use crate::{
-    agent::Agent,
-    binding::{Arrival, Route, Wire, event_stream},
+    binding::{Encoder, RawRequest, Route, event_stream},
     call::{Call, task_named_in},
     card::Published,
+    connection::Connection,
+    edits::{
+        EditContext, Edits, Stage, body_from_json, body_to_json, edit_frames, headers_from_json,
+        headers_to_json,
+    },
     failure::Failure,
-    id::Id,
-    journal::Note,
+    journal::Recorder,
     reply::{Answer, Events, Reply},
-    server::Link,
     service,
     setup::Setup,
     signature,
 };
 
-struct Exchange<'a> {
-    agent: &'a Arc<Agent>,
+struct EditedCall<'a> {
+    agent: &'a Agent,
     setup: &'a Setup,
-    note: &'a Note,
-    link: &'a Arc<Link>,
+    recorder: &'a Recorder,
+    connection: &'a Arc<Connection>,
     edits: Edits,
-    arrival: Arrival,
-    /// The scene before any edit.
-    untouched: Scene,
-    scene: Scene,
+    raw: RawRequest,
+    /// The context before any edit.
+    original: EditContext,
+    context: EditContext,
 }
 
 type Answered = Result<Answer, Failure>;
 
-pub(crate) async fn respond(
-    agent: &Arc<Agent>,
+pub(super) async fn respond(
+    agent: &Agent,
     setup: &Setup,
-    arrival: Arrival,
-    note: &Note,
-    link: &Arc<Link>,
+    raw: RawRequest,
+    recorder: &Recorder,
+    connection: &Arc<Connection>,
 ) -> Response<Body> {
-    let route = Route::of(arrival.clone(), setup);
-    let mut scene = Scene::of_request(&arrival, &route, setup);
-    let visited = Id::hash(&[
-        scene["operation"].as_str().unwrap_or_default().as_bytes(),
-        task_named_in(&scene["params"])
-            .unwrap_or_default()
-            .as_bytes(),
-    ]);
-    scene["visit"] = agent.tamper.visits.lock().count(visited).into();
-    let edits = agent.tamper.edits();
-    Exchange {
+    let route = Route::of(raw.clone(), setup);
+    let mut context = EditContext::of_request(&raw, &route, setup);
+    let operation = context["operation"].as_str().unwrap_or_default();
+    let task_id = task_named_in(&context["params"]).unwrap_or_default();
+    context["visit"] = agent.edits.count_visit(operation, task_id).into();
+    let edits = agent.edits.current();
+    EditedCall {
         agent,
         setup,
-        note,
-        link,
+        recorder,
+        connection,
         edits,
-        arrival,
-        untouched: scene.clone(),
-        scene,
+        raw,
+        original: context.clone(),
+        context,
     }
     .run(route)
     .await
 }
 
-impl Exchange<'_> {
+impl EditedCall<'_> {
     async fn run(mut self, mut route: Route) -> Response<Body> {
-        let effects = self.edits.play(Stage::Request, &mut self.scene);
-        effects.now.interrupt(self.link).await;
+        let effects = self.edits.apply(Stage::Request, &mut self.context);
+        effects.now.interrupt(self.connection).await;
         if effects.fired {
             route = self.reroute();
         }
         let response = match (route, effects.now.fail) {
-            (Route::Call(wire, call), fail) => {
+            (Route::Call(encoder, call), fail) => {
                 let forced = fail
                     .map(Err)
                     .or_else(|| Some(Ok(success(&call, &effects.succeed?)?)));
-                return self.call(wire, call, forced).await;
+                return self.call(encoder, call, forced).await;
             }
             (_, Some(failure)) | (Route::Nowhere(failure), _) => {
-                self.note.see(Err(&failure));
-                Wire::Rest.unary(Err(&failure))
+                self.recorder.record(Err(&failure));
+                Encoder::Rest.unary(Err(&failure))
             }
             (Route::Keys, _) => self.agent.keys(),
             (Route::Card(request), _) => match self.card(json!(self.setup.card)) {
@@ -102,70 +97,75 @@ impl Exchange<'_> {
                 None => self.setup.published.respond(&request),
             },
         };
-        self.send(&Wire::Rest, response, None).await
+        self.send(&Encoder::Rest, response, None).await
     }
 
     fn reroute(&mut self) -> Route {
         let route = self
-            .scene
-            .route(&self.untouched, &mut self.arrival, self.setup);
-        self.scene["binding"] = json!(route.binding());
+            .context
+            .route(&self.original, &mut self.raw, self.setup);
+        self.context["binding"] = json!(route.binding());
         route
     }
 
     async fn call(
         mut self,
-        mut wire: Wire,
+        mut encoder: Encoder,
         mut call: Call,
         forced: Option<Answered>,
     ) -> Response<Body> {
         let mut answer = match forced {
             Some(answer) => answer,
-            None => service::answer(self.agent, self.setup, &call).await,
+            None => self.agent.service.answer(self.setup, &call).await,
         };
         if let Err(failure) = answer {
-            answer = self.on_error(failure, &mut wire, &mut call).await;
+            answer = self.on_error(failure, &mut encoder, &mut call).await;
         }
         let answer = match answer {
             Ok(Answer::One(reply)) => self.on_reply(reply, &call).await,
             Ok(Answer::Stream(events)) => Ok(Answer::Stream(self.on_events(events, &call))),
             Err(failure) => Err(failure),
         };
-        self.scene["error"] = json!(answer.as_ref().err());
-        let (mut response, stream) = match self.note.observe(answer) {
-            Ok(Answer::Stream(events)) if !wire.is_notification() => {
-                let (head, body) = self.frames(&wire, events).into_parts();
+        self.context["error"] = json!(answer.as_ref().err());
+        let (mut response, stream) = match self.recorder.observe(answer) {
+            Ok(Answer::Stream(events)) if !encoder.is_notification() => {
+                let (head, body) = self.frames(&encoder, events).into_parts();
                 (Response::from_parts(head, Bytes::new()), Some(body))
             }
-            Ok(Answer::Stream(_)) => (wire.unary(Ok(&Reply::Empty {})), None),
-            Ok(Answer::One(reply)) => (wire.unary(Ok(&reply)), None),
-            Err(failure) => (wire.unary(Err(&failure)), None),
+            Ok(Answer::Stream(_)) => (encoder.unary(Ok(&Reply::Empty {})), None),
+            Ok(Answer::One(reply)) => (encoder.unary(Ok(&reply)), None),
+            Err(failure) => (encoder.unary(Err(&failure)), None),
         };
         response
             .headers_mut()
             .extend(service::headers(self.setup, &call));
-        self.send(&wire, response, stream).await
+        self.send(&encoder, response, stream).await
     }
 
-    async fn on_error(&mut self, failure: Failure, wire: &mut Wire, call: &mut Call) -> Answered {
+    async fn on_error(
+        &mut self,
+        failure: Failure,
+        encoder: &mut Encoder,
+        call: &mut Call,
+    ) -> Answered {
         let streams = operation_of(call).streams();
-        self.scene["error"] = json!(failure);
-        let effects = self.edits.play(Stage::Error, &mut self.scene);
-        effects.now.interrupt(self.link).await;
-        let changed = Failure::deserialize(self.scene["error"].take()).unwrap_or(failure);
+        self.context["error"] = json!(failure);
+        let effects = self.edits.apply(Stage::Error, &mut self.context);
+        effects.now.interrupt(self.connection).await;
+        let changed = Failure::deserialize(self.context["error"].take()).unwrap_or(failure);
         if let Some(answer) = effects.succeed.and_then(|json| success(call, &json)) {
             return Ok(answer);
         }
         if effects.retry
-            && let Route::Call(new_wire, new_call) = self.reroute()
+            && let Route::Call(new_encoder, new_call) = self.reroute()
         {
-            *wire = new_wire;
-            let answer = service::answer(self.agent, self.setup, &new_call).await;
+            *encoder = new_encoder;
+            let answer = self.agent.service.answer(self.setup, &new_call).await;
             // The client still waits for the kind of answer that it asked for.
             if call.operation.is_err() {
                 *call = new_call;
             }
-            self.scene["operation"] = json!(call.operation.as_ref().ok());
+            self.context["operation"] = json!(call.operation.as_ref().ok());
             return answer.map(|answer| match answer {
                 Answer::One(reply) => {
                     success(call, &as_reply_to(call, &reply)).unwrap_or(Answer::One(reply))
@@ -187,14 +187,14 @@ impl Exchange<'_> {
             .then(|| self.card(body.clone()))
             .flatten();
         let is_new_card = card.map(|card| body = card).is_some();
-        self.scene["body"] = body;
-        let effects = self.edits.play(Stage::Reply, &mut self.scene);
-        effects.now.interrupt(self.link).await;
-        let body = self.scene["body"].take();
+        self.context["body"] = body;
+        let effects = self.edits.apply(Stage::Reply, &mut self.context);
+        effects.now.interrupt(self.connection).await;
+        let body = self.context["body"].take();
         let changed =
             (effects.fired || is_new_card).then(|| edited(call.binding, operation, &body));
         // The journal should know the task, whatever becomes of the reply.
-        self.note.see(Ok(&reply));
+        self.recorder.record(Ok(&reply));
         effects
             .now
             .fail
@@ -205,40 +205,43 @@ impl Exchange<'_> {
         if !self.edits.cover(Stage::Event) {
             return events;
         }
-        Flow::wrap(
+        EditedStream::wrap(
             events,
             self.edits.clone(),
-            self.scene.clone(),
-            self.agent.clone(),
+            self.context.clone(),
+            self.agent.service.clone(),
             call.clone(),
-            self.link.clone(),
+            self.connection.clone(),
         )
     }
 
-    fn frames(&self, wire: &Wire, events: Events) -> Response<Body> {
-        if matches!(wire, Wire::Grpc) || !self.edits.cover(Stage::Frame) {
-            return wire.stream(events);
+    fn frames(&self, encoder: &Encoder, events: Events) -> Response<Body> {
+        if matches!(encoder, Encoder::Grpc) || !self.edits.cover(Stage::Frame) {
+            return encoder.stream(events);
         }
-        event_stream(sse::body(
+        event_stream(edit_frames(
             events,
-            wire.clone(),
+            encoder.clone(),
             self.edits.clone(),
-            self.scene.clone(),
-            self.link.clone(),
+            self.context.clone(),
+            self.connection.clone(),
         ))
     }
 
     /// The card as edits leave it, signed anew, or nothing if none applies.
     fn card(&mut self, mut card: Value) -> Option<Value> {
         card.as_object_mut()?.remove("signatures");
-        self.scene["body"] = card;
-        let effects = self.edits.play(Stage::Card, &mut self.scene);
-        let mut card = Some(self.scene["body"].take()).filter(|_| effects.fired)?;
+        self.context["body"] = card;
+        let effects = self.edits.apply(Stage::Card, &mut self.context);
+        let mut card = self.context["body"].take();
+        if !effects.fired {
+            return None;
+        }
         if self.setup.policy.sign_card && card.is_object() {
             card["signatures"] = json!([signature::sign(
                 &card,
-                self.agent.options.seed,
-                &self.setup.site.url
+                self.agent.service.options.seed,
+                &self.setup.mount.url
             )]);
         }
         Some(card)
@@ -246,28 +249,29 @@ impl Exchange<'_> {
 
     async fn send(
         mut self,
-        wire: &Wire,
+        encoder: &Encoder,
         mut response: Response<Bytes>,
         mut stream: Option<Body>,
     ) -> Response<Body> {
         if self.edits.cover(Stage::Response) {
-            let is_json = stream.is_none() && !matches!(wire, Wire::Grpc);
+            let is_json = stream.is_none() && !matches!(encoder, Encoder::Grpc);
             let body = if is_json {
                 body_to_json(response.body())
             } else {
                 Value::Null
             };
-            self.scene["status"] = response.status().as_u16().into();
-            self.scene["outHeaders"] = headers_to_json(response.headers());
-            self.scene["body"] = body.clone();
-            let effects = self.edits.play(Stage::Response, &mut self.scene);
-            effects.now.interrupt(self.link).await;
-            let status = u16::deserialize(&self.scene["status"])
+            self.context["status"] = response.status().as_u16().into();
+            self.context["outHeaders"] = headers_to_json(response.headers());
+            self.context["body"] = body.clone();
+            let effects = self.edits.apply(Stage::Response, &mut self.context);
+            effects.now.interrupt(self.connection).await;
+            let status = u16::deserialize(&self.context["status"])
                 .ok()
                 .and_then(|it| StatusCode::from_u16(it).ok());
             *response.status_mut() = status.unwrap_or(response.status());
-            *response.headers_mut() = headers_from_json(&self.scene["outHeaders"]);
-            let changed = (self.scene["body"] != body).then(|| body_from_json(&self.scene["body"]));
+            *response.headers_mut() = headers_from_json(&self.context["outHeaders"]);
+            let changed =
+                (self.context["body"] != body).then(|| body_from_json(&self.context["body"]));
             if let Some(body) = effects.text.map(Bytes::from).or(changed) {
                 (*response.body_mut(), stream) = (body, None);
             }
@@ -275,13 +279,13 @@ impl Exchange<'_> {
                 stream = Some(
                     effects
                         .afterwards
-                        .after(response.body().clone(), self.link.clone()),
+                        .after(response.body().clone(), self.connection.clone()),
                 );
             }
         }
         match stream {
             Some(stream) => response.map(|_| stream),
-            None => wire.seal(response),
+            None => encoder.finish(response),
         }
     }
 }

@@ -1,0 +1,127 @@
+//! One agent: it records a request, applies the edits that are in force, and calls the service.
+
+mod edited_call;
+mod edited_reply;
+mod edited_stream;
+
+use std::sync::{Arc, atomic::Ordering};
+
+use a2a_tck_schemas::media_type;
+use axum::body::Body;
+use bytes::Bytes;
+use http::{Response, StatusCode};
+use serde_json::json;
+
+use crate::{
+    binding::{Encoder, RawRequest, Route},
+    connection::Connection,
+    edits::{ActiveEdits, Overrides},
+    http_util::{to_json, with_media_type},
+    journal::{Journal, Recorder},
+    options::Options,
+    script::Script,
+    service::{self, Service},
+    setup::{Mount, Setup},
+    signature,
+};
+
+pub(crate) struct Agent {
+    /// Its name in the control API.
+    pub id: String,
+    pub service: Arc<Service>,
+    pub journal: Journal,
+    pub edits: Arc<ActiveEdits>,
+    /// What the profile, the quirks and the faults lay over the script.
+    layers: Vec<Script>,
+}
+
+impl Agent {
+    pub(crate) fn new(
+        id: String,
+        script: &Script,
+        overrides: Overrides,
+        mount: &Mount,
+        options: Arc<Options>,
+    ) -> Self {
+        let setup = Setup::new(&stack(script, &overrides.layers), mount, options.seed, 0);
+        let edits = Arc::new(ActiveEdits::new(overrides.edits, &script.trouble));
+        Self {
+            id,
+            service: Arc::new(Service::new(setup, edits.clone(), options)),
+            journal: Journal::default(),
+            edits,
+            layers: overrides.layers,
+        }
+    }
+
+    pub(crate) fn setup(&self) -> Arc<Setup> {
+        self.service.setup()
+    }
+
+    /// Follows another script from now on. Tasks under way finish the steps that they began with.
+    pub(crate) fn reload(&self, script: &Script) {
+        let (old, seed) = (self.setup(), self.service.options.seed);
+        let layers = stack(script, &self.layers);
+        self.service
+            .set_setup(Setup::new(&layers, &old.mount, seed, old.revision + 1));
+        self.edits.reload(&script.trouble);
+    }
+
+    pub(crate) async fn respond(
+        &self,
+        setup: Arc<Setup>,
+        raw: RawRequest,
+        connection: &Arc<Connection>,
+    ) -> Response<Body> {
+        let sequence = self
+            .service
+            .options
+            .requests
+            .fetch_add(1, Ordering::Relaxed)
+            + 1;
+        let recorder =
+            self.journal
+                .record(sequence, &setup, &raw, self.service.options.log.as_ref());
+        let response = if self.edits.is_idle() {
+            self.respond_unedited(&setup, raw, &recorder).await
+        } else {
+            Box::pin(edited_call::respond(
+                self, &setup, raw, &recorder, connection,
+            ))
+            .await
+        };
+        recorder.answered(response.status());
+        response
+    }
+
+    async fn respond_unedited(
+        &self,
+        setup: &Setup,
+        raw: RawRequest,
+        recorder: &Recorder,
+    ) -> Response<Body> {
+        match Route::of(raw, setup) {
+            Route::Call(encoder, call) => {
+                let answer = self.service.answer(setup, &call);
+                let headers = service::headers(setup, &call);
+                // The request may be large, and the answer long in coming.
+                drop(call);
+                let mut response = encoder.respond(recorder.observe(answer.await));
+                response.headers_mut().extend(headers);
+                response
+            }
+            Route::Card(request) => setup.published.respond(&request).map(Body::from),
+            Route::Keys => self.keys().map(Body::from),
+            Route::Nowhere(failure) => Encoder::Rest.respond(recorder.observe(Err(failure))),
+        }
+    }
+
+    pub(crate) fn keys(&self) -> Response<Bytes> {
+        let keys = json!({ "keys": [signature::card_key(self.service.options.seed)] });
+        with_media_type(StatusCode::OK, media_type::JSON, to_json(&keys).into())
+    }
+}
+
+fn stack<'a>(script: &'a Script, layers: &'a [Script]) -> Vec<&'a Script> {
+    [script].into_iter().chain(layers).collect()
+}
