@@ -27,7 +27,14 @@ impl Link {
         if let (Some(tenant), None) = (&self.interface.tenant, params.get("tenant")) {
             params["tenant"] = tenant.as_str().into();
         }
-        let request = codec::encode(self.interface.binding, &self.url, operation, params);
+        let request = Exchange::call(
+            self.binding(),
+            Default::default(),
+            &self.url,
+            operation,
+            params,
+        )
+        .map(|it| it.request);
         let request = request.map_err(|Unencodable(why)| Abort::not_applicable(why))?;
         self.add_headers(Subject::Call(operation), request, caller)
     }

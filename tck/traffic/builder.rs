@@ -18,6 +18,7 @@ use super::{
         jsonrpc, rest, sse,
         weight::{self, COPIES, HEAVIEST_EXCHANGE, LARGEST_DOCUMENT},
     },
+    dialect::lift,
 };
 use crate::protocol::{
     json::{self, items},
@@ -322,7 +323,9 @@ impl ExchangeBuilder {
 
     /// Counts a document that stays parsed.
     fn keep(&mut self, document: &[u8]) -> Result<(), String> {
-        self.kept += document.len() + COPIES * self.weigh(document)?;
+        // A lifted document is also kept as it arrived.
+        let copies = COPIES + usize::from(self.exchange.version == Version::V0_3);
+        self.kept += document.len() + copies * self.weigh(document)?;
         Ok(())
     }
 
@@ -338,7 +341,11 @@ impl ExchangeBuilder {
         request.body = body;
         let operation = match binding {
             _ if is_delivery => {
-                request.params = json::parse(&request.body).unwrap_or_default();
+                let body = json::parse(&request.body).unwrap_or_default();
+                request.params = match version {
+                    Version::V0_3 => lift::event(body),
+                    Version::V1_0 => body,
+                };
                 None
             }
             Binding::Card => {
@@ -376,10 +383,11 @@ impl ExchangeBuilder {
         };
         response.body = body;
         let status = (binding == Binding::Grpc).then(|| grpc::decode_status(response));
-        self.exchange.reply = Some(match status.flatten() {
+        let reply = match status.flatten() {
             Some(status) => status.into(),
             None => codec::decode_reply(binding, response, document),
-        });
+        };
+        self.exchange.reply = Some(self.exchange.lift(reply));
     }
 
     fn add_message(&mut self, data: Bytes, at: Duration) -> Result<(), String> {

@@ -13,6 +13,8 @@ pub(crate) struct Decoded {
     pub payload: Payload,
     /// The JSON around the payload: a JSON-RPC envelope (its result emptied) or an error body.
     pub wrapping: Option<Value>,
+    /// The result as it arrived, if the payload holds it lifted to the shape of 1.0.
+    pub unlifted: Option<Value>,
 }
 
 #[derive(Debug, Clone)]
@@ -52,12 +54,18 @@ pub(crate) enum ErrorClass {
     Internal,
 }
 
+#[allow(dead_code)]
 impl Decoded {
     pub(crate) fn result(&self) -> Option<&Value> {
         match &self.payload {
             Payload::Result(value) => Some(value),
             _ => None,
         }
+    }
+
+    /// The result as it arrived, in the shape of its own version.
+    pub(crate) fn wire_result(&self) -> Option<&Value> {
+        self.unlifted.as_ref().or(self.result())
     }
 
     pub(crate) fn into_result(self) -> Option<Value> {
@@ -80,6 +88,7 @@ impl From<Payload> for Decoded {
         Self {
             payload,
             wrapping: None,
+            unlifted: None,
         }
     }
 }

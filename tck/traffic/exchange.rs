@@ -1,16 +1,19 @@
 //! The one record of a call. Judging, reports, snapshots and client checks all read it.
 
-use std::time::Duration;
+use std::{borrow::Cow, mem, time::Duration};
 
 use a2a_tck_schemas::{Binding, Operation, Version};
 use http::StatusCode;
 use serde_json::Value;
+use url::Url;
 
 use super::{
     Caller, Decoded, End, Frame, Intent, Payload, Request, Response, Subject, Trouble, WireError,
-    codec, media_type,
+    codec::{self, Unencodable},
+    dialect::{lift, path},
+    media_type,
 };
-use crate::protocol::task::field;
+use crate::protocol::{json, task::field};
 
 /// A request and all that came back. Times count from the start of the run.
 #[derive(Debug, Clone)]
@@ -33,6 +36,7 @@ pub(crate) struct Exchange {
     pub ended: Duration,
 }
 
+#[allow(dead_code)]
 impl Exchange {
     /// A request that nothing has come back for yet.
     pub(crate) fn new(binding: Binding, subject: Subject, request: Request) -> Self {
@@ -50,6 +54,22 @@ impl Exchange {
             started: Duration::ZERO,
             ended: Duration::ZERO,
         }
+    }
+
+    /// An operation's request, before service parameters and credentials are added. Whatever the
+    /// version, `params` have the shape of 1.0.
+    pub(crate) fn call(
+        binding: Binding,
+        version: Version,
+        url: &Url,
+        operation: Operation,
+        params: Value,
+    ) -> Result<Self, Unencodable> {
+        let request = codec::encode(binding, version, url, operation, params)?;
+        Ok(Self {
+            version,
+            ..Self::new(binding, Subject::Call(operation), request)
+        })
     }
 
     /// Whether the reply came as a stream of events, even of none.
@@ -176,7 +196,58 @@ impl Exchange {
 
     /// One of its frames, decoded.
     pub(crate) fn decode(&self, frame: &Frame) -> Decoded {
-        codec::decode_frame(self.binding, self.subject, frame)
+        self.lift(codec::decode_frame(self.binding, self.subject, frame))
+    }
+
+    /// Gives one of its replies or events the shape of 1.0.
+    pub(super) fn lift(&self, mut decoded: Decoded) -> Decoded {
+        if let (Version::V0_3, Some(operation), Payload::Result(result)) =
+            (self.version, self.operation(), &mut decoded.payload)
+        {
+            let lifted = lift::result(operation, result.clone());
+            decoded.unlifted = Some(mem::replace(result, lifted));
+        }
+        decoded
+    }
+
+    /// The params of the request, or the body of a webhook call, as they were on the wire.
+    pub(crate) fn wire_params(&self) -> Cow<'_, Value> {
+        if self.version == Version::V1_0 {
+            return Cow::Borrowed(&self.request.params);
+        }
+        let body = json::parse(&self.request.body).unwrap_or_default();
+        Cow::Owned(match self.subject {
+            Subject::Webhook => body,
+            _ => body["params"].clone(),
+        })
+    }
+
+    /// Where a path in a lifted result, event, card or webhook body is on the wire.
+    pub(crate) fn wire_path(&self, lifted: &str) -> String {
+        match (self.version, self.subject) {
+            (Version::V1_0, _) | (_, Subject::Raw) => lifted.to_owned(),
+            (_, Subject::Call(operation)) => path::in_result(operation, lifted),
+            (_, Subject::Card) => path::in_card(lifted),
+            (_, Subject::Webhook) => path::in_event(lifted),
+        }
+    }
+
+    /// Where a path in the lifted params of the request is on the wire.
+    pub(crate) fn wire_params_path(&self, lifted: &str) -> String {
+        match (self.version, self.operation()) {
+            (Version::V0_3, Some(operation)) => path::in_params(operation, lifted),
+            _ => lifted.to_owned(),
+        }
+    }
+
+    /// Whether it is a send that asks for its answer only once the task has settled. 0.3 states no
+    /// default, so there the request has to say so.
+    pub(crate) fn is_blocking_send(&self) -> bool {
+        self.is(Operation::SendMessage)
+            && match self.version {
+                Version::V0_3 => self.wire_params()["configuration"]["blocking"] == true,
+                Version::V1_0 => !self.request.returns_immediately(),
+            }
     }
 
     pub(crate) fn last_event(&self) -> Option<Decoded> {

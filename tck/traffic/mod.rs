@@ -3,6 +3,7 @@
 mod builder;
 pub(crate) mod codec;
 mod decoded;
+pub(crate) mod dialect;
 mod exchange;
 mod progress;
 mod request;

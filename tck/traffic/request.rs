@@ -29,7 +29,8 @@ pub(crate) struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Bytes,
-    /// The request message as JSON, whatever the binding. `null` if it cannot be read.
+    /// The request message as JSON in the shape of 1.0, whatever the binding and the version.
+    /// `null` if it cannot be read.
     pub params: Value,
     /// The JSON-RPC id that the reply has to repeat.
     pub rpc_id: Option<Value>,

@@ -30,7 +30,14 @@ fn asked(binding: Binding, request: &Request) -> ExchangeBuilder {
 }
 
 fn request(binding: Binding, operation: Operation, params: Value) -> Request {
-    codec::encode(binding, &BASE.parse().unwrap(), operation, params).unwrap()
+    codec::encode(
+        binding,
+        Version::V1_0,
+        &BASE.parse().unwrap(),
+        operation,
+        params,
+    )
+    .unwrap()
 }
 
 /// The exchange of an HTTP+JSON request with this `Accept-Encoding`, and a gzipped reply.

@@ -11,25 +11,41 @@ use super::error;
 use crate::{
     Binding,
     protocol::json,
-    traffic::{Decoded, Payload, Request},
+    traffic::{
+        Decoded, Payload, Request,
+        dialect::{lift, lower},
+    },
 };
 
 /// No two requests share an id, so an agent that answers with a fixed one is found out.
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 
-pub(super) fn encode(url: &Url, operation: Operation, params: &Value) -> Request {
+pub(super) fn encode(
+    url: &Url,
+    version: Version,
+    operation: Operation,
+    params: &Value,
+) -> Result<Request, String> {
     let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-    let body = json!({ "jsonrpc": "2.0", "id": id, "method": operation.name(), "params": params });
+    let method = lower::method(operation, version)?;
+    let mut body = json!({ "jsonrpc": "2.0", "id": id, "method": method });
+    let params = match version {
+        Version::V0_3 => lower::params(operation, params.clone())?,
+        Version::V1_0 => Some(params.clone()),
+    };
+    if let Some(params) = params {
+        body["params"] = params;
+    }
     let request = super::request(
         Binding::JsonRpc,
         Method::POST,
         url.clone(),
         Some(body.to_string().into()),
     );
-    Request {
+    Ok(Request {
         rpc_id: Some(id.into()),
         ..request
-    }
+    })
 }
 
 /// Fills in a request's id and params from its body, and gives the operation that it names.
@@ -40,7 +56,11 @@ pub(crate) fn read_request(request: &mut Request) -> Option<(Operation, Version)
     request.rpc_id = envelope.remove("id");
     let params = envelope.remove("params").filter(|params| !params.is_null());
     request.params = params.unwrap_or_else(|| json!({}));
-    Operation::from_method(envelope.get("method")?.as_str()?)
+    let (operation, version) = Operation::from_method(envelope.get("method")?.as_str()?)?;
+    if version == Version::V0_3 {
+        request.params = lift::params(operation, request.params.take());
+    }
+    Some((operation, version))
 }
 
 /// Decodes a reply, or with no `status` an event.
@@ -61,7 +81,7 @@ pub(super) fn decode(document: Result<Value, String>, status: Option<StatusCode>
         ))
     };
     Decoded {
-        payload,
         wrapping: Some(envelope),
+        ..payload.into()
     }
 }

@@ -9,7 +9,7 @@ pub(super) mod rest;
 pub(super) mod sse;
 pub(super) mod weight;
 
-use a2a_tck_schemas::{Operation, media_type};
+use a2a_tck_schemas::{Operation, Version, media_type};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, header};
 use serde_json::Value;
@@ -22,19 +22,22 @@ use crate::{
     traffic::{Decoded, Frame, Payload, Request, Response, Subject},
 };
 
-/// Why a binding has no way to send a request.
+/// Why a binding or a version has no way to send a request.
 #[derive(Debug)]
 pub(crate) struct Unencodable(pub String);
 
 /// The request for an operation, before service parameters and credentials are added.
-pub(crate) fn encode(
+pub(super) fn encode(
     binding: Binding,
+    version: Version,
     url: &Url,
     operation: Operation,
     params: Value,
 ) -> Result<Request, Unencodable> {
     let mut request = match binding {
-        Binding::JsonRpc => jsonrpc::encode(url, operation, &params),
+        Binding::JsonRpc => {
+            jsonrpc::encode(url, version, operation, &params).map_err(Unencodable)?
+        }
         Binding::Rest | Binding::Card => rest::encode(url, operation, &params)?,
         Binding::Grpc => grpc::encode(url, operation, &params)?,
     };

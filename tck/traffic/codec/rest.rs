@@ -181,7 +181,7 @@ pub(super) fn decode_event(document: Result<Value, String>, name: Option<&str>) 
 fn failure(body: Value, status: StatusCode) -> Decoded {
     let error = error::rest(body.get("error").unwrap_or(&body), status);
     Decoded {
-        payload: Payload::Error(error),
         wrapping: Some(body),
+        ..Payload::Error(error).into()
     }
 }
