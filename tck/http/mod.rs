@@ -3,14 +3,16 @@
 mod backlog;
 mod credentials;
 mod memory;
+mod proxy;
 pub(crate) mod receiver;
+mod tls;
 mod transfer;
 
 use std::{sync::Arc, time::Duration};
 
 use http::Method;
 use parking_lot::Mutex;
-use reqwest::{Certificate, Client, Identity, redirect};
+use reqwest::{Client, redirect};
 use tokio::time::Instant;
 use url::Url;
 
@@ -81,58 +83,36 @@ impl Network {
 
     /// A client for one address.
     pub(crate) fn client(&self, binding: Binding, url: &Url) -> Result<Client, SettingsError> {
-        let unusable = |what, error: reqwest::Error| {
-            SettingsError(format!(
-                "cannot use {what}: {}",
-                transfer::root_cause(&error)
-            ))
+        let settings = &self.settings;
+        let identity = if self.trusts(url) {
+            settings.identity_pem.as_deref()
+        } else {
+            None
         };
-        // An embedding program may have chosen a provider already.
-        #[expect(deprecated, reason = "ring builds without CMake")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let is_tls = url.scheme() == "https";
+        let mut tls = tls::config(
+            settings.ca_pem.as_deref(),
+            identity,
+            url.scheme() == "https",
+        )?;
         let mut builder = Client::builder()
             .redirect(redirect::Policy::none())
             .http2_max_header_list_size(LARGEST_HEAD)
             // Servers commonly close idle connections after five seconds.
             .pool_idle_timeout(Duration::from_secs(1));
-        if host::is_local(url) || host::is_unspecified(url) || (binding == Binding::Grpc && !is_tls)
-        {
+        if proxy::is_bypassed(binding, url) {
             builder = builder.no_proxy();
         }
+        tls.alpn_protocols = vec![b"h2".to_vec()];
         if binding == Binding::Grpc {
             builder = builder.http2_prior_knowledge();
-        }
-        let mut authorities = Vec::new();
-        if let Some(pem) = &self.settings.ca_pem {
-            authorities = Certificate::from_pem_bundle(pem)
-                .map_err(|error| unusable("the CA certificates", error))?;
-            if authorities.is_empty() {
-                return Err(SettingsError(
-                    "the CA file holds no PEM certificate".to_owned(),
-                ));
-            }
-        }
-        // Loading the system's certificates costs more than a whole local run's requests.
-        builder = if is_tls {
-            builder.tls_certs_merge(authorities)
         } else {
-            builder.tls_certs_only(authorities)
-        };
-        if let Some(pem) = self
-            .settings
-            .identity_pem
-            .as_ref()
-            .filter(|_| self.trusts(url))
-        {
-            builder = builder.identity(
-                Identity::from_pem(pem)
-                    .map_err(|error| unusable("the client certificate", error))?,
-            );
+            tls.alpn_protocols.push(b"http/1.1".to_vec());
         }
-        builder
-            .build()
-            .map_err(|error| unusable("these TLS settings", error))
+        let client = builder.tls_backend_preconfigured(tls).build();
+        client.map_err(|error| {
+            let cause = transfer::root_cause(&error);
+            SettingsError(format!("cannot make an HTTP client: {cause}"))
+        })
     }
 
     /// Whether credentials may go to a URL.

@@ -11,7 +11,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Network, memory::Counted};
+use super::{Network, memory::Counted, proxy};
 use crate::traffic::{End, Exchange, ExchangeBuilder, Progress};
 
 /// The means to carry out exchanges on one client.
@@ -72,7 +72,15 @@ impl<'a> Transfer<'a> {
             outgoing = outgoing.body(request.body.clone());
         }
         let limit = self.time_limit(builder.exchange());
-        let response = self.in_time(sent, limit, outgoing.send()).await?;
+        let response = match self.in_time(sent, limit, outgoing.send()).await {
+            Err(End::NoConnection(mut cause)) => {
+                if let Some(proxy) = proxy::used_for(builder.exchange().binding, &request.url) {
+                    cause = format!("{cause}, through the proxy {proxy}");
+                }
+                return Err(End::NoConnection(cause));
+            }
+            response => response?,
+        };
         let (head, mut body) = http::Response::from(response).into_parts();
         builder.response_head(head.status, head.headers);
         loop {

@@ -15,10 +15,12 @@ pub(crate) fn parse_address(binding: Binding, address: &str, target: &Url) -> Op
     let (scheme, authority) = match address.split_once("://") {
         Some((scheme @ ("http" | "https"), rest)) => (scheme, rest),
         Some(("grpcs", rest)) => ("https", rest),
-        Some(("grpc" | "dns", rest)) => ("", rest.trim_start_matches('/')),
+        Some(("grpc", rest)) => ("", rest.trim_start_matches('/')),
+        // What stands before a slash is the name server.
+        Some(("dns", rest)) => ("", rest.trim_end_matches('/').rsplit('/').next()?),
         Some(_) => return None,
         None if address.starts_with('/') => return None,
-        None => ("", address),
+        None => ("", without_resolver(address)),
     };
     let has_plain_port = Url::parse(&format!("https://{authority}"))
         .ok()?
@@ -36,6 +38,14 @@ pub(crate) fn parse_address(binding: Binding, address: &str, target: &Url) -> Op
     .ok()?;
     url.set_path("");
     Some(url)
+}
+
+/// gRPC may name its resolver before `host:port`. `dns:50051` is a host of that name.
+fn without_resolver(address: &str) -> &str {
+    match address.split_once(':') {
+        Some(("dns" | "ipv4" | "ipv6", rest)) if rest.parse::<u16>().is_err() => rest,
+        _ => address,
+    }
 }
 
 fn ip_address(url: &Url) -> Option<IpAddr> {
@@ -111,6 +121,10 @@ mod tests {
                 "http://a.example:1/a2a",
                 Some("http://a.example:1/"),
             ),
+            ("http://a", "dns:a:9001", Some("http://a:9001/")),
+            ("http://a", "dns:9001", Some("http://dns:9001/")),
+            ("http://a", "dns://10.0.0.1/a:9001", Some("http://a:9001/")),
+            ("http://a", "ipv6:[::1]:9001", Some("http://[::1]:9001/")),
             ("http://localhost", "/grpc", None),
             ("http://localhost", "", None),
         ] {

@@ -274,6 +274,9 @@ impl Exchange {
                 format!("no connection to {origin}: {cause}"),
                 if cause.contains("certificate") {
                     "trust the agent's certificate authority with --ca-cert, or correct its certificate"
+                } else if cause.contains("through the proxy") {
+                    "check the proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY, \
+                     or add the agent's host to NO_PROXY"
                 } else {
                     "check that the agent is running there, and the scheme, host and port"
                 },

@@ -98,6 +98,40 @@ fn a_private_authority_is_trusted_on_every_binding_only_when_named() {
     project.check(&agent, "--ca-cert team.yaml").exits(2);
 }
 
+/// `openssl req -x509` makes such a certificate: it is an authority, and often has only a common name.
+#[test]
+fn a_self_signed_certificate_is_trusted_if_it_is_the_named_one_and_its_name_and_dates_hold() {
+    let project = Project::new();
+    let self_signed = |common_name: &str, alternative: Option<&str>, last_year| {
+        let names = Vec::from_iter(alternative.map(str::to_owned));
+        let (mut params, key) = (
+            CertificateParams::new(names).unwrap(),
+            KeyPair::generate().unwrap(),
+        );
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+        (params.distinguished_name).push(rcgen::DnType::CommonName, common_name);
+        (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
+    };
+    project.write("twin.pem", self_signed("127.0.0.1", None, 4000).0);
+    for ((certificate, key), code) in [
+        (self_signed("127.0.0.1", None, 4000), 0),
+        (self_signed("agent", Some("127.0.0.1"), 4000), 0),
+        (self_signed("127.0.0.10", None, 4000), 3),
+        (self_signed("127.0.0.1", Some("agent"), 4000), 3),
+        (self_signed("127.0.0.1", None, 2000), 3),
+    ] {
+        project.write("own.pem", &certificate);
+        let agent = Agent::start(
+            Fixture::builder()
+                .script(script(POLITE))
+                .tls(certificate, key),
+        );
+        project.check(&agent, "--ca-cert own.pem").exits(code);
+        project.check(&agent, "--ca-cert twin.pem").exits(3);
+    }
+}
+
 #[test]
 fn a_client_certificate_is_presented_on_every_binding() {
     let (project, authority, agent) = (Project::new(), Authority::new(), Agent::answering(POLITE));
@@ -161,6 +195,18 @@ fn a_remote_agent_is_reached_through_the_proxy_and_a_local_one_never() {
             .env("ALL_PROXY", dead_url()),
     )
     .exits(0);
+}
+
+#[test]
+fn a_dead_proxy_is_named_without_its_password() {
+    let proxy = dead_url().replace("//", "//me:hunter2@");
+    let project = Project::new();
+    let mut command = project.team_command("http://agent.test", "");
+    Ran::of(command.env("HTTP_PROXY", proxy))
+        .exits(3)
+        .says("through the proxy 127.0.0.1:")
+        .says("NO_PROXY")
+        .omits("hunter2");
 }
 
 #[test]
