@@ -4,7 +4,7 @@ use a2a_tck_fixture::Fixture;
 use a2a_tck_schemas::CARD_PATH;
 use serde_json::{Value, json};
 
-use super::{misdeed::with_header, reply, server::Server};
+use super::{bad_reply::with_header, reply, server::Server};
 use crate::support::*;
 
 /// A server whose card is edited.

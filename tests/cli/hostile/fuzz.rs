@@ -1,5 +1,6 @@
 //! Seeded damage to replies and to scenario files. `SEEDS=100` searches further.
 
+use a2a_tck_schemas::Binding;
 use std::{env, fs, ops::Range, path::Path};
 
 use a2a_tck::Suite;
@@ -8,7 +9,7 @@ use fastrand::Rng;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::server::{Form, Server};
+use super::server::Server;
 use crate::support::{Project, Ran};
 
 fn seeds() -> Range<u64> {
@@ -45,8 +46,8 @@ fn damage(value: &mut Value, rng: &mut Rng) {
     }
 }
 
-fn damage_piece(form: Form, piece: Bytes, rng: &mut Rng) -> Bytes {
-    if form == Form::Grpc {
+fn damage_piece(form: Binding, piece: Bytes, rng: &mut Rng) -> Bytes {
+    if form == Binding::Grpc {
         let mut bytes = piece.to_vec();
         rng.choice(bytes.iter_mut().skip(5))
             .into_iter()

@@ -8,7 +8,7 @@ use flate2::{Compression, write::GzEncoder};
 use futures_util::stream;
 use tokio::{net::TcpListener, runtime::Runtime};
 
-use super::{misdeed::with_header, server::Server};
+use super::{bad_reply::with_header, server::Server};
 use crate::support::{Agent, Project};
 
 #[test]

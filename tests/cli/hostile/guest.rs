@@ -1,14 +1,14 @@
 //! The kit as a guest: it sends nothing elsewhere, tidies up, and shows nobody else's tasks.
 
 use a2a_tck_fixture::Fixture;
-use a2a_tck_schemas::{CARD_PATH, Operation};
+use a2a_tck_schemas::{Binding, CARD_PATH, Operation};
 use serde_json::{Value, json};
 
 use super::{
+    bad_reply::redirect,
     discovery::with_card,
-    misdeed::redirect,
     reply,
-    server::{Form, Server, client},
+    server::{Server, client},
 };
 use crate::support::*;
 
@@ -33,7 +33,7 @@ fn no_redirect_of_an_operation_is_followed() {
     let other = elsewhere(None);
     let location = other.url.clone();
     let server = Server::start(Fixture::builder(), move |call, _| {
-        (call.form != Form::Card).then(|| redirect(&location))
+        (call.binding != Binding::Card).then(|| redirect(&location))
     });
     check(&server, &other, "")
         .exits(3)
@@ -151,7 +151,7 @@ fn ctrl_c_cancels_the_open_tasks() {
             .filter(|_| call.operation == Some(Operation::SubscribeToTask));
         id.map(|_| {
             reading.send(()).unwrap();
-            super::Misdeed::Hang.commit(call)
+            super::BadReply::Hang.answer(call)
         })
     });
     let steps =

@@ -3,7 +3,7 @@
 use a2a_tck_fixture::Fixture;
 use serde_json::json;
 
-use super::misdeed::MIB;
+use super::bad_reply::MIB;
 use crate::support::{Agent, Project};
 
 /// A correct agent that answers every message with this many parts of this length, one an event.

@@ -1,4 +1,4 @@
-//! Peak memory and time of whole runs against each misdeed. It is run by hand, as
+//! Peak memory and time of whole runs against each bad reply. It is run by hand, as
 //! `docs/limits.md` says.
 
 use std::env;
@@ -6,9 +6,9 @@ use std::env;
 use a2a_tck_schemas::Operation;
 
 use super::{
-    Place, large, misbehaving,
-    misdeed::{MIB, Misdeed::*},
-    webhooks,
+    Place,
+    bad_reply::{BadReply::*, MIB},
+    large, misbehaving, webhooks,
 };
 use crate::support::{Project, Ran};
 
@@ -98,12 +98,12 @@ fn no_run_takes_much_memory() {
     cases.extend(endless.map(|it| (it, Place::Only(Operation::SendStreamingMessage))));
     cases.push((PageForEver, Place::Only(Operation::ListTasks)));
     let mut heavy = Vec::new();
-    for (misdeed, place) in cases {
-        let name = format!("{misdeed:?} {place:?}");
+    for (bad_reply, place) in cases {
+        let name = format!("{bad_reply:?} {place:?}");
         heavy.extend(measure(
             name,
-            misdeed.patience(),
-            || misbehaving(misdeed, place),
+            bad_reply.timeout_options(),
+            || misbehaving(bad_reply, place),
             |it| &it.url,
         ));
     }

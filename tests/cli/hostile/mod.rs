@@ -1,12 +1,12 @@
 //! A broken target cannot break the kit.
 
+mod bad_reply;
 mod discovery;
 mod fuzz;
 mod grpc;
 mod guest;
 mod large;
 mod measure;
-mod misdeed;
 mod queue;
 mod replies;
 mod reply;
@@ -14,14 +14,11 @@ pub mod server;
 mod webhooks;
 
 use a2a_tck_fixture::Fixture;
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Binding, Operation};
 
-use self::{
-    misdeed::Misdeed,
-    server::{Form, Server},
-};
+use self::{bad_reply::BadReply, server::Server};
 
-/// Which requests a misdeed answers.
+/// Which requests a bad reply answers.
 #[derive(Debug, Clone, Copy)]
 enum Place {
     Card,
@@ -29,14 +26,14 @@ enum Place {
     Only(Operation),
 }
 
-fn misbehaving(misdeed: Misdeed, place: Place) -> Server {
+fn misbehaving(bad_reply: BadReply, place: Place) -> Server {
     Server::start(Fixture::builder(), move |call, _| {
         let is_here = match place {
-            Place::Card => call.form == Form::Card,
-            Place::Everywhere => call.form != Form::Card,
+            Place::Card => call.binding == Binding::Card,
+            Place::Everywhere => call.binding != Binding::Card,
             Place::Only(operation) => call.operation == Some(operation),
         };
-        is_here.then(|| misdeed.commit(call))
+        is_here.then(|| bad_reply.answer(call))
     })
 }
 

@@ -1,4 +1,4 @@
-//! Each misdeed ends in no pass, no panic, and a message that names its cause.
+//! Each bad reply ends in no pass, no panic, and a message that names its cause.
 
 use std::{process::Stdio, thread};
 
@@ -7,15 +7,16 @@ use a2a_tck_schemas::Operation;
 use serde_json::Value;
 
 use super::{
-    Place, misbehaving,
-    misdeed::Misdeed::{self, *},
+    Place,
+    bad_reply::BadReply::{self, *},
+    misbehaving,
     server::Server,
     webhooks,
 };
 use crate::support::{Project, Ran, items};
 
 /// With the words that name its cause on JSON, and those on gRPC.
-const MISDEEDS: [(Misdeed, &str, &str); 13] = [
+const BAD_REPLIES: [(BadReply, &str, &str); 13] = [
     (Hang, "timed out", "timed out"),
     (Drip, "timed out", "timed out"),
     (Stall, "timed out", "timed out"),
@@ -41,12 +42,12 @@ fn report(server: &Server, options: &str) -> Value {
     ran.omits("panicked").json()
 }
 
-fn assert_named(misdeed: Misdeed, place: Place, scenario: &str, causes: [&str; 2]) {
+fn assert_named(bad_reply: BadReply, place: Place, scenario: &str, causes: [&str; 2]) {
     let options = format!(
         "--scenarios team.yaml --only {scenario} {}",
-        misdeed.patience()
+        bad_reply.timeout_options()
     );
-    let report = report(&misbehaving(misdeed, place), &options);
+    let report = report(&misbehaving(bad_reply, place), &options);
     // On a busy machine even the card may be late.
     if report["problem"].to_string().contains(causes[0]) {
         return;
@@ -54,25 +55,25 @@ fn assert_named(misdeed: Misdeed, place: Place, scenario: &str, causes: [&str; 2
     assert_eq!(
         items(&report["results"]).len(),
         3,
-        "{misdeed:?} {place:?}: {report:#}"
+        "{bad_reply:?} {place:?}: {report:#}"
     );
     for result in items(&report["results"]) {
         let cause = causes[usize::from(result["binding"] == "grpc")];
         let said = format!("{} {}", result["reason"], result["findings"]);
         assert!(
             said.contains(cause),
-            "{misdeed:?} {place:?} on {}: {said}",
+            "{bad_reply:?} {place:?} on {}: {said}",
             result["binding"]
         );
     }
 }
 
 fn assert_all_named(place: Place, scenario: &str) {
-    for (misdeed, on_json, on_grpc) in MISDEEDS {
+    for (bad_reply, on_json, on_grpc) in BAD_REPLIES {
         // A card is unpacked, though the kit asks for no compression.
-        let is_unpacked = misdeed == Bomb && matches!(place, Place::Card);
+        let is_unpacked = bad_reply == Bomb && matches!(place, Place::Card);
         let on_json = if is_unpacked { on_grpc } else { on_json };
-        assert_named(misdeed, place, scenario, [on_json, on_grpc]);
+        assert_named(bad_reply, place, scenario, [on_json, on_grpc]);
     }
 }
 
@@ -131,7 +132,7 @@ fn an_agent_that_dies_is_reported_once_with_its_last_requests() {
     let mut server = Server::start(Fixture::builder(), move |call, _| {
         (call.operation == Some(Operation::CancelTask)).then(|| {
             doomed.send(()).unwrap();
-            Hang.commit(call)
+            Hang.answer(call)
         })
     });
     let mut command = project.command(&format!("--target {} --report json=-", server.url));

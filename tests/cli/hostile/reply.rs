@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, io, time::Duration};
 
-use a2a_tck_schemas::{Operation, media_type};
+use a2a_tck_schemas::{Binding, Operation, media_type};
 use axum::{body::Body, response::Response};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream};
@@ -10,7 +10,7 @@ use http::{HeaderMap, header::CONTENT_TYPE};
 use http_body_util::BodyExt;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
-use super::server::{Call, Form};
+use super::server::Call;
 
 /// A length-delimited protobuf field.
 pub fn field(number: u32, content: &[u8]) -> Vec<u8> {
@@ -49,13 +49,13 @@ impl Call {
     /// A success with these bytes, labelled as the call expects.
     pub fn reply(&self, chunks: impl Stream<Item = Bytes> + Send + 'static) -> Response {
         let mut body = Body::from_stream(chunks.map(Ok::<_, Infallible>));
-        let label = match self.form {
-            Form::Grpc => media_type::GRPC,
+        let label = match self.binding {
+            Binding::Grpc => media_type::GRPC,
             _ if self.streams() => media_type::EVENT_STREAM,
-            Form::Rest => media_type::A2A_JSON,
+            Binding::Rest => media_type::A2A_JSON,
             _ => media_type::JSON,
         };
-        if self.form == Form::Grpc {
+        if self.binding == Binding::Grpc {
             let status = HeaderMap::from_iter([("grpc-status".parse().unwrap(), 0.into())]);
             body = Body::new(body.with_trailers(async { Some(Ok(status)) }));
         }
@@ -67,13 +67,13 @@ impl Call {
 
     /// A message, which is protobuf on gRPC and otherwise JSON, in its envelope and frame.
     pub fn wrap(&self, member: &str, message: &[u8]) -> Bytes {
-        let document = match self.form {
-            Form::Grpc => {
+        let document = match self.binding {
+            Binding::Grpc => {
                 return [&[0], &(message.len() as u32).to_be_bytes()[..], message]
                     .concat()
                     .into();
             }
-            Form::JsonRpc => {
+            Binding::JsonRpc => {
                 let start = format!(r#"{{"jsonrpc":"2.0","id":{},"{member}":"#, self.json["id"]);
                 [start.as_bytes(), message, b"}"].concat()
             }
@@ -90,7 +90,7 @@ impl Call {
     pub fn task(&self, state: (&str, u8), fields: &[u8]) -> Bytes {
         let is_list = self.operation == Some(Operation::ListTasks);
         let is_member = is_list || self.streams() || self.operation == Some(Operation::SendMessage);
-        if self.form == Form::Grpc {
+        if self.binding == Binding::Grpc {
             let task = [
                 &field(1, b"t"),
                 &field(2, b"c"),
@@ -120,7 +120,7 @@ impl Call {
 
     /// The field of a task, or of an update, that holds an artifact with this many text parts.
     pub fn artifact(&self, name: (&str, u32), count: usize, text: &[u8]) -> Vec<u8> {
-        if self.form == Form::Grpc {
+        if self.binding == Binding::Grpc {
             return field(
                 name.1,
                 &[field(1, b"a"), field(4, &field(1, text)).repeat(count)].concat(),
@@ -139,8 +139,8 @@ impl Call {
 
     /// The field of a task that holds an artifact with this many files.
     pub fn files(&self, count: usize) -> Vec<u8> {
-        match self.form {
-            Form::Grpc => field(
+        match self.binding {
+            Binding::Grpc => field(
                 4,
                 &[field(1, b"a"), field(4, &field(2, b"")).repeat(count)].concat(),
             ),
@@ -155,8 +155,8 @@ impl Call {
         let artifact = self.artifact(("artifact", 3), count, text);
         self.wrap(
             "result",
-            &match self.form {
-                Form::Grpc => field(
+            &match self.binding {
+                Binding::Grpc => field(
                     4,
                     &[field(1, b"t"), field(2, b"c"), artifact, vec![32, 1]].concat(),
                 ),

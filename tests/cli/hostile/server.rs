@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use a2a_tck_fixture::Builder;
-use a2a_tck_schemas::{CARD_PATH, Operation};
+use a2a_tck_schemas::{Binding, CARD_PATH, Operation};
 use axum::{Router, body::Body, extract::Request, response::Response};
 use bytes::Bytes;
 use http::{
@@ -17,19 +17,10 @@ use tokio::{net::TcpListener, runtime::Runtime};
 
 use crate::support::Agent;
 
-/// How a request wants to be answered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    Card,
-    JsonRpc,
-    Rest,
-    Grpc,
-}
-
 /// A request that the server got.
 #[derive(Clone)]
 pub struct Call {
-    pub form: Form,
+    pub binding: Binding,
     pub operation: Option<Operation>,
     pub target: String,
     pub headers: HeaderMap,
@@ -37,7 +28,7 @@ pub struct Call {
     pub json: Value,
 }
 
-type Edit = dyn Fn(Form, Bytes) -> Bytes + Send + Sync;
+type Edit = dyn Fn(Binding, Bytes) -> Bytes + Send + Sync;
 type Answer = dyn Fn(&Call, &Value) -> Option<Response> + Send + Sync;
 
 /// It takes every binding on one port, and stops when it is dropped.
@@ -67,7 +58,7 @@ impl Server {
     }
 
     /// Every piece of the fixture's replies passes through `edit`.
-    pub fn editing(edit: impl Fn(Form, Bytes) -> Bytes + Send + Sync + 'static) -> Self {
+    pub fn editing(edit: impl Fn(Binding, Bytes) -> Bytes + Send + Sync + 'static) -> Self {
         Self::with(
             a2a_tck_fixture::Fixture::builder(),
             Box::new(|_, _| None),
@@ -138,7 +129,7 @@ impl Front {
         if call.target == CARD_PATH {
             return super::reply::json(self.card.to_string());
         }
-        let (client, base) = if call.form == Form::Grpc {
+        let (client, base) = if call.binding == Binding::Grpc {
             &self.grpc
         } else {
             &self.http
@@ -149,9 +140,9 @@ impl Front {
             return super::reply::cut();
         };
         reply.headers_mut().remove(CONTENT_LENGTH);
-        let (edit, form) = (self.edit.clone(), call.form);
+        let (edit, binding) = (self.edit.clone(), call.binding);
         let edit = move |body: reqwest::Body| {
-            body.map_frame(move |frame| frame.map_data(|it| edit(form, it)))
+            body.map_frame(move |frame| frame.map_data(|it| edit(binding, it)))
         };
         http::Response::from(reply).map(edit).map(Body::new)
     }
@@ -161,18 +152,20 @@ impl Call {
     fn of(head: &http::request::Parts, body: &Bytes) -> Self {
         let json: Value = serde_json::from_slice(body).unwrap_or_default();
         let path = head.uri.path();
-        let (form, operation) = match path.split('/').collect::<Vec<_>>()[1..] {
+        let (binding, operation) = match path.split('/').collect::<Vec<_>>()[1..] {
             ["jsonrpc", ..] => (
-                Form::JsonRpc,
+                Binding::JsonRpc,
                 json["method"].as_str().and_then(|it| it.parse().ok()),
             ),
-            ["rest", ..] => (Form::Rest, route(&head.method, &path["/rest".len()..])),
-            [service, method] if service.ends_with("Service") => (Form::Grpc, method.parse().ok()),
-            _ => (Form::Card, None),
+            ["rest", ..] => (Binding::Rest, route(&head.method, &path["/rest".len()..])),
+            [service, method] if service.ends_with("Service") => {
+                (Binding::Grpc, method.parse().ok())
+            }
+            _ => (Binding::Card, None),
         };
         let target = head.uri.path_and_query().unwrap().to_string();
         Self {
-            form,
+            binding,
             operation,
             target,
             headers: head.headers.clone(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a2a_tck_schemas::ERROR_INFO_TYPE;
+use a2a_tck_schemas::{Binding, ERROR_INFO_TYPE};
 use axum::response::Response;
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use bytes::Bytes;
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{
     reply::{self, field, for_ever},
-    server::{Call, Form},
+    server::Call,
 };
 
 pub const MIB: usize = 1 << 20;
@@ -22,7 +22,7 @@ const ARTIFACTS: (&str, u32) = ("artifacts", 4);
 const SLOWLY: Duration = Duration::from_millis(20);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Misdeed {
+pub enum BadReply {
     Hang,
     Drip,
     /// Several megabytes, and then nothing more.
@@ -52,9 +52,9 @@ pub enum Misdeed {
     PageForEver,
 }
 
-impl Misdeed {
-    /// Only a misdeed that ends in a timeout gets a short one.
-    pub fn patience(self) -> &'static str {
+impl BadReply {
+    /// Only a bad reply that ends in a timeout gets a short one.
+    pub fn timeout_options(self) -> &'static str {
         match self {
             Self::Hang | Self::Drip | Self::Stall | Self::StreamForEver => {
                 "--timeout 1s --task-timeout 1s"
@@ -63,14 +63,14 @@ impl Misdeed {
         }
     }
 
-    pub fn commit(self, call: &Call) -> Response {
+    pub fn answer(self, call: &Call) -> Response {
         let once = |bytes| call.reply(stream::iter([bytes]));
         let after = |start: Bytes, rest, pause| {
             call.reply(stream::iter([start]).chain(for_ever(rest, pause)))
         };
         let spaces = |count| Bytes::from(vec![b' '; count]);
         // On gRPC, a prefix that announces 31 MiB.
-        let start = if call.form == Form::Grpc {
+        let start = if call.binding == Binding::Grpc {
             Bytes::from_static(&[0, 1, 0xF0, 0, 0])
         } else {
             Bytes::new()
@@ -81,13 +81,13 @@ impl Misdeed {
             Self::Stall => {
                 call.reply(stream::iter([start, spaces(3 * MIB)]).chain(stream::pending()))
             }
-            Self::Flood if call.form == Form::Grpc => {
+            Self::Flood if call.binding == Binding::Grpc => {
                 after(Bytes::from_static(&[0]), spaces(MIB), Duration::ZERO)
             }
             Self::Flood => after(start, spaces(MIB), Duration::ZERO),
             Self::Reset => reply::cut(),
             Self::RedirectLoop => redirect(&call.target),
-            Self::Nest => once(call.task(COMPLETED, &nest(call.form))),
+            Self::Nest => once(call.task(COMPLETED, &nest(call.binding))),
             Self::Bomb => bomb(call),
             Self::BadUtf8 => once(call.task(COMPLETED, &call.artifact(ARTIFACTS, 1, b"\xFF\xC0"))),
             Self::DuplicateKeys => once(call.task(COMPLETED, br#","id":"u""#)),
@@ -128,9 +128,9 @@ pub fn with_header(mut response: Response, name: &'static str, value: &str) -> R
 }
 
 /// A task's metadata, with lists inside lists.
-fn nest(form: Form) -> Vec<u8> {
+fn nest(form: Binding) -> Vec<u8> {
     const DEPTH: usize = 3000;
-    if form != Form::Grpc {
+    if form != Binding::Grpc {
         return format!(
             r#","metadata":{{"a":{}{}}}"#,
             "[".repeat(DEPTH),
@@ -144,7 +144,7 @@ fn nest(form: Form) -> Vec<u8> {
 
 fn bomb(call: &Call) -> Response {
     let packed = include_bytes!("../samples/mebibyte.gz").repeat(1024);
-    if call.form != Form::Grpc {
+    if call.binding != Binding::Grpc {
         return with_header(
             call.reply(stream::iter([packed.into()])),
             "content-encoding",
@@ -161,7 +161,7 @@ fn bomb(call: &Call) -> Response {
 }
 
 fn error(call: &Call, count: usize) -> Response {
-    if call.form == Form::Grpc {
+    if call.binding == Binding::Grpc {
         let status = [vec![8, 5], field(3, b"").repeat(count)].concat();
         let response = with_header(
             reply::json(""),
@@ -178,12 +178,12 @@ fn error(call: &Call, count: usize) -> Response {
         r#"[{}{{"@type":"{ERROR_INFO_TYPE}"}}]"#,
         r#"{"a":1},"#.repeat(count)
     );
-    let error = match call.form {
-        Form::JsonRpc => format!(r#"{{"code":-32001,"message":"no","data":{details}}}"#),
+    let error = match call.binding {
+        Binding::JsonRpc => format!(r#"{{"code":-32001,"message":"no","data":{details}}}"#),
         _ => format!(r#"{{"error":{{"code":404,"message":"no","details":{details}}}}}"#),
     };
     let mut response = call.reply(stream::iter([call.wrap("error", error.as_bytes())]));
-    if call.form != Form::JsonRpc && !call.streams() {
+    if call.binding != Binding::JsonRpc && !call.streams() {
         *response.status_mut() = StatusCode::NOT_FOUND;
     }
     response
@@ -194,8 +194,8 @@ fn page(call: &Call) -> Bytes {
     let token = uuid::Uuid::new_v4().to_string();
     call.wrap(
         "result",
-        &match call.form {
-            Form::Grpc => field(2, token.as_bytes()),
+        &match call.binding {
+            Binding::Grpc => field(2, token.as_bytes()),
             _ => json!({ "tasks": [], "nextPageToken": token, "pageSize": 1, "totalSize": 9 })
                 .to_string()
                 .into(),
