@@ -26,6 +26,7 @@
 mod agent;
 mod background;
 mod binding;
+mod budget;
 mod call;
 mod card;
 mod clock;

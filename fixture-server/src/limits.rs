@@ -50,5 +50,10 @@ pub(crate) const HEAD_BYTES: usize = 256 * 1024;
 pub(crate) const CALLS_PER_CONNECTION: u32 = 2048;
 /// A body sent to the control API, which at its largest is a script.
 pub(crate) const SCRIPT_BYTES: usize = 2 * MIB;
+/// The bytes that a script may make or search without a pause.
+pub(crate) const SCRIPT_WORK: usize = 256 * MIB;
+/// What minijinja counts for one instruction.
+pub(crate) const INSTRUCTION_BYTES: usize = 64;
+pub(crate) const TEMPLATE_INSTRUCTIONS: usize = SCRIPT_WORK / INSTRUCTION_BYTES;
 /// Pieces of trouble in force on one agent.
 pub(crate) const TROUBLE: usize = 1000;

@@ -3,7 +3,7 @@
 
 use a2a_tck_schemas::{
     Operation,
-    model::{Message, Part, Struct, part::Content},
+    model::{Artifact, Message, Part, Struct, part::Content},
 };
 use bytes::Buf;
 use http::StatusCode;
@@ -81,6 +81,14 @@ pub(crate) fn of_message(message: &Message) -> usize {
         )
         + of_parts(&message.parts)
         + of_metadata(message.metadata.as_ref())
+}
+
+pub(crate) fn of_artifact(artifact: &Artifact) -> usize {
+    artifact.name.len()
+        + artifact.description.len()
+        + of_texts(&artifact.extensions)
+        + of_parts(&artifact.parts)
+        + of_metadata(artifact.metadata.as_ref())
 }
 
 pub(crate) fn of_parts(parts: &[Part]) -> usize {

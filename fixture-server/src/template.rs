@@ -2,19 +2,26 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use a2a_tck_schemas::yaml::suggestion;
+use a2a_tck_schemas::{ErrorKind, yaml::suggestion};
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, syntax::SyntaxConfig};
 use serde_json::Value;
+
+use crate::{budget::Budget, failure::Failure};
 
 const NAME: &str = "template";
 // minijinja recurses along chains of operators and of branches, with no limit but the stack.
 const LONGEST_TAG: usize = 1000;
 const MOST_BRANCHES: usize = 100;
 
-/// The variables that a template sees, computed only if one is rendered.
-pub(crate) type Variables<'a> = &'a dyn Fn() -> minijinja::Value;
+/// What a template is rendered with.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    /// Called only if a template is rendered.
+    pub variables: &'a dyn Fn() -> minijinja::Value,
+    pub budget: &'a Budget,
+}
 
-pub(crate) type Rendered<T> = Result<T, minijinja::Error>;
+pub(crate) type Rendered<T> = Result<T, Failure>;
 
 /// Text with `{{ expressions }}`.
 #[derive(Debug, Clone)]
@@ -44,10 +51,17 @@ impl Template {
         }
     }
 
-    pub(crate) fn render(&self, variables: Variables) -> Rendered<String> {
+    pub(crate) fn render(&self, scope: Scope) -> Rendered<String> {
         match self {
             Self::Literal(text) => Ok(text.clone()),
-            Self::Jinja(environment) => environment.get_template(NAME)?.render(variables()),
+            Self::Jinja(environment) => {
+                let template = environment.get_template(NAME);
+                let text = template
+                    .and_then(|it| it.render((scope.variables)()))
+                    .map_err(|error| failed(explain(&error)))?;
+                scope.budget.spend(text.len())?;
+                Ok(text)
+            }
         }
     }
 }
@@ -93,7 +107,7 @@ fn rest_of_tag(bytes: &mut impl Iterator<Item = u8>) -> String {
     code
 }
 
-fn compile(text: String) -> Rendered<Environment<'static>> {
+fn compile(text: String) -> Result<Environment<'static>, minijinja::Error> {
     let mut environment = Environment::new();
     environment.set_syntax(
         SyntaxConfig::builder()
@@ -106,8 +120,12 @@ fn compile(text: String) -> Rendered<Environment<'static>> {
     Ok(environment)
 }
 
+fn failed(problem: String) -> Failure {
+    Failure::new(ErrorKind::Internal, format_args!("the script's {problem}"))
+}
+
 /// What went wrong, without the name and line that only minijinja knows.
-pub(crate) fn explain(error: &minijinja::Error) -> String {
+fn explain(error: &minijinja::Error) -> String {
     let detail = error.detail().map(|it| format!(": {it}"));
     format!("template {}{}", error.kind(), detail.unwrap_or_default())
 }
@@ -145,18 +163,16 @@ impl JsonTemplate {
         })
     }
 
-    pub(crate) fn render(&self, variables: Variables) -> Rendered<Value> {
+    pub(crate) fn render(&self, scope: Scope) -> Rendered<Value> {
         match self {
             Self::Scalar(value) => Ok(value.clone()),
-            Self::Text(template) => template.render(variables).map(Value::from),
-            Self::Expression(template) => serde_json::from_str(&template.render(variables)?)
-                .map_err(|error| {
-                    minijinja::Error::new(minijinja::ErrorKind::BadSerialization, error.to_string())
-                }),
-            Self::Array(items) => items.iter().map(|it| it.render(variables)).collect(),
+            Self::Text(template) => template.render(scope).map(Value::from),
+            Self::Expression(template) => serde_json::from_str(&template.render(scope)?)
+                .map_err(|error| failed(format!("template gives no JSON: {error}"))),
+            Self::Array(items) => items.iter().map(|it| it.render(scope)).collect(),
             Self::Object(members) => members
                 .iter()
-                .map(|(key, it)| Ok((key.clone(), it.render(variables)?)))
+                .map(|(key, it)| Ok((key.clone(), it.render(scope)?)))
                 .collect(),
         }
     }
@@ -180,7 +196,12 @@ mod tests {
             json!({ "n": "{{ n + 1 }}", "text": "{{ n }} <{{ n }}>\n", "gone": "{{ n.x.y }}" });
         let template = JsonTemplate::parse(json, &["n"]).unwrap();
         assert_eq!(
-            template.render(&|| context!(n => 1)).unwrap(),
+            template
+                .render(Scope {
+                    variables: &|| context!(n => 1),
+                    budget: &Budget::default()
+                })
+                .unwrap(),
             json!({ "n": 2, "text": "1 <1>\n", "gone": null })
         );
     }

@@ -11,7 +11,10 @@ use serde_json::Value;
 use serde_json_path::JsonPath;
 
 use super::context::VARIABLES;
-use crate::template::{JsonTemplate, Rendered, Template};
+use crate::{
+    budget::Budget,
+    template::{JsonTemplate, Rendered, Scope, Template},
+};
 
 /// JSON whose strings are templates over the context.
 #[derive(Debug, Deserialize)]
@@ -28,7 +31,10 @@ impl TryFrom<Value> for Json {
 
 impl Json {
     pub(super) fn render(&self, context: &Value) -> Rendered<Value> {
-        self.0.render(&|| Serde(context).into())
+        self.0.render(Scope {
+            variables: &|| Serde(context).into(),
+            budget: &Budget::default(),
+        })
     }
 }
 
@@ -47,7 +53,10 @@ impl TryFrom<String> for Text {
 
 impl Text {
     pub(super) fn render(&self, context: &Value) -> Rendered<String> {
-        self.0.render(&|| Serde(context).into())
+        self.0.render(Scope {
+            variables: &|| Serde(context).into(),
+            budget: &Budget::default(),
+        })
     }
 }
 
@@ -169,9 +178,13 @@ fn render(
     value: &Value,
     parent: &Value,
 ) -> Rendered<Value> {
-    template.0.render(&|| {
+    let variables = &|| {
         let context = known.get_or_init(|| Serde(context).into()).clone();
         context! { value => Serde(value), parent => Serde(parent), ..context }
+    };
+    template.0.render(Scope {
+        variables,
+        budget: &Budget::default(),
     })
 }
 

@@ -2,7 +2,6 @@
 
 use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
 
-use a2a_tck_schemas::ErrorKind;
 use axum::body::Body;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
@@ -14,11 +13,7 @@ use super::{
     edit::{Edit, Hold, Stage},
     sse::Layout,
 };
-use crate::{
-    connection::Connection,
-    failure::Failure,
-    template::{Rendered, explain},
-};
+use crate::{connection::Connection, failure::Failure, template::Rendered};
 
 #[derive(Default)]
 pub(crate) struct Effects {
@@ -70,9 +65,8 @@ impl Effects {
         self.drop |= edit.drop;
         self.repeat = edit.repeat.or(self.repeat);
         self.hold = edit.hold.or(self.hold);
-        if let Err(error) = self.render(edit, context.json()) {
-            let message = format_args!("a quirk's or fault's {}", explain(&error));
-            self.now.fail = Some(Failure::new(ErrorKind::Internal, message));
+        if let Err(failure) = self.render(edit, context.json()) {
+            self.now.fail = Some(failure);
         }
     }
 

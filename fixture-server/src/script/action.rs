@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use a2a_tck_schemas::model::{self, Part, TaskState};
 
-use crate::failure::Failure;
+use crate::{failure::Failure, size};
 
 pub(super) type Actions = Box<dyn Iterator<Item = Action> + Send>;
 
@@ -24,4 +24,15 @@ pub(crate) enum Action {
     Wait(Duration),
     Gate(String),
     Fail(Failure),
+}
+
+impl Action {
+    /// Roughly how many bytes it adds to its task.
+    pub(super) fn size_in_bytes(&self) -> usize {
+        match self {
+            Self::Status { say, .. } => size::of_parts(say),
+            Self::Chunk { artifact, .. } => size::of_artifact(artifact),
+            Self::Wait(_) | Self::Gate(_) | Self::Fail(_) => 0,
+        }
+    }
 }

@@ -12,12 +12,12 @@ use serde::Deserialize;
 use super::{
     Delay, Turn,
     action::{Action, Actions},
-    content::{self, Metadata, Text, render, template_failure},
+    content::{self, Metadata, Text, render},
 };
 use crate::{
     failure::Failure,
     limits, size,
-    template::{Rendered, Variables},
+    template::{Rendered, Scope},
 };
 
 /// How many parts `repeat` may make.
@@ -64,12 +64,8 @@ pub(super) enum Chunks {
 
 impl Artifact {
     /// The artifact with all its parts, and no id.
-    pub(super) fn make(
-        &self,
-        turn: Turn,
-        variables: Variables,
-    ) -> Result<model::Artifact, Failure> {
-        let mut whole = self.render(turn, variables).map_err(template_failure)?;
+    pub(super) fn make(&self, turn: Turn, scope: Scope) -> Result<model::Artifact, Failure> {
+        let mut whole = self.render(turn, scope)?;
         if self.chunks == Some(Chunks::Words) {
             whole.parts = collect(whole.parts.into_iter().flat_map(words))?;
         }
@@ -80,22 +76,22 @@ impl Artifact {
         Ok(whole)
     }
 
-    fn render(&self, turn: Turn, variables: Variables) -> Rendered<model::Artifact> {
-        let description = self.description.as_ref().map(|it| it.0.render(variables));
+    fn render(&self, turn: Turn, scope: Scope) -> Rendered<model::Artifact> {
+        let description = self.description.as_ref().map(|it| it.0.render(scope));
         let mut parts = if self.echo {
             turn.message.parts.clone()
         } else {
             Vec::new()
         };
         if let Some(content) = &self.content {
-            parts.extend(render(content, variables)?);
+            parts.extend(render(content, scope)?);
         }
         Ok(model::Artifact {
             artifact_id: String::new(),
             name: self.name.clone().unwrap_or_default(),
             description: description.transpose()?.unwrap_or_default(),
             parts,
-            metadata: Metadata::render(self.metadata.as_ref(), variables)?,
+            metadata: Metadata::render(self.metadata.as_ref(), scope)?,
             extensions: self.extensions.clone(),
         })
     }

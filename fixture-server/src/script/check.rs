@@ -11,7 +11,7 @@ use a2a_tck_schemas::{
 };
 
 use super::{Script, Trouble, scalar::UrlPath};
-use crate::paths;
+use crate::{budget::Budget, paths};
 
 pub(super) struct Problem {
     at: Location,
@@ -48,7 +48,7 @@ pub(super) fn file(scripts: &[Script]) -> Checked {
         "the script is empty",
         fix,
     )?;
-    let mut mounts = BTreeSet::new();
+    let (mut mounts, budget) = (BTreeSet::new(), Budget::default());
     for script in scripts {
         let at = script
             .path
@@ -64,7 +64,7 @@ pub(super) fn file(scripts: &[Script]) -> Checked {
         mount(script.mount(), at)?;
         interfaces(script)?;
         card::check(script)?;
-        rules::check(script)?;
+        rules::check(script, &budget)?;
         trouble(&script.trouble)?;
     }
     Ok(())

@@ -2,10 +2,7 @@
 
 use std::{borrow::Cow, fmt};
 
-use a2a_tck_schemas::{
-    ErrorKind,
-    model::{self, Struct, part},
-};
+use a2a_tck_schemas::model::{self, Struct, part};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -16,10 +13,7 @@ use serde::{
 use serde_json::{Map, Value};
 
 use super::{OneOrMany, turn::VARIABLES};
-use crate::{
-    failure::Failure,
-    template::{JsonTemplate, Rendered, Template, Variables, explain},
-};
+use crate::template::{JsonTemplate, Rendered, Scope, Template};
 
 /// Text, which may hold `{{ templates }}`.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -64,8 +58,8 @@ impl TryFrom<Map<String, Value>> for Metadata {
 }
 
 impl Metadata {
-    pub(super) fn render(this: Option<&Self>, variables: Variables) -> Rendered<Option<Struct>> {
-        Ok(match this.map(|it| it.0.0.render(variables)).transpose()? {
+    pub(super) fn render(this: Option<&Self>, scope: Scope) -> Rendered<Option<Struct>> {
+        Ok(match this.map(|it| it.0.0.render(scope)).transpose()? {
             Some(Value::Object(members)) => Some(Struct(members.into())),
             _ => None,
         })
@@ -116,15 +110,15 @@ pub(super) struct Part(PartFields);
 /// Text, a part, or a list of either.
 pub(super) type Content = OneOrMany<Part>;
 
-pub(super) fn render(content: &Content, variables: Variables) -> Rendered<Vec<model::Part>> {
-    content.iter().map(|part| part.render(variables)).collect()
+pub(super) fn render(content: &Content, scope: Scope) -> Rendered<Vec<model::Part>> {
+    content.iter().map(|part| part.render(scope)).collect()
 }
 
 impl Part {
-    fn render(&self, variables: Variables) -> Rendered<model::Part> {
+    fn render(&self, scope: Scope) -> Rendered<model::Part> {
         let fields = &self.0;
-        let text = |it: &Option<Text>| it.as_ref().map(|it| it.0.render(variables)).transpose();
-        let data = fields.data.as_ref().map(|it| it.0.render(variables));
+        let text = |it: &Option<Text>| it.as_ref().map(|it| it.0.render(scope)).transpose();
+        let data = fields.data.as_ref().map(|it| it.0.render(scope));
         let raw = fields.raw.as_ref().map(|it| it.0.clone());
         let content = (text(&fields.text)?.map(part::Content::Text))
             .or(text(&fields.url)?.map(part::Content::Url))
@@ -138,7 +132,7 @@ impl Part {
                 .map(part::Content::Data));
         Ok(model::Part {
             content,
-            metadata: Metadata::render(fields.metadata.as_ref(), variables)?,
+            metadata: Metadata::render(fields.metadata.as_ref(), scope)?,
             filename: text(&fields.filename)?.unwrap_or_default(),
             media_type: fields.media_type.clone().unwrap_or_default(),
         })
@@ -196,12 +190,4 @@ pub(crate) fn text_part(text: String) -> model::Part {
         content: Some(part::Content::Text(text)),
         ..model::Part::default()
     }
-}
-
-/// The error that a call gets when one of its templates fails.
-pub(super) fn template_failure(error: minijinja::Error) -> Failure {
-    Failure::new(
-        ErrorKind::Internal,
-        format_args!("the script's {}", explain(&error)),
-    )
 }

@@ -8,8 +8,9 @@ use serde_json::{Map, Value};
 
 use super::{
     OneOrMany, Turn,
-    pattern::{Captures, Pattern, fold},
+    pattern::{Captures, FAST_SEARCH, Pattern, contains, fold},
 };
+use crate::{budget::Budget, failure::Failure, size};
 
 /// Conditions on a message. Its text is its first text part. Without `turn`, `after` or
 /// `followUp`, a rule takes only messages that start a task.
@@ -22,7 +23,7 @@ pub(super) struct When {
     starts_with: Option<Words>,
     /// A piece of the text, ignoring letter case.
     contains: Option<Words>,
-    pattern: Option<Pattern>,
+    pub pattern: Option<Pattern>,
     /// JSON that some data part includes.
     data: Option<Value>,
     /// JSON that the metadata of the message or of the request includes.
@@ -81,15 +82,20 @@ pub(super) struct Subject<'a> {
     turn: Turn<'a>,
     text: &'a str,
     folded: String,
+    /// Where `folded` starts and ends, without the space around it.
+    trimmed: (usize, usize),
 }
 
 impl<'a> Subject<'a> {
     pub(super) fn new(turn: Turn<'a>) -> Self {
         let text = turn.text();
+        let folded = fold(text);
+        let start = folded.len() - folded.trim_start().len();
         Self {
             turn,
             text,
-            folded: fold(text),
+            trimmed: (start, folded.trim_end().len().max(start)),
+            folded,
         }
     }
 }
@@ -135,18 +141,24 @@ impl When {
             (!holds(wanted)).then_some((key, wanted))
         }
         let (turn, folded) = (subject.turn, subject.folded.as_str());
+        let ((start, end), budget) = (subject.trimmed, turn.budget);
         let metadata = |key: &String| turn.metadata().rev().find_map(|it| it.0.get(key));
         [
-            miss("text", &self.text, |it| folded.trim() == it.0.trim()),
+            miss("text", &self.text, |it| &folded[start..end] == it.0.trim()),
             miss("startsWith", &self.starts_with, |it| {
-                folded.trim_start().starts_with(&it.0)
+                folded[start..].starts_with(&it.0)
             }),
-            miss("contains", &self.contains, |it| folded.contains(&it.0)),
+            miss("contains", &self.contains, |it| {
+                contains(folded, &it.0, budget)
+            }),
             miss("pattern", &self.pattern, |it| {
-                it.is_match(subject.text, folded)
+                it.is_match(subject.text, folded, budget)
             }),
             miss("data", &self.data, |it| {
-                turn.data().any(|data| includes(data, it))
+                budget
+                    .spend(turn.message.parts.len() * size::of_json(it) / FAST_SEARCH)
+                    .is_ok()
+                    && turn.data().any(|data| includes(data, it))
             }),
             miss("metadata", &self.metadata, |it| {
                 includes_members(metadata, it)
@@ -161,9 +173,12 @@ impl When {
         .flatten()
     }
 
-    pub(super) fn captures(&self, text: &str) -> Captures {
-        let found = self.pattern.as_ref().and_then(|it| it.captures(text));
-        found.unwrap_or_default()
+    pub(super) fn captures(&self, text: &str, budget: &Budget) -> Result<Captures, Failure> {
+        self.pattern
+            .as_ref()
+            .map_or(Ok(Captures::new()), |pattern| {
+                pattern.captures(text, budget)
+            })
     }
 
     /// How much the text that the rule wants resembles the start of the message, from 0 to 1.

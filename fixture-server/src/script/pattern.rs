@@ -6,9 +6,17 @@
 use std::{collections::BTreeMap, fmt, sync::OnceLock};
 
 use regex_automata::{PatternID, meta::Regex};
-use regex_syntax::ast::{Ast, parse::Parser};
+use regex_syntax::{
+    ast::{Ast, parse::Parser},
+    hir::{Hir, HirKind},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::{budget::Budget, failure::Failure};
+
+/// A plain search gets through this many bytes for one of the budget.
+pub(super) const FAST_SEARCH: usize = 16;
 
 /// The named groups of a match.
 pub(super) type Captures = BTreeMap<String, String>;
@@ -21,6 +29,8 @@ pub(super) struct Pattern {
     pub source: String,
     /// Text, in lower case, that every match contains.
     words: Vec<String>,
+    /// The most work that a search does for each byte of the text.
+    positions: usize,
     /// Nothing if it is too large.
     regex: OnceLock<Option<Regex>>,
 }
@@ -33,20 +43,31 @@ impl TryFrom<String> for Pattern {
             .parse(&source)
             .map_err(|it| invalid(it.kind()))?;
         let mut translator = regex_syntax::hir::translate::Translator::new();
-        translator
+        let translated = translator
             .translate(&source, &tree)
             .map_err(|it| invalid(it.kind()))?;
-        // Only counted repetition or sheer length can make a valid pattern too large.
-        let may_be_large = source.contains('{') || source.len() > 200;
-        let pattern = Self {
+        Ok(Self {
             words: words(&tree),
+            positions: positions(&translated),
             source,
             regex: OnceLock::new(),
-        };
-        if may_be_large && pattern.regex().is_none() {
-            return Err("this regular expression is too large; repeat less, or use `+`".into());
+        })
+    }
+}
+
+/// How many characters, classes and groups the expression has, with its repetitions written out.
+fn positions(expression: &Hir) -> usize {
+    match expression.kind() {
+        HirKind::Empty | HirKind::Class(_) | HirKind::Look(_) => 1,
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Capture(group) => positions(&group.sub).saturating_add(1),
+        HirKind::Repetition(repeated) => {
+            let times = repeated.max.unwrap_or(repeated.min).max(1);
+            positions(&repeated.sub).saturating_mul(times as usize)
         }
-        Ok(pattern)
+        HirKind::Concat(all) | HirKind::Alternation(all) => {
+            all.iter().map(positions).fold(0, usize::saturating_add)
+        }
     }
 }
 
@@ -84,35 +105,62 @@ pub(super) fn fold(text: &str) -> String {
     }
 }
 
+/// Whether the text has this piece. It is false once the budget is used up.
+pub(super) fn contains(text: &str, piece: &str, budget: &Budget) -> bool {
+    budget.spend(text.len() / FAST_SEARCH).is_ok() && text.contains(piece)
+}
+
 impl Pattern {
-    /// `folded` is [`fold`] of the text.
-    pub(super) fn is_match(&self, text: &str, folded: &str) -> bool {
-        self.words.iter().all(|word| folded.contains(word))
-            && self.regex().is_some_and(|regex| regex.is_match(text))
+    /// Whether it compiles. Only counted repetition or sheer length can make it too large for that.
+    pub(super) fn fits(&self, budget: &Budget) -> bool {
+        let may_be_large = self.source.contains('{') || self.source.len() > 200;
+        !may_be_large || self.regex(budget).is_some()
     }
 
-    pub(super) fn captures(&self, text: &str) -> Option<Captures> {
-        let regex = self.regex()?;
+    /// `folded` is [`fold`] of the text. It is false once the budget is used up.
+    pub(super) fn is_match(&self, text: &str, folded: &str, budget: &Budget) -> bool {
+        self.words.iter().all(|word| contains(folded, word, budget))
+            && budget
+                .spend(self.positions.saturating_mul(text.len()))
+                .is_ok()
+            && self.regex(budget).is_some_and(|regex| regex.is_match(text))
+    }
+
+    pub(super) fn captures(&self, text: &str, budget: &Budget) -> Result<Captures, Failure> {
+        let Some(regex) = self.regex(budget) else {
+            return Ok(Captures::new());
+        };
+        let groups = regex.group_info();
+        let names: Vec<_> = groups.pattern_names(PatternID::ZERO).flatten().collect();
+        if names.is_empty() {
+            return Ok(Captures::new());
+        }
+        // At each position the search copies where every group stands.
+        let per_byte = self
+            .positions
+            .saturating_mul(groups.slot_len().div_ceil(FAST_SEARCH));
+        budget.spend(per_byte.saturating_mul(text.len().max(FAST_SEARCH)))?;
         let mut found = regex.create_captures();
         regex.captures(text, &mut found);
-        let names = regex.group_info().pattern_names(PatternID::ZERO).flatten();
-        let groups = names.filter_map(|name| {
+        let matched = names.into_iter().filter_map(|name| {
             Some((
                 name.to_owned(),
                 text[found.get_group_by_name(name)?].to_owned(),
             ))
         });
-        Some(groups.collect())
+        Ok(matched.collect())
     }
 
-    fn regex(&self) -> Option<&Regex> {
-        // With a Unicode `\w`, the tables of the one-pass engine take half a megabyte.
-        let config = || Regex::config().onepass(false);
+    fn regex(&self, budget: &Budget) -> Option<&Regex> {
         let build = || {
-            Regex::builder()
-                .configure(config())
+            // With a Unicode `\w`, the tables of the one-pass engine take half a megabyte.
+            let config = Regex::config().onepass(false);
+            let regex = Regex::builder()
+                .configure(config)
                 .build(&self.source)
-                .ok()
+                .ok()?;
+            budget.add(regex.memory_usage());
+            Some(regex)
         };
         self.regex.get_or_init(build).as_ref()
     }
@@ -141,16 +189,13 @@ mod tests {
         ) {
             let pattern = Pattern::try_from(source.clone()).unwrap();
             let expected = Regex::new(&source).unwrap().is_match(&text);
-            prop_assert_eq!(pattern.is_match(&text, &fold(&text)), expected);
+            prop_assert_eq!(pattern.is_match(&text, &fold(&text), &Budget::default()), expected);
         }
     }
 
     #[test]
     fn a_pattern_that_is_too_large_is_refused_at_once() {
-        assert!(
-            Pattern::try_from("((a{1000}){1000}){1000}".to_owned())
-                .unwrap_err()
-                .contains("too large")
-        );
+        let pattern = Pattern::try_from("((a{1000}){1000}){1000}".to_owned()).unwrap();
+        assert!(!pattern.fits(&Budget::default()));
     }
 }

@@ -13,14 +13,11 @@ use serde::{Deserialize, Deserializer, de::IntoDeserializer};
 use super::{
     Delay, Turn,
     artifact::Artifact,
-    content::{Content, Metadata, Text, render, template_failure},
+    content::{Content, Metadata, Text, render},
     matcher::{Subject, When},
     scalar::error_schema,
 };
-use crate::{
-    failure::Failure,
-    template::{Variables, explain},
-};
+use crate::{failure::Failure, template::Scope};
 
 /// What to do with some messages. It has exactly one of `reply`, `error` and `steps`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -113,16 +110,14 @@ pub(crate) struct FirstResponse {
 
 impl Rule {
     /// What the rule does with the message at once, before any step.
-    pub(crate) fn first_response(&self, turn: Turn) -> Result<FirstResponse, Failure> {
-        let variables = &|| turn.variables(&self.when.captures(turn.text()));
+    pub(super) fn first_response(&self, scope: Scope) -> Result<FirstResponse, Failure> {
         if let Some(kind) = self.error {
-            return Err(failure(kind, self.message.as_ref(), variables));
+            return Err(failure(kind, self.message.as_ref(), scope));
         }
-        let reply = self.reply.as_ref().map(|it| render(it, variables));
+        let reply = self.reply.as_ref().map(|it| render(it, scope));
         Ok(FirstResponse {
-            reply: reply.transpose().map_err(template_failure)?,
-            metadata: Metadata::render(self.metadata.as_ref(), variables)
-                .map_err(template_failure)?,
+            reply: reply.transpose()?,
+            metadata: Metadata::render(self.metadata.as_ref(), scope)?,
         })
     }
 
@@ -151,21 +146,29 @@ impl Rule {
 }
 
 /// The error that a rule or a step asks for.
-pub(super) fn failure(kind: ErrorKind, message: Option<&Text>, variables: Variables) -> Failure {
-    match message.map(|it| it.0.render(variables)) {
+pub(super) fn failure(kind: ErrorKind, message: Option<&Text>, scope: Scope) -> Failure {
+    match message.map(|it| it.0.render(scope)) {
         Some(Ok(message)) => Failure::new(kind, message),
-        Some(Err(error)) => Failure::new(ErrorKind::Internal, explain(&error)),
+        Some(Err(failure)) => failure,
         None => Failure::new(kind, format_args!("the script answers with {kind}")),
     }
 }
 
 /// The first rule that takes the message.
 pub(crate) fn choose<'a>(
-    mut rules: impl Iterator<Item = &'a Arc<Rule>>,
+    rules: impl Iterator<Item = &'a Arc<Rule>>,
     turn: Turn,
-) -> Option<&'a Arc<Rule>> {
+) -> Result<Option<&'a Arc<Rule>>, Failure> {
     let subject = Subject::new(turn);
-    rules.find(|rule| rule.when.matches(&subject))
+    for rule in rules {
+        let matches = rule.when.matches(&subject);
+        // A condition that the budget stopped has not been decided.
+        turn.budget.check()?;
+        if matches {
+            return Ok(Some(rule));
+        }
+    }
+    Ok(None)
 }
 
 /// Says that no rule took the message, and what the closest ones wanted.

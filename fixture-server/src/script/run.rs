@@ -5,13 +5,13 @@ use std::{cell::LazyCell, iter, sync::Arc};
 use a2a_tck_schemas::model::TaskState;
 
 use super::{
-    Rule, Turn,
+    FirstResponse, Rule, Turn,
     action::{Action, Actions},
-    content::{render, template_failure, text_part},
+    content::{render, text_part},
     pattern::Captures,
     rule::failure,
 };
-use crate::{failure::Failure, size};
+use crate::{failure::Failure, size, template::Scope};
 
 /// A task's place in the steps of a rule.
 pub(crate) struct Run {
@@ -25,14 +25,22 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(crate) fn start(rule: &Arc<Rule>, turn: Turn) -> Self {
-        Self {
+    /// The run, and what the rule answers at once.
+    pub(crate) fn start(rule: &Arc<Rule>, turn: Turn) -> Result<(Self, FirstResponse), Failure> {
+        let captures = rule.when.captures(turn.text(), turn.budget)?;
+        let variables = LazyCell::new(|| turn.variables(&captures));
+        let first = rule.first_response(Scope {
+            variables: &|| variables.clone(),
+            budget: turn.budget,
+        })?;
+        let run = Self {
             rule: rule.clone(),
             next_step: 0,
-            captures: rule.when.captures(turn.text()),
+            captures,
             due: Box::new(iter::empty()),
             size_in_bytes: 0,
-        }
+        };
+        Ok((run, first))
     }
 
     /// The run of a message that no rule takes.
@@ -60,6 +68,12 @@ impl Run {
     }
 
     pub(crate) fn next(&mut self, turn: Turn) -> Option<Action> {
+        let action = self.next_due(turn)?;
+        let spent = turn.budget.spend(action.size_in_bytes());
+        Some(spent.map_or_else(Action::Fail, |()| action))
+    }
+
+    fn next_due(&mut self, turn: Turn) -> Option<Action> {
         if let action @ Some(_) = self.due.next() {
             return action;
         }
@@ -75,24 +89,24 @@ impl Run {
     fn read_step(&mut self, index: usize, turn: Turn) -> Result<Option<Action>, Failure> {
         let step = &self.rule.steps[index].value;
         let variables = LazyCell::new(|| turn.variables(&self.captures));
-        let variables = &|| variables.clone();
+        let scope = Scope {
+            variables: &|| variables.clone(),
+            budget: turn.budget,
+        };
         Ok(if let Some(state) = step.state {
-            let say = step.say.as_ref().map(|it| render(it, variables));
+            let say = step.say.as_ref().map(|it| render(it, scope));
             Some(Action::Status {
                 state: state.into(),
-                say: say
-                    .transpose()
-                    .map_err(template_failure)?
-                    .unwrap_or_default(),
+                say: say.transpose()?.unwrap_or_default(),
                 yields: self.rule.yields_after(index),
             })
         } else if let Some(artifact) = &step.artifact {
-            let whole = artifact.make(turn, variables)?;
+            let whole = artifact.make(turn, scope)?;
             self.size_in_bytes = size::of_parts(&whole.parts);
             self.due = artifact.send(whole);
             self.due.next()
         } else if let Some(kind) = step.error {
-            return Err(failure(kind, step.message.as_ref(), variables));
+            return Err(failure(kind, step.message.as_ref(), scope));
         } else {
             let wait = step.wait.map(|it| Action::Wait(it.0));
             wait.or_else(|| step.gate.clone().map(Action::Gate))

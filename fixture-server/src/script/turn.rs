@@ -7,6 +7,7 @@ use minijinja::{context, value::Serde};
 use serde_json::Value;
 
 use super::pattern::Captures;
+use crate::{budget::Budget, size};
 
 /// The variables of a script's templates.
 pub(super) const VARIABLES: &[&str] = &[
@@ -24,6 +25,7 @@ pub(crate) struct Turn<'a> {
     pub after: Option<&'a str>,
     pub caller: Option<&'a str>,
     pub tenant: &'a str,
+    pub budget: &'a Budget,
 }
 
 impl<'a> Turn<'a> {
@@ -57,6 +59,11 @@ impl<'a> Turn<'a> {
         let metadata: BTreeMap<_, _> = self.metadata().flat_map(|it| &*it.0).collect();
         let messages = self.earlier_messages().chain([self.message]);
         let answers: Vec<_> = messages.map(first_text).collect();
+        let copied = size::of_message(self.message)
+            + size::of_metadata(self.request_metadata)
+            + answers.iter().map(|text| text.len()).sum::<usize>();
+        // Each step with a template makes this copy, which is quicker than a template's own work.
+        self.budget.add(copied / 4);
         context! {
             text => self.text(),
             data => self.data().next().map_or(minijinja::Value::UNDEFINED, |it| Serde(it).into()),

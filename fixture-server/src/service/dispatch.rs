@@ -10,6 +10,7 @@ use super::{
     state::{Accepted, State},
 };
 use crate::{
+    budget::Budget,
     failure::Failure,
     id::Id,
     script::{self, FirstResponse, Run, Turn},
@@ -93,12 +94,16 @@ pub(super) fn continue_task(
 }
 
 fn matching_run(call: &Admitted, turn: Turn) -> Result<Option<(Run, FirstResponse)>, Failure> {
-    let rule = script::choose(call.setup.rules(), turn);
-    rule.map(|rule| Ok((Run::start(rule, turn), rule.first_response(turn)?)))
-        .transpose()
+    let rule = script::choose(call.setup.rules(), turn)?;
+    rule.map(|rule| Run::start(rule, turn)).transpose()
 }
 
 fn rejection(call: &Admitted, turn: Turn) -> (Run, FirstResponse) {
+    // The report tries each rule again, which the search for one has shown to be affordable.
+    let turn = Turn {
+        budget: &Budget::default(),
+        ..turn
+    };
     let reason = script::near_misses(call.setup.rules(), turn);
     (Run::rejecting(reason), FirstResponse::default())
 }
@@ -136,6 +141,7 @@ fn turn_of<'a>(call: &'a Admitted, send: &'a ValidSend, record: Option<&'a Recor
             .and_then(|work| work.run.rule.name()),
         caller: call.owner.caller.as_deref(),
         tenant: &call.owner.tenant,
+        budget: &call.budget,
     }
 }
 

@@ -20,6 +20,7 @@ use tokio::sync::oneshot;
 
 use self::state::State;
 use crate::{
+    budget::Budget,
     call::{Call, Request},
     edits::ActiveEdits,
     failure::Failure,
@@ -81,6 +82,7 @@ impl Service {
                 setup,
                 original: call,
                 owner,
+                budget: Budget::default(),
             };
             admitted.serve(request)
         });
@@ -102,6 +104,8 @@ struct Admitted<'a> {
     setup: &'a Setup,
     original: &'a Call,
     owner: Owner,
+    /// For finding the rule of a message, and for its first response.
+    budget: Budget,
 }
 
 /// A call that has been carried out.

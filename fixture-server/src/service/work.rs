@@ -7,6 +7,7 @@ use a2a_tck_schemas::model::TaskState;
 use super::{Service, State};
 use crate::{
     background::Background,
+    budget::Budget,
     script::{Action, Turn, text_part},
     setup::Setup,
     store::{Next, Pause, Record, Work},
@@ -19,7 +20,8 @@ pub(super) fn advance(
     setup: &Setup,
     mut record: Box<Record>,
 ) {
-    while let Some(action) = next_action(&mut record) {
+    let budget = Budget::default();
+    while let Some(action) = next_action(&mut record, &budget) {
         let pause = act(service, state, &mut record, action);
         if let Some(work) = &mut record.work {
             work.pause = pause;
@@ -121,7 +123,7 @@ pub(super) fn release(service: &Arc<Service>, gate: &str, task_id: Option<&str>)
     waiting.len()
 }
 
-fn next_action(record: &mut Record) -> Option<Action> {
+fn next_action(record: &mut Record, budget: &Budget) -> Option<Action> {
     let mut work = record.work.take_if(|it| it.pause.is_none())?;
     let Work {
         run,
@@ -137,6 +139,7 @@ fn next_action(record: &mut Record) -> Option<Action> {
         after: None,
         caller: record.owner.caller.as_deref(),
         tenant: &record.owner.tenant,
+        budget,
     });
     record.work = Some(work);
     action

@@ -177,8 +177,7 @@ impl Record {
             artifacts.find(|it| it.name == chunk.name && (append || !it.name.is_empty()));
         let known = same_name.map(|it| it.artifact_id.clone());
         chunk.artifact_id = known.unwrap_or_else(|| self.new_id());
-        self.content_bytes +=
-            size::of_parts(&chunk.parts) + size::of_metadata(chunk.metadata.as_ref());
+        self.content_bytes += size::of_artifact(&chunk);
         self.publish(Next::More, |task| {
             Payload::ArtifactUpdate(TaskArtifactUpdateEvent {
                 task_id: task.id.clone(),

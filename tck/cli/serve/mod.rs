@@ -7,8 +7,9 @@ mod scripts;
 use std::{
     error::Error,
     io::{self, IsTerminal},
-    process::ExitCode,
+    process::{self, ExitCode},
     thread,
+    time::Duration,
 };
 
 use a2a_tck_fixture::Fixture;
@@ -50,8 +51,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     if args.log || io::stderr().is_terminal() {
         builder = builder.log(io::stderr());
     }
+    let stop = stop_on_signals()?;
     runtime()?.block_on(async {
-        let stop = Stop::on_signals()?;
         let mut fixture = builder.start().await?;
         // A token that the user chose may be a secret, and they already have it.
         let shows_token = args.network.control_token.is_none();
@@ -64,6 +65,21 @@ pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         fixture.stop().await;
         Ok(ExitCode::SUCCESS)
     })
+}
+
+/// Signals are read on a thread of their own, which ends the process if a call keeps the
+/// fixture's threads too busy to stop.
+fn stop_on_signals() -> io::Result<Stop> {
+    const LONGEST_STOP: Duration = Duration::from_secs(1);
+    let runtime = runtime::Builder::new_current_thread().enable_io().build()?;
+    let stop = runtime.block_on(async { Stop::on_signals() })?;
+    let asked = stop.asked.clone();
+    thread::spawn(move || {
+        runtime.block_on(asked.cancelled());
+        thread::sleep(LONGEST_STOP);
+        process::exit(0);
+    });
+    Ok(stop)
 }
 
 /// One core is left to the client under test, which answers sooner than if both share all.

@@ -9,6 +9,7 @@ use a2a_tck_schemas::{
 
 use super::{Checked, refuse, refuse_if};
 use crate::{
+    budget::Budget,
     script::{
         BUILT_IN, Rule, Script,
         artifact::{Artifact, MOST_PARTS},
@@ -18,7 +19,8 @@ use crate::{
     security,
 };
 
-pub(super) fn check(script: &Script) -> Checked {
+/// `budget` is for compiling the patterns of the whole file.
+pub(super) fn check(script: &Script, budget: &Budget) -> Checked {
     let rules = script.rules.as_deref().unwrap_or_default();
     let inherited = script.built_in.then(|| BUILT_IN.iter());
     let all = rules
@@ -54,10 +56,23 @@ pub(super) fn check(script: &Script) -> Checked {
             "move the rule that has no `when` to the end",
         )?;
         exhausted |= rule.when.takes_everything();
+        pattern(rule, budget, at)?;
         answer(rule, at)?;
         steps(rule)?;
     }
     Ok(())
+}
+
+fn pattern(rule: &Rule, budget: &Budget, at: Location) -> Checked {
+    let fits = rule.when.pattern.iter().all(|pattern| pattern.fits(budget));
+    let fix = "repeat less, or use `+`";
+    refuse_if(!fits, at, "this regular expression is too large", fix)?;
+    refuse_if(
+        budget.check().is_err(),
+        at,
+        "the regular expressions up to here are too large together",
+        fix,
+    )
 }
 
 fn answer(rule: &Rule, at: Location) -> Checked {
