@@ -84,6 +84,7 @@
   description: The card's path gives a web page unless the request accepts JSON by name.
   bindings: [card]
   edits:
+    - { on: response, set: { $.outHeaders.vary: "{{ value ~ ', ' if value else '' }}accept" } }
     - on: response
       if: "!search(@.headers.accept, 'json')"
       set: { "$.outHeaders['content-type']": text/html }

@@ -67,12 +67,13 @@
   setup: { policy: { taskIdPrefix: "täsk%20?#日本+" } }
 
 - name: malformed-ids-refused
-  description: An id that does not end in a UUID gets InvalidParams, and not TaskNotFound.
+  description: A task id is a prefix and a UUID. An id of any other form gets InvalidParams, and not TaskNotFound.
+  setup: { policy: { taskIdPrefix: task- } }
   edits:
     - on: error
       error: TaskNotFound
       operation: [GetTask, CancelTask, SubscribeToTask]
-      if: "!@.numeric && !match(@.params.id, '.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}')"
+      if: "!@.numeric && !match(@.params.id, '.+[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}')"
       fail: { error: InvalidParams }
 
 - name: defaults-written-out

@@ -1,6 +1,6 @@
 //! The public handle of one agent.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use a2a_tck_schemas::yaml::Source;
 use serde::{Serialize, Serializer};
@@ -50,6 +50,11 @@ impl AgentHandle {
     /// The requests to this agent.
     pub fn journal(&self) -> Requests {
         self.agent.journal.read(0)
+    }
+
+    /// The quirks and faults whose edits have changed a call since the start or the last reset.
+    pub fn fired(&self) -> BTreeSet<String> {
+        self.agent.edits.fired()
     }
 
     /// Adds trouble, or a list of it, written in YAML or JSON:

@@ -4,6 +4,7 @@
 mod coverage;
 mod faults;
 mod quirks;
+mod replay;
 mod self_check;
 mod subject;
 

@@ -1,12 +1,14 @@
 //! No legal agent fails: a quirk, alone or with others, gives no `must` finding and no error.
+//! Alone it also has to change the traffic, or its test would prove nothing.
 
 use a2a_tck::{
     Binding, Level,
     report::{Finding, Outcome},
 };
-use a2a_tck_fixture::{Entry, quirks};
+use a2a_tck_fixture::{Entry, Fixture, quirks};
 use libtest_mimic::{Failed, Trial};
 
+use crate::replay;
 use crate::subject::{
     PROTOCOLS, Subject, bindings_for, errors, is_asked, shows_on, verdict, wrong_findings,
 };
@@ -47,7 +49,27 @@ pub fn trials() -> Vec<Trial> {
             is_accepted(&mix, vec![Binding::Rest])
         })
     });
-    alone.chain(mixed).chain(hard).collect()
+    let control = Trial::test("quirk::none-changes-nothing", no_quirk_changes_nothing);
+    alone.chain(mixed).chain(hard).chain([control]).collect()
+}
+
+/// Shows that a replay does not find differences by itself.
+fn no_quirk_changes_nothing() -> Result<(), Failed> {
+    let subject = Subject {
+        only: ["cancel/*", "stream/*"].map(String::from).into(),
+        ..Subject::default()
+    };
+    let differs = subject.with_run(async |run, fixture| {
+        run.execute().await;
+        replay::differs(&fixture.journal().requests, &[], &[]).await
+    });
+    verdict(differs.then(|| "two plain fixtures gave different answers".to_owned()))
+}
+
+async fn has_changed_traffic(quirk: &Entry, fixture: &Fixture) -> bool {
+    let needs = Vec::from_iter(quirk.needs.iter().map(String::as_str));
+    fixture.fired().contains(&quirk.name)
+        || replay::differs(&fixture.journal().requests, &[&quirk.name], &needs).await
 }
 
 fn mix_is_accepted(seed: u64) -> Result<(), Failed> {
@@ -67,12 +89,20 @@ fn is_accepted(mix: &[&'static Entry], bindings: Vec<Binding>) -> Result<(), Fai
         speed: 2.0,
         ..Subject::default()
     };
-    let report = subject.run();
+    let (report, has_shown) = subject.with_run(async |run, fixture| {
+        let report = run.execute().await;
+        // In a mix, one quirk may well hide another.
+        let has_shown = mix.len() > 1 || has_changed_traffic(mix[0], fixture).await;
+        (report, has_shown)
+    });
     let unexpected = |it: &Finding| {
         it.level == Level::Must || !mix.iter().any(|quirk| quirk.rules.contains(&it.rule))
     };
     let mut complaints = wrong_findings(&report, unexpected);
     complaints.extend(errors(&report));
+    if !has_shown {
+        complaints.push("the quirk changed nothing in the traffic".to_owned());
+    }
     let mut on_protocols = report
         .results
         .iter()

@@ -18,7 +18,7 @@ pub static SUITE: LazyLock<Arc<Suite>> = LazyLock::new(|| Arc::new(Suite::builti
 
 pub const PROTOCOLS: [Binding; 3] = [Binding::JsonRpc, Binding::Rest, Binding::Grpc];
 
-const SEED: u64 = 7;
+pub const SEED: u64 = 7;
 
 #[derive(Clone)]
 pub struct Subject {
@@ -99,11 +99,16 @@ impl Subject {
     }
 
     pub fn estimate_and_run(&self) -> (MessageEstimate, Report) {
+        self.with_run(async |run, _| (run.message_estimate(), run.execute().await))
+    }
+
+    /// Starts the fixture, and gives it and a prepared run to `work`.
+    pub fn with_run<T>(&self, work: impl AsyncFnOnce(Run, &Fixture) -> T) -> T {
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         runtime.enable_all().build().unwrap().block_on(async {
-            let (_fixture, settings) = self.clone().start().await;
+            let (fixture, settings) = self.clone().start().await;
             let run = Run::prepare(self.suite.clone(), settings).await.unwrap();
-            (run.message_estimate(), run.execute().await)
+            work(run, &fixture).await
         })
     }
 

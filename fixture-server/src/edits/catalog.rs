@@ -62,6 +62,7 @@ fn read(folder: &Dir) -> Vec<Entry> {
     }
     for entry in &mut entries {
         for edit in entry.edits.iter_mut().filter_map(Arc::get_mut) {
+            edit.owner = Some(entry.name.clone());
             edit.restrict(&entry.bindings);
         }
     }

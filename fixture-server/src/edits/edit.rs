@@ -41,10 +41,24 @@ pub(crate) enum Stage {
     Card,
 }
 
+impl Stage {
+    /// The members of the context whose changes reach the traffic.
+    pub(super) fn outputs(self) -> &'static [&'static str] {
+        match self {
+            Self::Request => &["http", "headers", "params", "operation"],
+            Self::Error => &["error"],
+            _ => &["body", "status", "outHeaders"],
+        }
+    }
+}
+
 /// Selectors that are left out select everything. Changes come in the order of the fields.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Edit {
+    /// The quirk or fault that it belongs to. Trouble has none.
+    #[serde(skip)]
+    pub(super) owner: Option<String>,
     pub(super) on: OneOrMany<Stage>,
     binding: OneOrMany<Binding>,
     operation: OneOrMany<Operation>,
@@ -175,6 +189,32 @@ impl Edit {
                 .condition
                 .as_ref()
                 .is_none_or(|it| context.passes(&it.0))
+    }
+
+    /// Whether it does more than change JSON.
+    pub(super) fn has_effects(&self) -> bool {
+        let flags = [
+            self.stall,
+            self.cut,
+            self.close,
+            self.retry,
+            self.as_event,
+            self.cancel_on_hangup,
+            self.drop,
+        ];
+        let values = [
+            self.text.is_some(),
+            self.sse.is_some(),
+            self.delay.is_some(),
+            self.fail.is_some(),
+            self.succeed.is_some(),
+            self.repeat.is_some(),
+            self.hold.is_some(),
+        ];
+        flags.contains(&true)
+            || values.contains(&true)
+            || !self.before.is_empty()
+            || !self.after.is_empty()
     }
 
     /// Makes the edit's changes to the context.

@@ -14,9 +14,12 @@ mod frames;
 mod sequence;
 mod sse;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    collections::BTreeSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering},
+    },
 };
 
 use a2a_tck_schemas::yaml::Spanned;
@@ -55,6 +58,28 @@ struct CountedEdit {
     edit: Arc<Edit>,
     /// How many contexts the edit has selected, for `nth` and `times`.
     selected: AtomicU64,
+    /// Whether the edit of a quirk or fault has changed a call.
+    has_fired: AtomicBool,
+}
+
+impl CountedEdit {
+    fn apply(&self, stage: Stage, context: &mut EditContext, effects: &mut Effects) {
+        let edit = &self.edit;
+        if !edit.selects(stage, context)
+            || !edit.hits(self.selected.fetch_add(1, Ordering::Relaxed) + 1)
+        {
+            return;
+        }
+        let outputs = |context: &EditContext| {
+            Vec::from_iter(stage.outputs().iter().map(|key| context[key].clone()))
+        };
+        let is_watched = edit.owner.is_some() && !self.has_fired.load(Ordering::Relaxed);
+        let before = is_watched.then(|| outputs(context));
+        effects.apply(edit, context);
+        if before.is_some_and(|before| edit.has_effects() || before != outputs(context)) {
+            self.has_fired.store(true, Ordering::Relaxed);
+        }
+    }
 }
 
 impl ActiveEdits {
@@ -108,6 +133,18 @@ impl ActiveEdits {
         *self.visits.lock() = Recent::new(limits::TASKS);
     }
 
+    /// The names of the quirks and faults whose edits have changed a call.
+    pub(crate) fn fired(&self) -> BTreeSet<String> {
+        let edits = self.current();
+        let fired = edits
+            .0
+            .iter()
+            .filter(|counted| counted.has_fired.load(Ordering::Relaxed));
+        fired
+            .filter_map(|counted| counted.edit.owner.clone())
+            .collect()
+    }
+
     /// Counts a call of an operation on a task, and returns how many that makes.
     pub(crate) fn count_visit(&self, operation: &str, task_id: &str) -> u64 {
         self.visits
@@ -126,6 +163,7 @@ fn with_counters(edits: &[Arc<Edit>]) -> impl Iterator<Item = Arc<CountedEdit>> 
         Arc::new(CountedEdit {
             edit: edit.clone(),
             selected: AtomicU64::new(0),
+            has_fired: AtomicBool::new(false),
         })
     })
 }
@@ -147,13 +185,9 @@ impl Edits {
     /// Applies, in order, each edit that selects the context as the earlier ones have left it.
     pub(crate) fn apply(&self, stage: Stage, context: &mut EditContext) -> Effects {
         let mut effects = Effects::default();
-        for CountedEdit { edit, selected } in self.0.iter().map(Arc::as_ref) {
-            effects.change_inserted(edit, stage, context);
-            if edit.selects(stage, context)
-                && edit.hits(selected.fetch_add(1, Ordering::Relaxed) + 1)
-            {
-                effects.apply(edit, context);
-            }
+        for counted in self.0.iter() {
+            effects.change_inserted(&counted.edit, stage, context);
+            counted.apply(stage, context, &mut effects);
         }
         effects
     }
