@@ -10,6 +10,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     Baseline, Binding, Run, Settings, Suite,
@@ -164,12 +165,13 @@ impl Shared {
         let Session { run, runtime, .. } = self.session.get_or_init(|| self.open()).as_ref()?;
         // A card may offer a binding at several addresses.
         let cases = run
-            .cases()
-            .enumerate()
-            .filter(|(_, case)| (&*case.0.id, case.1) == (id, binding));
+            .cases
+            .iter()
+            .filter(|case| (&*case.scenario.id, case.binding) == (id, binding));
         let mut completion = Completion::ignored_with("the card or the settings leave it out");
-        for (index, _) in cases {
-            completion = self.complete(&runtime.block_on(run.play(index)))?;
+        for case in cases {
+            completion =
+                self.complete(&runtime.block_on(run.run_case(case, &CancellationToken::new())))?;
         }
         Ok(completion)
     }

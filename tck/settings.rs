@@ -81,6 +81,10 @@ pub struct SettingsError(pub(crate) String);
 /// The default limit on messages to an agent that is not on this machine. A full run fits.
 pub(crate) const REMOTE_MESSAGE_LIMIT: usize = 600;
 
+const LOCAL_JOBS: usize = 48;
+const REMOTE_JOBS: usize = 8;
+const MOST_JOBS: usize = 1 << 16;
+
 impl Settings {
     /// The defaults for a target.
     pub fn new(target: Url) -> Self {
@@ -132,6 +136,22 @@ impl Settings {
         url.host() == self.target.host()
             || (is_local(url) && is_target_here)
             || self.allowed_hosts.iter().any(is_named)
+    }
+
+    /// The most messages that a run may send.
+    pub(crate) fn message_limit(&self) -> Option<usize> {
+        self.max_messages
+            .or((!is_local(&self.target)).then_some(REMOTE_MESSAGE_LIMIT))
+    }
+
+    /// How many scenarios run at once.
+    pub(crate) fn jobs(&self) -> usize {
+        let usual = if is_local(&self.target) {
+            LOCAL_JOBS
+        } else {
+            REMOTE_JOBS
+        };
+        self.jobs.unwrap_or(usual).clamp(1, MOST_JOBS)
     }
 
     pub(crate) fn task_deadline(&self) -> Duration {

@@ -23,9 +23,9 @@ title: A task id that is no string is refused
 bindings: [jsonrpc]
 steps:
   - call: GetTask
-    params: { id: { value: 1 } }
+    params: { id: { value: "${fresh}" } }
     expect: &refused { rule: input.types, error: [Invalid, TaskNotFound] }
-  - { call: CancelTask, params: { id: [1] }, expect: *refused }
+  - { call: CancelTask, params: { id: ["${fresh}"] }, expect: *refused }
 ---
 id: input/negative-history
 title: A negative historyLength is refused

@@ -36,7 +36,7 @@ title: Parameters that are no object are refused
 bindings: [jsonrpc]
 covers: [input.internal-error]
 steps:
-  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetTask, params: 7 } }
+  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetTask, params: "${fresh}" } }
     expect: { rule: input.types, error: [Invalid, InvalidRequest] }
 ---
 id: jsonrpc/ids

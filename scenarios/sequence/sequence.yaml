@@ -90,4 +90,6 @@ steps:
     skip-on: AnyError
   - call: SendMessage
     params: { message: { taskId: "${task.id}" }, configuration: { returnImmediately: true } }
+    while: task
+    expect: { rule: turn.while-working, error: ClientError, or-result: true }
   - await: subscriber

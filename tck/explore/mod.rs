@@ -84,7 +84,7 @@ impl Explorer {
         let stage = Stage::new(run, session, stop, self.time);
         let survey = stage.survey().await;
         let search = Search::new(self, &stage, policy, &survey);
-        let harvest = search.run(run.jobs(), &on_event).await;
+        let harvest = search.run(session.settings().jobs(), &on_event).await;
         let mut notes = harvest.notes(self.seed);
         notes.extend(Inputs::of(&session.agent.card).note());
 
@@ -93,7 +93,10 @@ impl Explorer {
         let (mut kept, mut cut_short) = (Vec::new(), 0);
         let shrinking = stream::iter(harvest.failures)
             .map(async |(rule, failure)| (search.shrink(&rule, failure).await, rule));
-        let shrunk: Vec<_> = shrinking.buffered(run.jobs()).collect().await;
+        let shrunk: Vec<_> = shrinking
+            .buffered(session.settings().jobs())
+            .collect()
+            .await;
         for ((smallest, is_cut_short), rule) in shrunk {
             cut_short += usize::from(is_cut_short);
             kept.push(self.reproduce(&rule, &format!("broke {rule}"), smallest));

@@ -74,7 +74,7 @@ impl<'r> Stage<'r> {
         let is_ordinary = self.session.convention_name().is_none();
         (self.session.settings().max_messages)
             .or(is_ordinary.then_some(MESSAGE_LIMIT))
-            .or(self.session.message_limit())
+            .or(self.session.settings().message_limit())
     }
 
     /// Sets a script's messages aside, if they fit in this share of the limit.
@@ -156,7 +156,7 @@ impl<'r> Stage<'r> {
         let scenario = scenario.expect("a generated scenario loads").map(Arc::new);
         let mut cases = self.session.planner().cases(&scenario).into_iter();
         let case = cases.find(|it| it.interface == Some(interface))?;
-        let result = Box::pin(self.run.play_case(&case, None, &self.over)).await;
+        let result = Box::pin(self.run.run_case(&case, &self.over)).await;
         (!self.is_over()).then_some(result)
     }
 }

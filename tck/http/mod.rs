@@ -2,21 +2,30 @@
 
 mod backlog;
 mod credentials;
+mod endpoint;
+mod health;
 mod memory;
+mod pending;
 mod proxy;
 pub(crate) mod receiver;
+mod retry;
+mod throttle;
 mod tls;
 mod transfer;
 
 use std::{sync::Arc, time::Duration};
 
 use http::Method;
-use parking_lot::Mutex;
 use reqwest::{Client, redirect};
 use tokio::time::Instant;
 use url::Url;
 
-pub(crate) use self::{credentials::Presented, transfer::Transfer};
+pub(crate) use self::{
+    credentials::Presented,
+    endpoint::{Endpoint, Unsendable, set_header},
+    pending::PendingCall,
+    transfer::Transfer,
+};
 pub(crate) use crate::traffic::Progress;
 use crate::{
     Binding, Caller, Settings, SettingsError,
@@ -34,7 +43,7 @@ pub(crate) struct Network {
     pub settings: Settings,
     pub backlog: backlog::Backlog,
     began: Instant,
-    next_request: Mutex<Instant>,
+    pub throttle: throttle::Throttle,
     memory: Arc<memory::Memory>,
 }
 
@@ -42,10 +51,10 @@ impl Network {
     pub(crate) fn new(settings: Settings) -> Self {
         let began = Instant::now();
         Self {
+            throttle: throttle::Throttle::new(&settings),
             settings,
             backlog: Default::default(),
             began,
-            next_request: Mutex::new(began),
             memory: Arc::default(),
         }
     }
@@ -59,26 +68,6 @@ impl Network {
     #[allow(dead_code)]
     pub(crate) fn checks_at_once(&self, jobs: usize) -> usize {
         jobs.min(self.memory.checks_that_fit())
-    }
-
-    /// Waits until the rate limit, and any pause that the agent asked for, allow a request.
-    pub(crate) async fn take_turn(&self) {
-        let now = Instant::now();
-        let turn = {
-            let mut next = self.next_request.lock();
-            let turn = now.max(*next);
-            *next = turn + self.settings.request_gap.unwrap_or_default();
-            turn
-        };
-        if turn > now {
-            tokio::time::sleep_until(turn).await;
-        }
-    }
-
-    /// Holds back every request of the run.
-    pub(crate) fn pause(&self, pause: Duration) {
-        let mut next = self.next_request.lock();
-        *next = (Instant::now() + pause).max(*next);
     }
 
     /// A client for one address.
@@ -134,8 +123,7 @@ impl Network {
             Presented::before_the_card(&self.settings.credentials)?.add_to(Binding::Card, request);
         }
         let transfer = Transfer::new(self, &client);
-        self.take_turn().await;
-        Ok(transfer.perform(unsent).await)
+        Ok(retry::send(self, &transfer, &unsent).await)
     }
 }
 

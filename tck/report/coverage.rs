@@ -41,7 +41,9 @@ fn lost_checks<'a>(report: &'a Report, policy: &Policy, baseline: &Baseline) -> 
             .any(|ids| ids.contains(&result.scenario));
         let is_withdrawn = result.skip == Some(SkipKind::NotApplicable)
             && !policy.outgrowable.contains(&result.scenario);
-        let weight = if is_required || is_withdrawn {
+        let has_stopped_working = report.every_task_ended.is_some()
+            && result.needs_mapping.as_deref() == Some("completed");
+        let weight = if is_required || is_withdrawn || has_stopped_working {
             Weight::Fail
         } else {
             Weight::Warn

@@ -135,6 +135,8 @@ impl<'a> Review<'a> {
             (errors > 0).then(|| format!("{} could not be judged", counted(errors, "check"))),
         );
         parts.extend((known > 0).then(|| counted(known, "known cause")));
+        let state = self.report.every_task_ended.as_ref();
+        parts.extend(state.map(|state| format!("every task ended in {state}")));
         parts.join(", ")
     }
 

@@ -4,24 +4,24 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Session, conclusion::compare, request};
+use super::{Session, request};
 use crate::{
-    Binding,
+    SettingsError,
     check::{self, Violations},
     report::ScenarioRecord,
     suite::{Abort, Action, Assertion, Facts, Raw, Scenario, Step, compare, template::Variables},
-    traffic::{Exchange, Role, Subject, Transcript, Trouble},
+    traffic::{Exchange, Role, Transcript, Trouble},
 };
 
-pub(super) async fn play_on_card(
+pub(super) async fn run(
     session: &Session,
     scenario: &Scenario,
     mut variables: Variables,
 ) -> ScenarioRecord {
     let (mut transcript, mut violations) = Default::default();
-    let play = async {
+    let steps = async {
         for step in &scenario.steps {
-            step_without_a_link(
+            self::step(
                 session,
                 step,
                 &mut variables,
@@ -32,7 +32,7 @@ pub(super) async fn play_on_card(
         }
         Ok(())
     };
-    let abort = play.await.err();
+    let abort = steps.await.err();
     ScenarioRecord {
         transcript,
         violations,
@@ -40,7 +40,7 @@ pub(super) async fn play_on_card(
     }
 }
 
-pub(super) async fn step_without_a_link(
+pub(super) async fn step(
     session: &Session,
     step: &Step,
     variables: &mut Variables,
@@ -61,7 +61,7 @@ pub(super) async fn step_without_a_link(
         }
         Action::Raw(raw) => {
             let index = transcript.add(send_to_card(session, raw, variables).await?, Role::Judged);
-            session.check_end(transcript.get(index)).await?;
+            session.check_end(None, transcript.get(index)).await?;
             index
         }
         _ => {
@@ -69,11 +69,11 @@ pub(super) async fn step_without_a_link(
             let index = last.unwrap_or_else(|| transcript.add(card_exchange.clone(), Role::Aside));
             let (all, sink) = (variables.to_value(), &mut violations.on(index));
             let facts = Facts::of_value(&all, variables);
-            return Ok(compare::judge_result(&step.expectations, &facts, sink)?);
+            return Ok(compare::result(&step.expectations, &facts, sink)?);
         }
     };
     let (exchange, sink) = (transcript.get(index), &mut violations.on(index));
-    compare(step, exchange, exchange.result(), variables, sink)?;
+    compare::reply(step, exchange, exchange.result(), variables, sink)?;
     if let Some(name) = &step.name {
         let view = json!({ "body": exchange.result(), "etag": exchange.header("etag") });
         variables.set(name, view);
@@ -100,11 +100,8 @@ async fn send_to_card(
     variables: &Variables,
 ) -> Result<Arc<Exchange>, Abort> {
     let url = &session.agent.card_exchange.request.url;
-    let request = request::raw_request(Binding::Card, url, raw, None, variables)?;
-    let mut unsent = Exchange::new(Binding::Card, Subject::Raw, request);
-    request::adjust(&mut unsent, &raw.sending, variables)?;
+    let unsent = request::of_raw_to_card(url, raw, variables)?;
     let sent = session.network.send_once(unsent).await;
-    Ok(sent
-        .map_err(|error| Trouble::new(error.to_string(), "correct the settings"))?
-        .into())
+    let unusable = |error: SettingsError| Trouble::new(error.to_string(), "correct the settings");
+    Ok(sent.map_err(unusable)?.into())
 }

@@ -1,32 +1,25 @@
-//! Plays scenarios against an agent: the only part of the kit that sends and waits.
+//! Runs scenarios against an agent: the only part of the kit that decides what to send.
 
 mod card_steps;
-mod conclusion;
-mod convention;
-mod conversation;
+mod client;
 pub(crate) mod discover;
-mod fallbacks;
-mod flight;
-mod given;
-mod greeting;
-mod link;
-mod opening;
-mod paging;
+mod guard;
+mod mappings;
 pub(crate) mod plan;
-mod player;
-mod polling;
-mod premises;
+mod preflight;
 mod prompt;
+mod reads;
 mod request;
-mod retries;
 pub(crate) mod run;
+mod scenario;
+mod scheduler;
 mod session;
-mod shared;
+mod setup;
+mod stall;
+mod tasks;
 mod unknown_id;
 mod view;
-mod vigil;
-mod waiting_steps;
-mod watch;
-mod webhook_steps;
+mod wait;
+mod webhooks;
 
-pub(crate) use self::{player::play, prompt::HARMLESS, session::Session};
+pub(crate) use self::{prompt::HARMLESS, session::Session};

@@ -1,11 +1,12 @@
 //! The message that brings an agent into a behaviour.
 
+use std::{sync::Arc, time::Duration};
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::{Map, Value, json};
 
-use super::{Session, convention::Convention, opening::Opening};
 use crate::{
-    Mapping,
+    Mapping, Settings, Suite,
     protocol::{card::Card, json::items},
     suite::{Abort, Behaviour, DEFAULT_BEHAVIOUR, Pace},
 };
@@ -24,50 +25,101 @@ pub(super) struct Prompt {
     pub is_promised: bool,
 }
 
-pub(super) fn takes_text(card: &Card) -> bool {
-    card.takes("text/plain")
-        || !items(&card.0["defaultInputModes"])
+/// Where an instrumented agent looks for a behaviour's trigger.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Convention {
+    Text,
+    Id,
+}
+
+/// The settled answer to an interface's first message.
+#[derive(Debug, Clone)]
+pub(super) struct FirstAnswer {
+    /// As `{task}` or `{message}`.
+    pub reply: Arc<Value>,
+    /// How long the network and an ordinary task take.
+    pub took: Duration,
+}
+
+/// Chooses the message for each behaviour.
+pub(super) struct Prompts<'p> {
+    pub suite: &'p Suite,
+    pub settings: &'p Settings,
+    pub card: &'p Card,
+    pub convention: Option<Convention>,
+}
+
+impl Prompts<'_> {
+    /// The message for a behaviour, or why the agent cannot be brought into it.
+    pub(super) fn for_behaviour(
+        &self,
+        behaviour: &Behaviour,
+        first: &FirstAnswer,
+    ) -> Result<Prompt, Abort> {
+        if let Some(prompt) = self.promised(behaviour) {
+            return Ok(prompt);
+        }
+        if behaviour.follows.is_some() || behaviour.is_promised_by(&first.reply) {
+            return Ok(Prompt {
+                is_promised: false,
+                ..self.default()
+            });
+        }
+        let reason = format!("no message is known that gives {}", behaviour.description);
+        Err(Abort::needs_mapping(&behaviour.name, reason))
+    }
+
+    pub(super) fn default(&self) -> Prompt {
+        let promised = self.promised(self.suite.behaviour(DEFAULT_BEHAVIOUR));
+        promised.unwrap_or_else(|| Prompt::new(self.harmless_part(), PLAIN_ID))
+    }
+
+    /// The user's mapping, or else the convention's trigger.
+    fn promised(&self, behaviour: &Behaviour) -> Option<Prompt> {
+        let mapped = self.settings.mapping_for(behaviour).map(Prompt::mapped);
+        mapped.or_else(|| Some(Prompt::triggered(behaviour, self.convention?)))
+    }
+
+    /// Whether a prompt's task stays unfinished until the client does something.
+    pub(super) fn holds_task(&self, prompt: &Prompt, behaviour: &Behaviour) -> bool {
+        behaviour.pace == Pace::Held
+            && self.convention == Some(Convention::Text)
+            && prompt.parts[0]["text"] == behaviour.text
+    }
+
+    /// The most general mapping that would give a behaviour, unless the user has one already.
+    pub(super) fn mapping_to_suggest(&self, name: &str) -> Option<String> {
+        let behaviour = self.suite.behaviour(name);
+        let is_unmapped = self.settings.mapping_for(behaviour).is_none();
+        is_unmapped.then(|| behaviour.like.as_ref().unwrap_or(&behaviour.name).clone())
+    }
+
+    pub(super) fn takes_text(&self) -> bool {
+        self.card.takes("text/plain") || self.input_modes().next().is_none()
+    }
+
+    fn input_modes(&self) -> impl Iterator<Item = &str> {
+        items(&self.card.0["defaultInputModes"])
             .iter()
-            .any(Value::is_string)
+            .filter_map(Value::as_str)
+    }
+
+    /// A part of a kind that the card says it takes.
+    fn harmless_part(&self) -> Value {
+        if self.takes_text() {
+            json!({ "text": HARMLESS })
+        } else if let Some(mode) = self.input_modes().find(|mode| mode.starts_with("text/")) {
+            json!({ "text": HARMLESS, "mediaType": mode })
+        } else if let Some(mode) = self.input_modes().find(|mode| mode.contains("json")) {
+            json!({ "data": { "text": HARMLESS }, "mediaType": mode })
+        } else {
+            json!({ "raw": STANDARD.encode(HARMLESS), "mediaType": self.input_modes().next() })
+        }
+    }
 }
 
 impl Prompt {
-    /// The message for a behaviour, or why the agent cannot be brought into it.
-    pub(super) fn for_behaviour(
-        behaviour: &Behaviour,
-        session: &Session,
-        opening: &Opening,
-    ) -> Result<Self, Abort> {
-        match (
-            session.settings().mapping_for(behaviour),
-            opening.convention,
-        ) {
-            (Some(mapping), _) => Ok(Self::mapped(mapping)),
-            (None, Some(convention)) => Ok(Self::triggered(behaviour, convention)),
-            (None, None)
-                if behaviour.follows.is_some() || opening.promises.contains(&behaviour.name) =>
-            {
-                Ok(Self {
-                    is_promised: false,
-                    ..Self::default_for(session, None)
-                })
-            }
-            (None, None) => Err(Abort::needs_mapping(
-                &behaviour.name,
-                format!("no message is known that gives {}", behaviour.description),
-            )),
-        }
-    }
-
-    pub(super) fn default_for(session: &Session, convention: Option<Convention>) -> Self {
-        let behaviour = session.suite.behaviour(DEFAULT_BEHAVIOUR);
-        match (session.settings().mapping_for(behaviour), convention) {
-            (Some(mapping), _) => Self::mapped(mapping),
-            (None, Some(convention)) => Self::triggered(behaviour, convention),
-            (None, None) => Self::new(harmless_part(&session.agent.card), PLAIN_ID),
-        }
-    }
-
     /// A message that is harmless to an ordinary agent, with one trigger in its text and one in
     /// its id.
     pub(super) fn probe(by_text: &Behaviour, by_id: &Behaviour) -> Self {
@@ -105,13 +157,6 @@ impl Prompt {
         }
     }
 
-    /// Whether its task stays unfinished until the client does something.
-    pub(super) fn holds_task(&self, behaviour: &Behaviour, opening: &Opening) -> bool {
-        behaviour.pace == Pace::Held
-            && opening.convention == Some(Convention::Text)
-            && self.parts[0]["text"] == behaviour.text
-    }
-
     /// What identifies it among the messages that scenarios share.
     pub(super) fn key(&self) -> String {
         json!([self.parts, self.metadata, self.id_prefix]).to_string()
@@ -126,21 +171,5 @@ impl Prompt {
             message["metadata"] = metadata.clone().into();
         }
         message
-    }
-}
-
-/// A part of a kind that the card says it takes.
-fn harmless_part(card: &Card) -> Value {
-    let modes = items(&card.0["defaultInputModes"])
-        .iter()
-        .filter_map(Value::as_str);
-    if takes_text(card) {
-        json!({ "text": HARMLESS })
-    } else if let Some(mode) = modes.clone().find(|mode| mode.starts_with("text/")) {
-        json!({ "text": HARMLESS, "mediaType": mode })
-    } else if let Some(mode) = modes.clone().find(|mode| mode.contains("json")) {
-        json!({ "data": { "text": HARMLESS }, "mediaType": mode })
-    } else {
-        json!({ "raw": STANDARD.encode(HARMLESS), "mediaType": modes.clone().next() })
     }
 }

@@ -1,90 +1,64 @@
-//! Builds a request as a correct client would, and then changes what a step asks to.
+//! The request of a step: what a correct client would send, with the step's own changes.
 
-use std::sync::atomic::Ordering;
-
-use a2a_tck_schemas::{Operation, header, media_type};
-use http::{HeaderName, HeaderValue, header::CONTENT_TYPE};
+use a2a_tck_schemas::header;
+use http::header::CONTENT_TYPE;
 use serde_json::Value;
+use url::Url;
 
-use super::link::Link;
 use crate::{
-    Binding, Caller,
-    suite::{Abort, Raw, Sending, template::Variables},
-    traffic::{
-        Exchange, Intent, Request, Subject,
-        codec::{self, Unencodable},
-    },
+    Binding,
+    http::{Endpoint, set_header},
+    suite::{Abort, Call, Raw, Sending, template::Variables},
+    traffic::{Exchange, Request, Subject, codec},
 };
 
-impl Link {
-    /// A call with the interface's tenant, the service parameters and the caller's credentials.
-    pub(super) fn call(
-        &self,
-        operation: Operation,
-        mut params: Value,
-        caller: Caller,
-    ) -> Result<Exchange, Abort> {
-        if let (Some(tenant), None) = (&self.interface.tenant, params.get("tenant")) {
-            params["tenant"] = tenant.as_str().into();
-        }
-        let request = Exchange::call(
-            self.binding(),
-            Default::default(),
-            &self.url,
-            operation,
-            params,
-        )
-        .map(|it| it.request);
-        let request = request.map_err(|Unencodable(why)| Abort::not_applicable(why))?;
-        self.add_headers(Subject::Call(operation), request, caller)
-    }
-
-    pub(super) fn raw(&self, raw: &Raw, variables: &Variables) -> Result<Exchange, Abort> {
-        let mut base = self.url.clone();
-        let tenant = self.interface.tenant.as_deref();
-        if let (Some(tenant), Binding::Rest) = (tenant, self.binding())
-            && let Ok(mut path) = base.path_segments_mut()
-        {
-            path.pop_if_empty().push(tenant);
-        }
-        let request = raw_request(self.binding(), &base, raw, tenant, variables)?;
-        self.add_headers(Subject::Raw, request, raw.sending.caller)
-    }
-
-    fn add_headers(
-        &self,
-        subject: Subject,
-        mut request: Request,
-        caller: Caller,
-    ) -> Result<Exchange, Abort> {
-        let credentials = self
-            .credentials
-            .get(&caller)
-            .ok_or_else(|| Abort::not_exercised("no second caller was given"))?;
-        set_header(&mut request, header::VERSION, &self.interface.version)?;
-        if let Some(extensions) = &self.extensions {
-            set_header(&mut request, header::EXTENSIONS, extensions)?;
-        }
-        if self.needs_plain_json.load(Ordering::Relaxed)
-            && request.headers.contains_key(CONTENT_TYPE)
-        {
-            set_header(&mut request, CONTENT_TYPE.as_str(), media_type::JSON)?;
-        }
-        credentials.add_to(self.binding(), &mut request);
-        let intent = Intent {
-            caller,
-            ..Intent::default()
-        };
-        Ok(Exchange {
-            intent: Some(intent),
-            ..Exchange::new(self.binding(), subject, request)
-        })
-    }
+pub(super) fn of_call(
+    endpoint: &Endpoint,
+    call: &Call,
+    mut params: Value,
+    variables: &Variables,
+) -> Result<Exchange, Abort> {
+    endpoint.add_tenant(&mut params);
+    call.omit.iter().for_each(|path| omit(&mut params, path));
+    let unsent = endpoint.exact_call(call.operation, params, call.sending.caller)?;
+    adjust(unsent, &call.sending, variables)
 }
 
-pub(super) fn raw_request(
+pub(super) fn of_raw(
+    endpoint: &Endpoint,
+    raw: &Raw,
+    variables: &Variables,
+) -> Result<Exchange, Abort> {
+    let (mut base, tenant) = (endpoint.url.clone(), endpoint.tenant.as_deref());
+    if let (Some(tenant), Binding::Rest) = (tenant, endpoint.binding)
+        && let Ok(mut path) = base.path_segments_mut()
+    {
+        path.pop_if_empty().push(tenant);
+    }
+    let request = raw_request(endpoint.binding, &base, raw, tenant, variables)?;
+    let unsent = endpoint.add_headers(
+        Exchange::new(endpoint.binding, Subject::Raw, request),
+        raw.sending.caller,
+    )?;
+    adjust(unsent, &raw.sending, variables)
+}
+
+pub(super) fn of_raw_to_card(
+    url: &Url,
+    raw: &Raw,
+    variables: &Variables,
+) -> Result<Exchange, Abort> {
+    let request = raw_request(Binding::Card, url, raw, None, variables)?;
+    adjust(
+        Exchange::new(Binding::Card, Subject::Raw, request),
+        &raw.sending,
+        variables,
+    )
+}
+
+fn raw_request(
     binding: Binding,
-    base: &url::Url,
+    base: &Url,
     raw: &Raw,
     tenant: Option<&str>,
     variables: &Variables,
@@ -108,11 +82,11 @@ pub(super) fn raw_request(
 }
 
 /// Applies a step's own headers and query.
-pub(super) fn adjust(
-    unsent: &mut Exchange,
+fn adjust(
+    mut unsent: Exchange,
     sending: &Sending,
     variables: &Variables,
-) -> Result<(), Abort> {
+) -> Result<Exchange, Abort> {
     let request = &mut unsent.request;
     for (name, value) in &sending.headers {
         match value {
@@ -148,17 +122,17 @@ pub(super) fn adjust(
         .headers
         .keys()
         .any(|name| name.eq_ignore_ascii_case(CONTENT_TYPE.as_str()));
-    Ok(())
+    Ok(unsent)
 }
 
-fn set_header(request: &mut Request, name: &str, value: &str) -> Result<(), Abort> {
-    match (name.parse::<HeaderName>(), HeaderValue::from_str(value)) {
-        (Ok(name), Ok(value)) => {
-            request.headers.insert(name, value);
-            Ok(())
-        }
-        _ => Err(Abort::not_exercised(format!(
-            "no header can carry the value for `{name}`"
-        ))),
+/// Removes the field at a dotted path.
+fn omit(params: &mut Value, path: &str) {
+    let (parents, name) = path.rsplit_once('.').unwrap_or(("", path));
+    let pointer: String = parents
+        .split_terminator('.')
+        .map(|it| format!("/{it}"))
+        .collect();
+    if let Some(Value::Object(members)) = params.pointer_mut(&pointer) {
+        members.remove(name);
     }
 }

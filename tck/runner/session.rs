@@ -1,26 +1,22 @@
 //! What the scenarios of one run share.
 
-use std::{
-    collections::HashMap,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
-};
+use std::sync::Arc;
 
 use a2a_tck_schemas::Operation;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use serde_json::json;
 use tokio::sync::OnceCell;
 
-use super::{convention::Convention, conversation::Conversation, link::Link};
+use super::{
+    discover::Agent,
+    guard,
+    plan::Planner,
+    prompt::{Convention, Prompts},
+    tasks::OwnTasks,
+};
 use crate::{
-    Caller, Settings, SettingsError, Suite,
-    http::{Network, receiver::Receiver},
-    protocol::host,
-    runner::{discover::Agent, plan::Planner},
-    settings::REMOTE_MESSAGE_LIMIT,
+    Settings, SettingsError, Suite,
+    http::{Endpoint, Network, PendingCall, Unsendable, receiver::Receiver},
     suite::Abort,
     traffic::{Exchange, Trouble},
 };
@@ -29,44 +25,40 @@ pub(crate) struct Session {
     pub suite: Arc<Suite>,
     pub network: Arc<Network>,
     pub agent: Agent,
-
     /// One for each of the agent's interfaces, or why it is not dialled.
-    pub(super) links: Vec<Result<Arc<Link>, Trouble>>,
+    pub(super) endpoints: Vec<Result<Arc<Endpoint>, Trouble>>,
     pub(super) receiver: OnceCell<Result<Receiver, Trouble>>,
     pub(super) convention: OnceCell<Option<Convention>>,
-    messages_sent: AtomicUsize,
-    /// The tasks that this run made and has not seen finished.
-    pub(super) open_tasks: Mutex<HashMap<String, (Arc<Link>, Caller)>>,
+    pub(super) tasks: Mutex<OwnTasks>,
 }
 
 impl Session {
-    pub(crate) fn new(
+    pub(super) fn new(
         suite: Arc<Suite>,
         network: Arc<Network>,
         agent: Agent,
     ) -> Result<Self, SettingsError> {
-        let mut links = Vec::new();
-        for interface in &agent.interfaces {
-            links.push(match &interface.url {
-                Ok(url) => Ok(Arc::new(Link::new(
+        let mut endpoints = Vec::new();
+        for interface in agent.interfaces.iter().cloned() {
+            endpoints.push(match interface.url {
+                Ok(url) => Ok(Arc::new(Endpoint::new(
                     network.clone(),
                     &agent.card,
-                    interface,
-                    url,
+                    (interface.binding, url),
+                    interface.version,
+                    interface.tenant,
                 )?)),
-                Err(trouble) => Err(trouble.clone()),
+                Err(trouble) => Err(trouble),
             });
         }
-
         Ok(Self {
             suite,
             network,
             agent,
-            links,
+            endpoints,
             receiver: OnceCell::new(),
             convention: OnceCell::new(),
-            messages_sent: AtomicUsize::new(0),
-            open_tasks: Mutex::default(),
+            tasks: Mutex::default(),
         })
     }
 
@@ -82,68 +74,71 @@ impl Session {
         }
     }
 
-    pub(crate) fn messages_sent(&self) -> usize {
-        self.messages_sent.load(Ordering::Relaxed)
+    pub(super) fn prompts(&self) -> Prompts<'_> {
+        Prompts {
+            suite: &self.suite,
+            settings: self.settings(),
+            card: &self.agent.card,
+            convention: self.convention.get().copied().flatten(),
+        }
     }
 
-    pub(crate) fn message_limit(&self) -> Option<usize> {
-        let settings = self.settings();
-        settings
-            .max_messages
-            .or((!host::is_local(&settings.target)).then_some(REMOTE_MESSAGE_LIMIT))
+    pub(crate) fn messages_sent(&self) -> usize {
+        self.network.throttle.messages_sent()
     }
 
     /// The name of the test convention that the agent was found to follow.
     pub(crate) fn convention_name(&self) -> Option<String> {
-        self.convention
-            .get()
-            .copied()
-            .flatten()
-            .map(|it| it.to_string())
+        self.prompts().convention.map(|it| it.to_string())
     }
 
-    pub(super) fn spend_message(&self) -> Result<(), Abort> {
-        if self.settings().read_only {
-            return Err(Abort::not_exercised("--read-only sends no message"));
+    /// Every request to an interface starts here, and only if it can do no harm.
+    pub(super) fn start(
+        &self,
+        endpoint: &Arc<Endpoint>,
+        unsent: Exchange,
+    ) -> Result<PendingCall, Abort> {
+        if self.settings().read_only && guard::may_change(&unsent) {
+            return Err(Abort::not_exercised(
+                "--read-only sends no message, no cancel and no change of a config",
+            ));
         }
-        let limit = self.message_limit().unwrap_or(usize::MAX);
-        let spent = self
-            .messages_sent
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |sent| {
-                (sent < limit).then_some(sent + 1)
-            });
-        spent.map(drop).map_err(|_| {
-            Trouble::new(
-                format!("the limit of {limit} messages is used up"),
-                "raise --max-messages",
-            )
-            .into()
-        })
+        guard::check_ids(&unsent, |id| self.tasks.lock().may_name(id))?;
+        Ok(PendingCall::start(endpoint.clone(), unsent))
     }
 
-    /// The trouble of an exchange on no greeted link. If it fell silent with the whole agent, that
-    /// is no second cause.
-    pub(super) async fn check_end(&self, exchange: &Exchange) -> Result<(), Trouble> {
-        let witness = self.links.iter().flatten().find(|it| it.has_answered());
-        if let Some(link) = witness.filter(|_| exchange.end.is_silence()) {
-            link.call_the_roll().await?;
+    /// Why an exchange did not complete, if it did not. An agent that has stopped is the one
+    /// cause of all that follows.
+    pub(super) async fn check_end(
+        &self,
+        endpoint: Option<&Arc<Endpoint>>,
+        exchange: &Exchange,
+    ) -> Result<(), Trouble> {
+        let mut endpoints = endpoint.into_iter().chain(self.endpoints.iter().flatten());
+        if exchange.end.is_silence()
+            && let Some(answered) = endpoints.find(|it| it.control.get().is_some())
+        {
+            answered.check_alive().await?;
         }
         exchange.trouble().map_or(Ok(()), Err)
     }
 
-    /// Cancels the open tasks that `is_chosen` picks. What the agent answers is not judged.
-    pub(crate) async fn cancel_open_tasks(&self, is_chosen: impl Fn(&str) -> bool) {
-        let chosen: Vec<_> = self
-            .open_tasks
-            .lock()
-            .extract_if(|id, _| is_chosen(id))
-            .collect();
-        let cancels = chosen.into_iter().map(async |(id, (link, caller))| {
-            let mut conversation = Conversation::new(self, link);
-            conversation
-                .aside(Operation::CancelTask, json!({ "id": id }), caller)
-                .await;
+    /// Cancels the open tasks that `is_chosen` picks. What the agent answers is not checked.
+    pub(super) async fn cancel_open_tasks(&self, is_chosen: impl Fn(&str) -> bool) {
+        let open = self.tasks.lock().close(is_chosen);
+        let cancels = open.into_iter().filter_map(|(endpoint, params, caller)| {
+            let unsent = endpoint.call(Operation::CancelTask, params, caller).ok()?;
+            Some(self.start(&endpoint, unsent).ok()?.join())
         });
         let _ = tokio::time::timeout(self.settings().grace(), join_all(cancels)).await;
+    }
+}
+
+impl From<Unsendable> for Abort {
+    fn from(unsendable: Unsendable) -> Self {
+        match unsendable {
+            Unsendable::Unencodable(why) => Self::not_applicable(why),
+            Unsendable::Incomplete(why) => Self::not_exercised(why),
+        }
     }
 }

@@ -1,13 +1,10 @@
 //! Ids that name no task. A malformed id may get a validation error, so they look like the
 //! agent's own.
 
+use crate::suite::template::made_up_id;
+
 /// Enough random characters that no real task is hit.
 const CHANGED: usize = 10;
-
-/// For an agent whose ids have not been seen.
-pub(super) fn guess() -> String {
-    uuid::Uuid::new_v4().to_string()
-}
 
 /// An id of the same shape as a real one, if there is enough in it to change.
 pub(super) fn shaped_like(real: &str) -> Option<String> {
@@ -34,7 +31,7 @@ pub(super) fn beyond(real: &str) -> String {
         prefix if prefix.len() < real.len() => {
             format!("{prefix}{}", fastrand::u32(1_000_000_000..2_000_000_000))
         }
-        _ => guess(),
+        _ => made_up_id(),
     }
 }
 

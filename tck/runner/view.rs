@@ -3,13 +3,15 @@
 use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
+use super::discover::Agent;
 use crate::{
     protocol::{
         json::items,
         task::{Event, Replica},
     },
     report::without_others_tasks,
-    traffic::{Exchange, Transcript, WireError},
+    suite::compare::refused,
+    traffic::{Exchange, Transcript},
 };
 
 /// A stream's first events are kept as they came. The rest only add up to its task.
@@ -55,6 +57,25 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript) -> Option<Value> 
     Some(view)
 }
 
+/// A stream that is still open, after its first event.
+pub(super) fn of_first_event(first: &Value, id: Option<&str>) -> Value {
+    json!({ "task": first["task"], "message": first["message"], "events": [first], "eventIds": [id] })
+}
+
+pub(super) fn of_interface(agent: &Agent, index: usize) -> Value {
+    let interface = &agent.interfaces[index];
+    let same_address = agent
+        .interfaces
+        .iter()
+        .filter(|other| other.url == interface.url);
+    let mut other_tenants = same_address.filter(|other| other.tenant != interface.tenant);
+    json!({
+        "version": interface.version,
+        "tenant": interface.tenant,
+        "otherTenant": other_tenants.find_map(|other| other.tenant.as_ref()),
+    })
+}
+
 /// A refusal, as `{error}`.
 pub(super) fn of_refusal(exchange: &Exchange) -> Option<Value> {
     let error = exchange.refusal()?;
@@ -64,10 +85,6 @@ pub(super) fn of_refusal(exchange: &Exchange) -> Option<Value> {
         "message": error.message,
         "description": refused(exchange, &error),
     }}))
-}
-
-pub(super) fn refused(exchange: &Exchange, error: &WireError) -> String {
-    format!("the agent refused {} with {error}", exchange.name())
 }
 
 /// The pages of a list as one: the last page, with the items of all, and `pages`.

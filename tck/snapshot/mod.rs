@@ -23,7 +23,6 @@ mod version;
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use futures_util::{StreamExt, stream};
 use serde_json_path::JsonPath;
 use tokio_util::sync::CancellationToken;
 
@@ -36,7 +35,7 @@ use self::{
 use crate::{
     Run, Settings, SettingsError, Suite,
     report::{ScenarioRecord, SkipKind, Trouble},
-    runner::{self, Session, plan::Case},
+    runner::{Session, plan::Case},
     suite::Abort,
 };
 
@@ -125,17 +124,11 @@ impl Recorder {
         recording.scenarios = chosen
             .map(|it| (it.id.clone(), version::of(it, session)))
             .collect();
-        let play = async |case| {
-            let played = Box::pin(runner::play(session, case, None, stop)).await;
+        run.run_cases(&run.cases, stop, |index, record, _| {
             on_case();
-            (case, played)
-        };
-        let mut playing = stream::iter(&run.cases)
-            .map(play)
-            .buffer_unordered(run.jobs());
-        while let Some((case, played)) = playing.next().await {
-            self.take_down(run, session, case, &played, &mut recording);
-        }
+            self.take_down(run, session, &run.cases[index], &record, &mut recording);
+        })
+        .await;
         run.finish().await;
         recording.conclude(stop.is_cancelled())
     }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_json_path::JsonPath;
 
-use crate::protocol::task::{self, Phase};
+use super::Abort;
+use crate::protocol::task::{self, Event, Phase};
 
 /// The behaviour of a message that asks for nothing in particular.
 pub(crate) const DEFAULT_BEHAVIOUR: &str = "default";
@@ -80,6 +81,16 @@ impl Behaviour {
                 .shows
                 .as_ref()
                 .is_none_or(|path| !path.query(&json!([reply])).is_empty())
+    }
+
+    /// Skips the scenario unless a send's result is this situation.
+    pub(crate) fn check_situation(&self, reply: &Value) -> Result<(), Abort> {
+        if self.came_about(reply) {
+            return Ok(());
+        }
+        let got = Event::of(reply).map_or_else(|| "something else".to_owned(), Event::summary);
+        let reason = format!("the message gave {got}, not {}", self.description);
+        Err(Abort::needs_mapping(&self.name, reason))
     }
 
     /// Whether its task is sure to have finished.

@@ -3,14 +3,61 @@
 use a2a_tck_schemas::ErrorKind;
 use serde_json::Value;
 
-use super::Facts;
+use super::{Abort, Facts, Step, template::Variables};
 use crate::{
-    Binding,
+    Binding, Caller,
     check::{Sink, error},
     protocol::task::Event,
     suite::{Assertion, ErrorName, Expectation, HttpFact, Selector, template::Missing},
-    traffic::{ErrorClass, Exchange, WireError, codec::error_infos},
+    traffic::{ErrorClass, Exchange, Trouble, WireError, codec::error_infos},
 };
+
+/// Compares a reply with a step's expectations.
+pub(crate) fn reply(
+    step: &Step,
+    exchange: &Exchange,
+    result: Option<&Value>,
+    variables: &Variables,
+    sink: &mut Sink,
+) -> Result<(), Abort> {
+    if let Some(error) = exchange.refusal() {
+        let is_among = |names| self::is_among(names, exchange.binding, &error);
+        if error.kind == Some(ErrorKind::ExtensionSupportRequired) && !exchange.is_invalid() {
+            return Err(Abort::not_exercised(
+                "the agent does not see the extensions that a request declares",
+            ));
+        }
+        // A stranger may be sent to a login page.
+        if exchange.caller() != Caller::Main
+            && exchange.status().is_some_and(|it| it.is_redirection())
+        {
+            return Ok(());
+        }
+        let is_ruled_out =
+            error.kind.is_some() && step.expectations.iter().any(|it| is_among(&it.except));
+        if is_among(&step.skip_on) && !is_ruled_out {
+            return Err(Abort::not_exercised(refused(exchange, &error)));
+        }
+        // On the card, a status such as 304 is what a scenario asks about.
+        let is_expected = step.expectations.iter().any(|it| is_among(&it.error))
+            || exchange.status() == Some(http::StatusCode::NOT_MODIFIED);
+        let is_meant = exchange.caller() != Caller::Main && error.class == ErrorClass::Denied;
+        if error.is_barrier() && !is_expected && !is_meant {
+            return Err(Trouble::barrier(&error).into());
+        }
+        self::error(&step.expectations, exchange, &error, sink);
+    }
+    let facts = Facts {
+        result,
+        exchange: Some(exchange),
+        variables,
+    };
+    Ok(self::result(&step.expectations, &facts, sink)?)
+}
+
+pub(crate) fn refused(exchange: &Exchange, error: &WireError) -> String {
+    format!("the agent refused {} with {error}", exchange.name())
+}
 
 /// Whether an error is one of these, by its name or else by its status.
 pub(crate) fn is_among(names: &[ErrorName], binding: Binding, error: &WireError) -> bool {
@@ -55,13 +102,8 @@ fn named_by_status(names: &[ErrorName], binding: Binding, error: &WireError) -> 
     })
 }
 
-/// Judges an error against a step's expectations.
-pub(crate) fn judge_error(
-    expectations: &[Expectation],
-    exchange: &Exchange,
-    error: &WireError,
-    sink: &mut Sink,
-) {
+/// Compares an error with a step's expectations.
+fn error(expectations: &[Expectation], exchange: &Exchange, error: &WireError, sink: &mut Sink) {
     let binding = exchange.binding;
     let accepts = |it: &Expectation| it.error.iter().any(|name| is_named(*name, binding, error));
     // An error that a step names outright is not also taken for another of the same status.
@@ -140,8 +182,8 @@ fn acceptable(expectation: &Expectation) -> String {
     outcomes.join(" or ")
 }
 
-/// Judges a result, and the HTTP reply around a result or an error.
-pub(crate) fn judge_result(
+/// Compares a result, and the HTTP reply around a result or an error.
+pub(crate) fn result(
     expectations: &[Expectation],
     facts: &Facts,
     sink: &mut Sink,

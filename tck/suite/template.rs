@@ -30,6 +30,25 @@ pub(crate) const BUILT_IN: [&str; 7] = [FRESH, UNKNOWN, PROMPT, REQUEST, CARD, I
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\$\{|\$\{([^}]*)\}").expect("the pattern is valid"));
 
+/// How the UUIDs that the kit makes up begin. With a digit first, a parser that wants a number
+/// could read one as the id of a real task.
+const MADE_UP_PREFIX: &str = "a2a7c";
+
+/// A UUID that names nothing yet.
+pub(crate) fn made_up_id() -> String {
+    let random = uuid::Uuid::new_v4().to_string();
+    format!("{MADE_UP_PREFIX}{}", &random[MADE_UP_PREFIX.len()..])
+}
+
+/// Whether an id holds one of [`made_up_id`], with no number before it.
+pub(crate) fn is_made_up(id: &str) -> bool {
+    let is_uuid = |start| {
+        id.get(start..start + 36)
+            .is_some_and(|it| uuid::Uuid::try_parse(it).is_ok())
+    };
+    !id.starts_with(|c: char| c.is_ascii_digit()) && id.find(MADE_UP_PREFIX).is_some_and(is_uuid)
+}
+
 /// Why an expression had no value.
 #[derive(Debug)]
 pub(crate) struct Missing(pub String);
@@ -141,7 +160,7 @@ impl Variables {
 
     fn evaluate(&self, expression: &str) -> Result<Value, Missing> {
         if expression == FRESH {
-            return Ok(uuid::Uuid::new_v4().to_string().into());
+            return Ok(made_up_id().into());
         }
         let (name, path) = split(expression);
         let found = path

@@ -72,6 +72,30 @@ impl Exchange {
         })
     }
 
+    /// The same request, to be sent once more.
+    pub(crate) fn again(&self) -> Self {
+        Self {
+            intent: self.intent,
+            version: self.version,
+            ..Self::new(self.binding, self.subject, self.request.clone())
+        }
+    }
+
+    /// The same request, ended before it was sent.
+    pub(crate) fn ended(&self, end: End) -> Self {
+        Self {
+            end,
+            ..self.again()
+        }
+    }
+
+    /// Whether the request carries a message, which an agent may go to work on.
+    pub(crate) fn has_message(&self) -> bool {
+        let is_raw = self.operation().is_none();
+        self.request.params.get("message").is_some()
+            || (is_raw && self.request.body.windows(7).any(|it| it == b"\"parts\""))
+    }
+
     /// Whether the reply came as a stream of events, even of none.
     pub(crate) fn is_stream(&self) -> bool {
         // JSON-RPC may send its error as an event under any status.
@@ -270,6 +294,7 @@ impl Exchange {
         let origin = self.request.url.origin().ascii_serialization();
         Some(match &self.end {
             End::Complete | End::Dropped => return None,
+            End::NotSent(trouble) => trouble.clone(),
             End::NoConnection(cause) => Trouble::new(
                 format!("no connection to {origin}: {cause}"),
                 if cause.contains("certificate") {

@@ -23,6 +23,8 @@ impl Response {
     }
 }
 
+use super::Trouble;
+
 /// One event of a stream. It is decoded when read, so a long stream costs only its bytes.
 #[derive(Debug, Clone)]
 pub(crate) struct Frame {
@@ -43,6 +45,8 @@ pub(crate) enum End {
     Dropped,
     /// The kit stopped waiting for something that was due.
     Abandoned,
+    /// A limit of the run, or what earlier calls have shown, kept the request back.
+    NotSent(Trouble),
     TimedOut(Duration),
     NoConnection(String),
     /// The server had too many HTTP/2 streams open, and did not look at this one.

@@ -58,10 +58,6 @@ impl Transcript {
             .map(|(index, (exchange, role))| (index, &**exchange, *role))
     }
 
-    pub(crate) fn into_entries(self) -> impl Iterator<Item = (Arc<Exchange>, Role)> {
-        self.entries.into_iter()
-    }
-
     /// The exchanges whose content is judged, with their indexes.
     pub(crate) fn judged(&self) -> impl Iterator<Item = (usize, &Exchange)> + Clone {
         self.entries()

@@ -43,20 +43,23 @@ fn trips_its_rules(fault: &'static Entry) -> Result<(), Failed> {
             bindings,
             ..subject(fault)
         };
-        // A busy machine can miss a short deadline. Then the verdict is that of a patient run.
-        match mismatches(fault, &subject).is_empty() {
-            true => Vec::new(),
-            false => mismatches(fault, &subject.unhurried()),
-        }
+        mismatches(fault, subject)
     }))
 }
 
-fn mismatches(fault: &Entry, subject: &Subject) -> Vec<String> {
-    let report = subject.run();
-    let mut lines = wrong_findings(&report, |it| !fault.rules.contains(&it.rule));
+fn mismatches(fault: &Entry, mut subject: Subject) -> Vec<String> {
+    let undeclared = |report: &Report| wrong_findings(report, |it| !fault.rules.contains(&it.rule));
+    let mut report = subject.run();
+    let mut lines = undeclared(&report);
+    // A busy machine can make the kit miss a finding, but it may never make it invent one.
+    if !missed(fault, &report).is_empty() {
+        subject = subject.unhurried();
+        report = subject.run();
+        lines.extend(undeclared(&report));
+    }
     let missed = missed(fault, &report);
     if !missed.is_empty() {
-        lines.extend(explain(&missed, subject, &report));
+        lines.extend(explain(&missed, &subject, &report));
     }
     lines
 }

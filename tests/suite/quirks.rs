@@ -99,9 +99,17 @@ fn is_accepted(mix: &[&'static Entry], bindings: Vec<Binding>) -> Result<(), Fai
         it.level == Level::Must || !mix.iter().any(|quirk| quirk.rules.contains(&it.rule))
     };
     let mut complaints = wrong_findings(&report, unexpected);
-    complaints.extend(errors(&report));
     if !has_shown {
         complaints.push("the quirk changed nothing in the traffic".to_owned());
+    }
+    // An agent whose every task fails breaks no rule, and gets no verdict.
+    let is_failing = |error: &String| error.starts_with("every task failed");
+    let (failures, errors): (Vec<_>, _) = errors(&report).into_iter().partition(is_failing);
+    complaints.extend(errors);
+    match (subject.quirks.as_slice(), failures.is_empty()) {
+        (["always-fails"], true) => complaints.push("it got a verdict".to_owned()),
+        (quirks, false) if !quirks.contains(&"always-fails") => complaints.extend(failures),
+        _ => {}
     }
     let mut on_protocols = report
         .results

@@ -10,7 +10,7 @@ use a2a_tck_schemas::{
     yaml::{Mistake, Source, suggestion},
 };
 
-use super::{Action, GIVEN_NAME, Step, StepKeys};
+use super::{Action, GIVEN_NAME, Step, StepKeys, shape::Shape};
 use crate::{
     Binding,
     suite::{Behaviour, Rule, syntax::At, template},
@@ -24,8 +24,7 @@ pub(in crate::suite) struct Checker<'a> {
     source: &'a Source<'a>,
     rules: &'a BTreeMap<String, Rule>,
     pub(super) behaviours: &'a [Behaviour],
-    /// Each variable, and whether it names an open stream.
-    pub(super) names: HashMap<String, bool>,
+    pub(super) names: HashMap<String, Shape>,
     pub cited: BTreeSet<String>,
     pub needs_unknown_id: bool,
 }
@@ -38,7 +37,7 @@ impl<'a> Checker<'a> {
     ) -> Self {
         let names = template::BUILT_IN
             .iter()
-            .map(|name| (name.to_string(), false))
+            .map(|name| (name.to_string(), Shape::Any))
             .collect();
         Self {
             source,
@@ -123,7 +122,7 @@ impl<'a> Checker<'a> {
         };
         let name = name.or(webhook).or_else(unnamed);
         if let Some(name) = &name {
-            self.define(name, matches!(action, Action::Open(_)))?;
+            self.define(name, Shape::of(&action))?;
         }
         while_live
             .iter()
@@ -210,8 +209,11 @@ impl<'a> Checker<'a> {
             self.variable(name, name)?;
             Action::Await(name.to_string(), keys.until.unwrap_or_default())
         } else if let Some(name) = &keys.close {
-            if self.names.get(&name.value) != Some(&true) {
-                let streams = self.names.iter().filter(|(_, is_stream)| **is_stream);
+            if self.names.get(&name.value) != Some(&Shape::OpenStream) {
+                let streams = self
+                    .names
+                    .iter()
+                    .filter(|(_, shape)| **shape == Shape::OpenStream);
                 return Err(self.unknown(
                     name,
                     ("stream", name),

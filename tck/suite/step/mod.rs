@@ -4,6 +4,7 @@ mod checker;
 mod keys;
 mod names;
 mod requests;
+mod shape;
 
 use std::collections::BTreeMap;
 
@@ -101,6 +102,13 @@ impl Step {
                 .call()
                 .is_some_and(|it| it.all_pages || it.behaviour.is_some())
             || self.expectations.iter().any(asserts)
+    }
+
+    /// Whether only an error can meet the step's expectations.
+    pub(crate) fn expects_refusal(&self) -> bool {
+        self.expectations
+            .iter()
+            .any(|it| !it.error.is_empty() && !it.or_result)
     }
 
     /// The call that the step makes, if it makes one.

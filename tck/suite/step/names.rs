@@ -1,9 +1,9 @@
 //! Checks that templates and paths are well-formed, and use only names that earlier steps gave.
 
-use a2a_tck_schemas::yaml::Mistake;
+use a2a_tck_schemas::yaml::{Mistake, suggestion};
 use serde_json_path::JsonPath;
 
-use super::Checker;
+use super::{Checker, shape::Shape};
 use crate::suite::{Assertion, Selector, syntax::At, template};
 
 impl Checker<'_> {
@@ -50,6 +50,17 @@ impl Checker<'_> {
                 let fix = "write it like `${task.history[0].messageId}`";
                 return Err(self.mistake(place, format!("`${{{expression}}}` is no path"), fix));
             }
+            if let Some((field, known)) =
+                self.names[name].impossible_field(&expression[name.len()..])
+            {
+                let problem =
+                    format!("`${{{expression}}}` can have no value: there is no field `{field}`");
+                return Err(self.mistake(
+                    place,
+                    problem,
+                    suggestion(field, known.iter().map(String::as_str)),
+                ));
+            }
         }
         Ok(())
     }
@@ -61,11 +72,11 @@ impl Checker<'_> {
         Err(self.unknown(place, ("name", name), self.names.keys().map(String::as_str)))
     }
 
-    pub(super) fn define(&mut self, name: &At<String>, is_stream: bool) -> Result<(), Mistake> {
+    pub(super) fn define(&mut self, name: &At<String>, shape: Shape) -> Result<(), Mistake> {
         if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_') {
             return Err(self.mistake(name, "this is no name", "use letters, digits and `_`"));
         }
-        match self.names.insert(name.to_string(), is_stream) {
+        match self.names.insert(name.to_string(), shape) {
             Some(_) => Err(self.mistake(
                 name,
                 format!("the name `{}` is taken", name.value),

@@ -1,25 +1,42 @@
-//! When to look at the task of a silent send or stream, and when to stop waiting for it.
+//! When to poll the task of a silent send or stream, and when to stop waiting for it.
 
 use std::time::Duration;
 
 use a2a_tck_schemas::Operation;
 use tokio::time::Instant;
 
-use super::watch::{Followed, Goal};
 use crate::{
     http::Progress,
     protocol::task::Phase,
     traffic::{End, Exchange},
 };
 
-/// The first look when an answer should come at once, and when it may take its time.
+/// The first poll when an answer should come at once, and when it may take its time.
 pub(super) const SOON: Duration = Duration::from_millis(200);
 const LATER: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 /// How long a stream may hold back its first event before a step that needs it gives up.
 const HELD_BACK: Duration = Duration::from_secs(2);
 
-pub(super) struct Vigil {
+/// How far to follow an exchange.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// Until this many events have come.
+    Events(usize),
+    /// Until the reply is whole, the stream has closed, or the task waits for the client.
+    End,
+}
+
+/// Why the following stopped.
+pub(super) enum Followed {
+    /// The goal's events are there, and the stream is still open.
+    Open,
+    Ended,
+    /// The kit is to hang up, for this reason.
+    Over(End),
+}
+
+pub(super) struct StallDetector {
     operation: Operation,
     goal: Goal,
     grace: Duration,
@@ -29,13 +46,17 @@ pub(super) struct Vigil {
     returns_immediately: bool,
     pub task_id: Option<String>,
     pause: Duration,
-    next_look: Instant,
+    next_poll: Instant,
     /// When to hang up if nothing comes, and what that then means.
     deadline: Option<(Instant, End)>,
 }
 
-impl Vigil {
-    pub(super) fn new(operation: Operation, sent: &Exchange, goal: Goal, grace: Duration) -> Self {
+impl StallDetector {
+    /// Only a send or a stream can stall.
+    pub(super) fn new(sent: &Exchange, goal: Goal, grace: Duration) -> Option<Self> {
+        let operation = sent
+            .operation()
+            .filter(|it| it.streams() || it.sends_message())?;
         let request = &sent.request;
         let pause = if operation.streams() || request.returns_immediately() {
             SOON
@@ -43,7 +64,7 @@ impl Vigil {
             LATER
         }
         .min(grace / 4);
-        Self {
+        Some(Self {
             operation,
             goal,
             grace,
@@ -52,13 +73,13 @@ impl Vigil {
             returns_immediately: !operation.streams() && request.returns_immediately(),
             task_id: sent.task_id().map(str::to_owned),
             pause,
-            next_look: Instant::now() + pause,
+            next_poll: Instant::now() + pause,
             deadline: None,
-        }
+        })
     }
 
     /// Whether the events so far, or the silence since, end the wait.
-    pub(super) fn review(&mut self, progress: &Progress) -> Option<Followed> {
+    pub(super) fn outcome(&mut self, progress: &Progress) -> Option<Followed> {
         // A follow-up's or a subscriber's snapshot may show a pause that is already over.
         let has_paused = progress.phase == Some(Phase::Interrupted)
             && (progress.has_moved || !self.may_be_paused);
@@ -75,7 +96,7 @@ impl Vigil {
             .map(|(_, why)| Followed::Over(why))
     }
 
-    /// Proof that an answer is due outranks a mere limit to the kit's patience.
+    /// Keeps the current deadline, unless `Abandoned` (a finding) replaces `Dropped` (no finding).
     fn expect_within(&mut self, wait: Duration, why: End) {
         if self
             .deadline
@@ -86,27 +107,27 @@ impl Vigil {
         }
     }
 
-    pub(super) fn wake(&self) -> Instant {
+    pub(super) fn next_wake(&self) -> Instant {
         self.deadline
             .as_ref()
-            .map_or(self.next_look, |(at, _)| self.next_look.min(*at))
+            .map_or(self.next_poll, |(at, _)| self.next_poll.min(*at))
     }
 
-    /// One look proves that a settled task's answer is due. That a task stays at work takes two.
-    pub(super) fn wants_a_look(&self) -> bool {
+    /// One poll proves that a settled task's answer is due. That a task stays at work takes two.
+    pub(super) fn wants_poll(&self) -> bool {
         let is_proved = matches!(self.deadline, Some((_, End::Abandoned)));
-        self.next_look <= Instant::now() && (!is_proved || self.returns_immediately)
+        self.next_poll <= Instant::now() && (!is_proved || self.returns_immediately)
     }
 
-    pub(super) fn hear_event(&mut self, before: &Progress) {
+    pub(super) fn on_event(&mut self, before: &Progress) {
         // Events that still flow may be a backlog, unless they follow the last one.
         self.deadline
             .take_if(|_| before.phase != Some(Phase::Terminal));
         self.pause = LATER.min(self.grace / 4);
-        self.next_look = Instant::now() + self.pause;
+        self.next_poll = Instant::now() + self.pause;
     }
 
-    pub(super) fn hear_look(&mut self, stored: Option<Phase>, progress: &Progress) {
+    pub(super) fn on_poll(&mut self, stored: Option<Phase>, progress: &Progress) {
         let subscribes = self.operation == Operation::SubscribeToTask;
         match stored {
             Some(Phase::Interrupted) if subscribes && progress.phase == stored => {
@@ -126,6 +147,6 @@ impl Vigil {
             _ => {}
         }
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
-        self.next_look = Instant::now() + self.pause;
+        self.next_poll = Instant::now() + self.pause;
     }
 }

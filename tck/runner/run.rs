@@ -1,22 +1,25 @@
-//! A whole run: discover, plan, play every case, and report.
+//! A whole run: discover, plan, run every case, and report.
 
-mod mappings;
-mod schedule;
+use std::{sync::Arc, time::Duration};
 
-use std::sync::Arc;
-
-use tokio::{sync::OwnedSemaphorePermit, time::Instant};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use super::{
+    Session, discover::discover, mappings, plan::Case, scheduler::Scheduler, setup::Setup,
+};
 use crate::{
     Binding, MessageEstimate, Scenario, Settings, SettingsError, Suite,
     http::Network,
-    protocol::{card::Card, task::field},
+    protocol::{
+        card::Card,
+        json::items,
+        task::{self, field},
+    },
     report::{
         AgentSummary, Report, Reporter, ScenarioRecord, ScenarioResult, Trouble, secrets::Secrets,
     },
-    runner::{self, Session, discover::discover, plan::Case},
-    suite::{Abort, Selection},
+    suite::Selection,
 };
 
 /// A suite, planned for one agent.
@@ -28,6 +31,7 @@ pub struct Run {
     /// Or why the target is no agent that can be judged.
     pub(crate) session: Result<Session, Trouble>,
     pub(crate) cases: Vec<Case>,
+    setups: Vec<Setup>,
 }
 
 impl Run {
@@ -50,7 +54,14 @@ impl Run {
             .as_ref()
             .map(|session| session.planner().cases(chosen))
             .unwrap_or_default();
+        let endpoints = session
+            .iter()
+            .flat_map(|session| &session.endpoints)
+            .enumerate();
+        let setups = endpoints
+            .filter_map(|(index, endpoint)| Some(Setup::new(index, endpoint.clone().ok()?)));
         Ok(Self {
+            setups: setups.collect(),
             suite,
             network,
             selection,
@@ -86,7 +97,7 @@ impl Run {
     /// Refuses a plan that needs more messages than the limit allows.
     pub(crate) fn check_budget(&self) -> Result<(), SettingsError> {
         let needed = self.message_estimate().ordinary;
-        match self.session.as_ref().ok().and_then(Session::message_limit) {
+        match self.network.settings.message_limit() {
             Some(limit) if needed > limit => Err(SettingsError(format!(
                 "this run needs up to {needed} messages, and the limit is {limit}: \
                  raise --max-messages, or run less with --binding or --only"
@@ -95,10 +106,53 @@ impl Run {
         }
     }
 
-    /// Plays one of [`Run::cases`] alone. Call [`Run::finish`] after the last.
-    pub(crate) async fn play(&self, index: usize) -> ScenarioResult {
-        self.play_case(&self.cases[index], None, &CancellationToken::new())
-            .await
+    /// Runs every scenario on every binding.
+    pub async fn execute(&self) -> Report {
+        self.execute_until(&CancellationToken::new(), |_| ()).await
+    }
+
+    /// Canceling `stop` ends the run early, with a partial report.
+    pub(crate) async fn execute_until(
+        &self,
+        stop: &CancellationToken,
+        on_result: impl Fn(&ScenarioResult),
+    ) -> Report {
+        let mut results = vec![None; self.cases.len()];
+        self.run_cases(&self.cases, stop, |index, record, took| {
+            on_result(results[index].insert(self.result(&self.cases[index], &record, took)));
+        })
+        .await;
+        self.finish().await;
+        self.report(results.into_iter().flatten().collect(), stop.is_cancelled())
+    }
+
+    /// Runs one case alone. Call [`Run::finish`] after the last.
+    pub(crate) async fn run_case(&self, case: &Case, stop: &CancellationToken) -> ScenarioResult {
+        let mut result = None;
+        self.run_cases(std::slice::from_ref(case), stop, |_, record, took| {
+            result = Some(self.result(case, &record, took));
+        })
+        .await;
+        result.expect("a case comes from a session")
+    }
+
+    /// Calls `on_end` with each case's index, its record and the time that it took.
+    pub(crate) async fn run_cases(
+        &self,
+        cases: &[Case],
+        stop: &CancellationToken,
+        on_end: impl FnMut(usize, ScenarioRecord, Duration),
+    ) {
+        if let Ok(session) = &self.session {
+            let setups = &self.setups;
+            Scheduler {
+                session,
+                setups,
+                stop,
+            }
+            .run(cases, on_end)
+            .await;
+        }
     }
 
     /// Cancels the shared tasks that are still open.
@@ -108,35 +162,20 @@ impl Run {
         }
     }
 
-    pub(crate) async fn play_case(
-        &self,
-        case: &Case,
-        head_start: Option<OwnedSemaphorePermit>,
-        stop: &CancellationToken,
-    ) -> ScenarioResult {
-        let began = Instant::now();
-        let played = match &self.session {
-            Ok(session) if !stop.is_cancelled() => {
-                runner::play(session, case, head_start, stop).await
-            }
-            _ => ScenarioRecord {
-                abort: Some(Abort::interrupted()),
-                ..ScenarioRecord::default()
-            },
-        };
-        let interface = self
-            .session
-            .as_ref()
-            .ok()
-            .zip(case.interface)
-            .map(|(session, index)| session.agent.interfaces[index].address.as_str());
-        self.reporter().result(
-            &case.scenario,
-            case.binding,
-            interface,
-            &played,
-            began.elapsed(),
-        )
+    fn result(&self, case: &Case, record: &ScenarioRecord, took: Duration) -> ScenarioResult {
+        let interface = self.session.as_ref().ok().zip(case.interface);
+        let address = interface.map(|(session, index)| &*session.agent.interfaces[index].address);
+        self.reporter()
+            .result(&case.scenario, case.binding, address, record, took)
+    }
+
+    /// The task of an ordinary message, if no message at all has led to a success.
+    fn unsuccessful_task(&self) -> Option<&Value> {
+        if self.session.as_ref().ok()?.tasks.lock().has_seen_success {
+            return None;
+        }
+        let mut answers = self.setups.iter().filter_map(Setup::first_answer);
+        answers.find_map(|answer| answer.reply.get("task"))
     }
 
     pub(crate) fn reporter(&self) -> Reporter<'_> {
@@ -173,6 +212,8 @@ impl Run {
         let session = self.session.as_ref().ok();
         let from_card =
             |session: &Session, name| shown(field(&session.agent.card.0, name).unwrap_or_default());
+        let state = self.unsuccessful_task().map(task::state);
+        let failure = self.unsuccessful_task().and_then(every_task_failed);
         Report {
             target: shown(self.network.settings.target.as_str()),
             agent: session.map(|it| AgentSummary {
@@ -180,7 +221,12 @@ impl Run {
                 version: from_card(it, "version"),
                 convention: it.convention_name(),
             }),
-            problem: self.problem(),
+            problem: self
+                .problem()
+                .or(failure.map(|trouble| self.shown_trouble(&trouble))),
+            every_task_ended: state
+                .filter(|state| state.ends_with("_REJECTED") || state.ends_with("_AUTH_REQUIRED"))
+                .map(str::to_owned),
             notes: session
                 .iter()
                 .flat_map(|it| &it.agent.notes)
@@ -193,4 +239,14 @@ impl Run {
             ..Report::blank(&self.network.settings.target)
         }
     }
+}
+
+/// An agent that can do no work gets no verdict, however well it speaks the protocol.
+fn every_task_failed(task: &Value) -> Option<Trouble> {
+    let parts = items(&task["status"]["message"]["parts"]).iter();
+    let said = Vec::from_iter(parts.filter_map(|part| field(part, "text"))).join(" ");
+    let fix = "look in the agent's log, and check its model's key and quota; if it needs a \
+        particular message, map one as the `default` behaviour in a2a-tck.toml";
+    let message = format!("every task failed, and the first said {said:?}");
+    (task::state(task) == "TASK_STATE_FAILED").then(|| Trouble::new(message, fix))
 }

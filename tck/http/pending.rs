@@ -1,44 +1,39 @@
-//! An exchange under way.
+//! A call that is under way.
 
 use std::sync::Arc;
 
 use tokio::{sync::watch, task::JoinHandle};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{fallbacks::with_fallbacks, link::Link};
-use crate::{
-    http::{Progress, Transfer},
-    traffic::{End, Exchange},
-};
+use super::{Endpoint, Progress};
+use crate::traffic::{End, Exchange};
 
 /// Dropping it hangs up.
-pub(super) struct Flight {
-    pub link: Arc<Link>,
-    /// The exchange as it set out.
-    pub sent: Exchange,
+pub(crate) struct PendingCall {
+    pub endpoint: Arc<Endpoint>,
+    /// The exchange with its request alone.
+    pub sent: Arc<Exchange>,
     /// Its sender is dropped when the exchange ends.
     pub progress: watch::Receiver<Progress>,
     task: JoinHandle<Exchange>,
     hang_up: DropGuard,
 }
 
-impl Flight {
-    pub(super) fn launch(link: Arc<Link>, sent: Exchange) -> Self {
+impl PendingCall {
+    pub(crate) fn start(endpoint: Arc<Endpoint>, unsent: Exchange) -> Self {
         let (sender, progress) = watch::channel(Progress::default());
-        let stop = CancellationToken::new();
+        let (stop, sent) = (CancellationToken::new(), Arc::new(unsent));
         let hang_up = stop.clone().drop_guard();
         let task = tokio::spawn({
-            let (link, unsent) = (link.clone(), sent.clone());
+            let (endpoint, unsent) = (endpoint.clone(), sent.clone());
             async move {
-                let mut transfer = Transfer::new(&link.network, &link.client);
+                let mut transfer = endpoint.transfer();
                 (transfer.progress, transfer.stop) = (sender, stop);
-                let exchange = with_fallbacks(&link, &transfer, unsent).await;
-                link.note(&exchange);
-                exchange
+                endpoint.send(&transfer, &unsent).await
             }
         });
         Self {
-            link,
+            endpoint,
             sent,
             progress,
             task,
@@ -47,12 +42,12 @@ impl Flight {
     }
 
     /// Waits for the exchange to end by itself.
-    pub(super) async fn land(self) -> Exchange {
+    pub(crate) async fn join(self) -> Exchange {
         self.task.await.expect("a transfer does not panic")
     }
 
     /// Hangs up, unless the exchange has ended, and records why.
-    pub(super) async fn hang_up(self, why: End) -> Exchange {
+    pub(crate) async fn hang_up(self, why: End) -> Exchange {
         drop(self.hang_up);
         let mut exchange = self.task.await.expect("a transfer does not panic");
         if exchange.end == End::Dropped {

@@ -1,0 +1,247 @@
+//! One interface of an agent: it builds requests as a correct client would, and sends them.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use a2a_tck_schemas::{Operation, header, media_type};
+use http::{HeaderName, HeaderValue, Method, StatusCode, header::CONTENT_TYPE};
+use parking_lot::Mutex;
+use reqwest::Client;
+use serde_json::Value;
+use url::Url;
+
+use super::{Network, Presented, Transfer, health::Health, retry};
+use crate::{
+    Binding, Caller, SettingsError,
+    protocol::card::Card,
+    traffic::{End, Exchange, Intent, Request, Trouble, codec::Unencodable},
+};
+
+pub(crate) struct Endpoint {
+    pub binding: Binding,
+    pub url: Url,
+    /// Major and minor.
+    pub version: String,
+    pub tenant: Option<String>,
+    /// The agent takes only `application/json` on HTTP+JSON, which is no MUST.
+    pub needs_plain_json: AtomicBool,
+    /// The plainest request that the agent has answered.
+    pub control: OnceLock<Arc<Exchange>>,
+    network: Arc<Network>,
+    client: Client,
+    /// The card's required extensions, as the value of the header.
+    extensions: String,
+    credentials: HashMap<Caller, Presented>,
+    health: Mutex<Health>,
+    checking_alive: tokio::sync::Mutex<()>,
+}
+
+/// Why a request cannot be made.
+#[derive(Debug)]
+pub(crate) enum Unsendable {
+    /// The binding has no way to express it.
+    Unencodable(String),
+    /// The run lacks something that it needs.
+    Incomplete(String),
+}
+
+impl Endpoint {
+    pub(crate) fn new(
+        network: Arc<Network>,
+        card: &Card,
+        (binding, url): (Binding, Url),
+        version: String,
+        tenant: Option<String>,
+    ) -> Result<Self, SettingsError> {
+        let settings = &network.settings;
+        let mut credentials = HashMap::from([
+            (Caller::Main, Presented::new(&settings.credentials, card)?),
+            (Caller::Anonymous, Presented::default()),
+            (Caller::Wrong, Presented::wrong(card)),
+        ]);
+        if let Some(outsider) = &settings.outsider {
+            credentials.insert(Caller::Outsider, Presented::new(outsider, card)?);
+        }
+        Ok(Self {
+            client: network.client(binding, &url)?,
+            binding,
+            url,
+            version,
+            tenant,
+            needs_plain_json: AtomicBool::new(false),
+            control: OnceLock::new(),
+            network,
+            extensions: Vec::from_iter(card.extensions(true)).join(","),
+            credentials,
+            health: Mutex::default(),
+            checking_alive: tokio::sync::Mutex::default(),
+        })
+    }
+
+    /// Adds the interface's tenant to a request message that names none.
+    pub(crate) fn add_tenant(&self, params: &mut Value) {
+        if let (Some(tenant), Value::Object(params)) = (&self.tenant, params) {
+            params.entry("tenant").or_insert(tenant.as_str().into());
+        }
+    }
+
+    /// A call with the interface's tenant, the service parameters and the caller's credentials.
+    pub(crate) fn call(
+        &self,
+        operation: Operation,
+        mut params: Value,
+        caller: Caller,
+    ) -> Result<Exchange, Unsendable> {
+        self.add_tenant(&mut params);
+        self.exact_call(operation, params, caller)
+    }
+
+    /// The same with exactly these parameters.
+    pub(crate) fn exact_call(
+        &self,
+        operation: Operation,
+        params: Value,
+        caller: Caller,
+    ) -> Result<Exchange, Unsendable> {
+        let unsent = Exchange::call(
+            self.binding,
+            Default::default(),
+            &self.url,
+            operation,
+            params,
+        )
+        .map_err(|Unencodable(why)| Unsendable::Unencodable(why))?;
+        self.add_headers(unsent, caller)
+    }
+
+    /// Adds the service parameters and the caller's credentials.
+    pub(crate) fn add_headers(
+        &self,
+        mut unsent: Exchange,
+        caller: Caller,
+    ) -> Result<Exchange, Unsendable> {
+        let request = &mut unsent.request;
+        let no_caller = || Unsendable::Incomplete("no second caller was given".to_owned());
+        let credentials = self.credentials.get(&caller).ok_or_else(no_caller)?;
+        set_header(request, header::VERSION, &self.version)?;
+        if !self.extensions.is_empty() {
+            set_header(request, header::EXTENSIONS, &self.extensions)?;
+        }
+        if self.needs_plain_json.load(Relaxed) && request.headers.contains_key(CONTENT_TYPE) {
+            set_header(request, CONTENT_TYPE.as_str(), media_type::JSON)?;
+        }
+        credentials.add_to(self.binding, request);
+        unsent.intent = Some(Intent {
+            caller,
+            ..Intent::default()
+        });
+        Ok(unsent)
+    }
+
+    pub(super) fn transfer(&self) -> Transfer<'_> {
+        Transfer::new(&self.network, &self.client)
+    }
+
+    /// Sends a request, and then its other form if HTTP+JSON allows two and the first is not taken.
+    pub(super) async fn send(&self, transfer: &Transfer<'_>, unsent: &Exchange) -> Exchange {
+        if let Err(trouble) = self.health.lock().admit(unsent.subject) {
+            return unsent.ended(End::NotSent(trouble));
+        }
+        let mut exchange = retry::send(&self.network, transfer, unsent).await;
+        if let Some(other) = other_form(&exchange) {
+            let second = retry::send(&self.network, transfer, &other).await;
+            if other.request.method == unsent.request.method {
+                let has_helped = second.status() != exchange.status();
+                self.needs_plain_json.fetch_or(has_helped, Relaxed);
+                exchange = second;
+            } else if routing(&second) > routing(&exchange) && second.response.is_some() {
+                exchange = second;
+            }
+        }
+        self.health.lock().note(&exchange);
+        exchange
+    }
+
+    pub(crate) fn is_down(&self) -> bool {
+        self.health.lock().down.is_some()
+    }
+
+    /// Repeats the control request, so that an agent that has stopped is reported once.
+    pub(crate) async fn check_alive(&self) -> Result<(), Trouble> {
+        let Some(control) = self.control.get() else {
+            return Ok(());
+        };
+        let _one_at_a_time = self.checking_alive.lock().await;
+        let answer = self.send(&self.transfer(), &control.again()).await;
+        match answer.trouble() {
+            Some(trouble) if !answer.end.is_silence() => Err(trouble),
+            Some(cause) => Err(self.health.lock().mark_down(&cause.message)),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn set_header(request: &mut Request, name: &str, value: &str) -> Result<(), Unsendable> {
+    let (Ok(name), Ok(value)) = (name.parse::<HeaderName>(), HeaderValue::from_str(value)) else {
+        let why = format!("no header can carry the value for `{name}`");
+        return Err(Unsendable::Incomplete(why));
+    };
+    request.headers.insert(name, value);
+    Ok(())
+}
+
+/// The request as `application/json` after a 415, or a subscription by GET after a POST.
+fn other_form(first: &Exchange) -> Option<Exchange> {
+    if first.binding != Binding::Rest {
+        return None;
+    }
+    let is_media_refused = !first.refusal()?.is_a2a()
+        && first.status() == Some(StatusCode::UNSUPPORTED_MEDIA_TYPE)
+        && first.request.headers.contains_key(CONTENT_TYPE)
+        && !first.intent.is_some_and(|intent| intent.has_own_media_type);
+    let has_other_verb = first.operation().and_then(Operation::other_verb).is_some();
+    let mut other = first.again();
+    let request = &mut other.request;
+    if is_media_refused {
+        let json = HeaderValue::from_static(media_type::JSON);
+        request.headers.insert(CONTENT_TYPE, json);
+    } else if has_other_verb && routing(first) != Routing::Routed {
+        (request.method, request.body) = (Method::GET, Default::default());
+        request.headers.remove(CONTENT_TYPE);
+    } else {
+        return None;
+    }
+    Some(other)
+}
+
+/// How sure it is that a request reached the handler for `:subscribe`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Routing {
+    WrongVerb,
+    /// A gateway may forbid, or fail on, a route that it does not know.
+    Blocked,
+    Unnamed,
+    /// The suffix may have been read as part of the task's id.
+    NotFound,
+    Refused,
+    Routed,
+}
+
+fn routing(exchange: &Exchange) -> Routing {
+    let is_problem = exchange.media_type() == media_type::PROBLEM_JSON;
+    match exchange.refusal().filter(|_| exchange.frames.is_empty()) {
+        Some(error) if error.code == 405 => Routing::WrongVerb,
+        Some(error) if error.is_a2a() && error.code == 404 => Routing::NotFound,
+        Some(error) if error.is_a2a() || error.code == 401 => Routing::Routed,
+        Some(error) if error.is_barrier() || error.code >= 500 => Routing::Blocked,
+        Some(error) if is_problem && error.code == 404 => Routing::NotFound,
+        Some(_) if is_problem => Routing::Refused,
+        Some(_) => Routing::Unnamed,
+        None => Routing::Routed,
+    }
+}

@@ -1,0 +1,253 @@
+//! Makes calls, waits on them, and keeps each exchange in a transcript.
+
+use std::sync::Arc;
+
+use a2a_tck_schemas::Operation;
+use serde_json::{Value, json};
+use tokio::time::timeout_at;
+
+use super::{
+    Session,
+    stall::{Followed, Goal, StallDetector},
+};
+use crate::{
+    Caller,
+    check::Violations,
+    http::{Endpoint, PendingCall},
+    protocol::{
+        json::items,
+        task::{self, Phase},
+    },
+    suite::Abort,
+    traffic::{End, ErrorClass, Exchange, Role, Transcript, made_task},
+};
+
+/// So many pages of 100 hold all the tasks that a run makes.
+const PAGES_OF_A_RUN: usize = 5;
+
+pub(super) struct RecordingClient<'s> {
+    pub session: &'s Session,
+    /// Where calls go unless they name another endpoint.
+    pub endpoint: Arc<Endpoint>,
+    pub transcript: Transcript,
+    /// What the steps' own expectations found.
+    pub violations: Violations,
+    /// The endpoint of each exchange that this client made, so that it can be repeated.
+    endpoints: Vec<(usize, Arc<Endpoint>)>,
+}
+
+impl<'s> RecordingClient<'s> {
+    pub(super) fn new(session: &'s Session, endpoint: &Arc<Endpoint>) -> Self {
+        Self {
+            session,
+            endpoint: endpoint.clone(),
+            transcript: Transcript::default(),
+            violations: Violations::default(),
+            endpoints: Vec::new(),
+        }
+    }
+
+    /// Makes a call, follows it to its goal, and gives the index of its exchange.
+    pub(super) async fn exchange(
+        &mut self,
+        endpoint: &Arc<Endpoint>,
+        unsent: Exchange,
+        goal: Goal,
+    ) -> Result<usize, Abort> {
+        let pending = self.session.start(endpoint, unsent)?;
+        self.finish(pending, goal).await
+    }
+
+    /// A call by the main caller.
+    pub(super) async fn call(
+        &mut self,
+        operation: Operation,
+        params: Value,
+    ) -> Result<usize, Abort> {
+        let endpoint = self.endpoint.clone();
+        let unsent = endpoint.call(operation, params, Caller::Main)?;
+        self.exchange(&endpoint, unsent, Goal::End).await
+    }
+
+    /// Sends a message, and once more after an internal error.
+    pub(super) async fn send(
+        &mut self,
+        endpoint: &Arc<Endpoint>,
+        unsent: Exchange,
+    ) -> Result<usize, Abort> {
+        let index = self.exchange(endpoint, unsent, Goal::End).await?;
+        if is_transient_error(self.transcript.get(index)) {
+            return self.repeat(index).await;
+        }
+        Ok(index)
+    }
+
+    /// Makes a call again, and lets the new exchange stand for the old.
+    pub(super) async fn repeat(&mut self, index: usize) -> Result<usize, Abort> {
+        let known = self.endpoints.iter().find(|(at, _)| *at == index);
+        let endpoint = known
+            .map_or(&self.endpoint, |(_, endpoint)| endpoint)
+            .clone();
+        let unsent = self.transcript.get(index).again();
+        let new = self.exchange(&endpoint, unsent, Goal::End).await?;
+        self.transcript.supersede(index);
+        Ok(new)
+    }
+
+    /// A call that only gathers evidence, and is not checked. A stream ends at its first event.
+    pub(super) async fn probe(
+        &mut self,
+        operation: Operation,
+        params: Value,
+        caller: Caller,
+    ) -> Result<Arc<Exchange>, Abort> {
+        let endpoint = self.endpoint.clone();
+        let unsent = endpoint.call(operation, params, caller)?;
+        let mut pending = self.session.start(&endpoint, unsent)?;
+        let _ = pending
+            .progress
+            .wait_for(|progress| progress.events > 0)
+            .await;
+        let exchange = pending.hang_up(End::Dropped).await;
+        let index = self.record(&endpoint, exchange, Role::Aside);
+        Ok(self.transcript.get(index).clone())
+    }
+
+    /// Reads a task as a probe. A failure is no more than missing evidence.
+    pub(super) async fn look_up(&mut self, task_id: &str, caller: Caller) -> Option<Arc<Exchange>> {
+        self.probe(Operation::GetTask, json!({ "id": task_id }), caller)
+            .await
+            .ok()
+    }
+
+    /// Follows a call to its goal, ends it and records it.
+    pub(super) async fn finish(
+        &mut self,
+        mut pending: PendingCall,
+        goal: Goal,
+    ) -> Result<usize, Abort> {
+        let followed = self.follow(&mut pending, goal).await;
+        self.close(pending, followed).await
+    }
+
+    /// Records a call. One that did not complete is the scenario's error.
+    pub(super) async fn close(
+        &mut self,
+        pending: PendingCall,
+        followed: Followed,
+    ) -> Result<usize, Abort> {
+        let endpoint = pending.endpoint.clone();
+        let exchange = match followed {
+            Followed::Ended => pending.join().await,
+            Followed::Open => pending.hang_up(End::Dropped).await,
+            Followed::Over(why) => pending.hang_up(why).await,
+        };
+        let index = self.record(&endpoint, exchange, Role::Judged);
+        let exchange = self.transcript.get(index);
+        match self.session.check_end(Some(&endpoint), exchange).await {
+            Ok(()) => Ok(index),
+            Err(trouble) if exchange.is_overfull_list() => {
+                Err(Abort::not_exercised(trouble.message))
+            }
+            Err(trouble) => Err(trouble.into()),
+        }
+    }
+
+    /// Waits on a send or a stream. While it is silent, other calls show whether its answer is
+    /// due, so that a hang is proved in seconds and mere slowness is never taken for one.
+    pub(super) async fn follow(&mut self, pending: &mut PendingCall, goal: Goal) -> Followed {
+        let grace = self.session.settings().grace();
+        let Some(mut detector) = StallDetector::new(&pending.sent, goal, grace) else {
+            return Followed::Ended;
+        };
+        loop {
+            let progress = pending.progress.borrow_and_update().clone();
+            let named = progress
+                .first
+                .as_ref()
+                .and_then(|first| task::id(&first["task"]));
+            if let (None, Some(id)) = (&detector.task_id, named) {
+                self.claim(id, &pending.endpoint, &pending.sent);
+                detector.task_id = Some(id.to_owned());
+            }
+            if let Some(followed) = detector.outcome(&progress) {
+                return followed;
+            }
+            match timeout_at(detector.next_wake(), pending.progress.changed()).await {
+                Ok(Err(_ended)) => return Followed::Ended,
+                Ok(Ok(())) => detector.on_event(&progress),
+                Err(_silent) if detector.wants_poll() => {
+                    let phase = self.poll(pending, &mut detector.task_id).await;
+                    detector.on_poll(phase, &progress);
+                }
+                Err(_silent) => detector.on_poll(None, &progress),
+            }
+        }
+    }
+
+    /// The phase of a pending call's task, as another call shows it.
+    async fn poll(&mut self, pending: &PendingCall, task_id: &mut Option<String>) -> Option<Phase> {
+        let Some(id) = task_id else {
+            let found = self.find_task(pending).await?;
+            *task_id = task::id(&found).map(str::to_owned);
+            return Some(Phase::of(&found));
+        };
+        let read = self.look_up(id, pending.sent.caller()).await?;
+        read.result().map(Phase::of)
+    }
+
+    /// Looks among the latest tasks for the one whose history has a pending call's message.
+    pub(super) async fn find_task(&mut self, pending: &PendingCall) -> Option<Value> {
+        let message_id = pending.sent.request.message_id()?;
+        let mut params = json!({ "historyLength": 10, "pageSize": 100 });
+        for _ in 0..PAGES_OF_A_RUN {
+            let list = self.probe(Operation::ListTasks, params.clone(), pending.sent.caller());
+            let list = list.await.ok()?;
+            let listed = items(&list.result()?["tasks"]);
+            if let Some(found) = listed.iter().find(|it| task::has_message(it, message_id)) {
+                self.claim(task::id(found)?, &pending.endpoint, &pending.sent);
+                return Some(found.clone());
+            }
+            // With no history, no later page could show the message either.
+            listed.iter().find(|it| !items(&it["history"]).is_empty())?;
+            params["pageToken"] = task::field(list.result()?, "nextPageToken")?.into();
+        }
+        None
+    }
+
+    /// What the message just sent has come to, as `{task}` or `{message}`.
+    pub(super) fn answer(&self) -> Value {
+        match self.transcript.latest() {
+            Some((_, read)) if read.is(Operation::GetTask) => json!({ "task": read.result() }),
+            send => send
+                .and_then(|(_, send)| send.result())
+                .cloned()
+                .unwrap_or_default(),
+        }
+    }
+
+    fn record(&mut self, endpoint: &Arc<Endpoint>, exchange: Exchange, role: Role) -> usize {
+        if let Some(id) = made_task(&exchange) {
+            self.claim(&id, endpoint, &exchange);
+        }
+        self.session.tasks.lock().observe(&exchange);
+        let index = self.transcript.add(Arc::new(exchange), role);
+        self.endpoints.push((index, endpoint.clone()));
+        index
+    }
+
+    fn claim(&mut self, task_id: &str, endpoint: &Arc<Endpoint>, sent: &Exchange) {
+        self.transcript.claim(task_id);
+        self.session.tasks.lock().claim(task_id, endpoint, sent);
+    }
+}
+
+/// The protocol allows an internal error now and then, so only one that stays counts.
+pub(super) fn is_transient_error(exchange: &Exchange) -> bool {
+    let can_repeat =
+        exchange.is_first_message() || exchange.operation().is_some_and(Operation::is_read);
+    let is_internal = exchange
+        .refusal()
+        .is_some_and(|error| error.class == ErrorClass::Internal);
+    !exchange.is_invalid() && can_repeat && is_internal
+}

@@ -1,0 +1,254 @@
+//! Reading tasks back, with patience for a store that lags, purges, or fails now and then.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use a2a_tck_schemas::{ErrorKind, Operation};
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::{
+    client::{RecordingClient, is_transient_error},
+    wait::{USUAL_LAG, Wait},
+};
+use crate::{
+    Caller,
+    check::{self, RetryReason, Violations},
+    protocol::{
+        json::items,
+        task::{self, Phase},
+    },
+    suite::{Abort, ErrorName, Until, compare},
+    traffic::{Exchange, Trouble},
+};
+
+pub(super) const PURGED: &str = "the agent no longer keeps the finished task";
+
+/// How long a task that was never seen finished may take to appear in the store.
+const LATE_STORE: Duration = Duration::from_secs(2);
+
+/// Applies the invariants, and reads again where a lagging store could explain a violation.
+pub(super) async fn check_invariants(client: &mut RecordingClient<'_>) -> Violations {
+    let mut wait = Wait::for_store(USUAL_LAG);
+    let mut violations = loop {
+        let violations = check::check(&client.transcript);
+        let is_read = |index: &usize| {
+            let operation = client.transcript.get(*index).operation();
+            operation.is_some_and(Operation::is_read)
+        };
+        let all = violations.as_slice().iter();
+        let lagging = all.filter(|it| it.retry_reason == Some(RetryReason::Lag));
+        let reads: BTreeSet<_> = lagging.map(|it| it.exchange).filter(is_read).collect();
+        if reads.is_empty() || !wait.pause().await {
+            break violations;
+        }
+        for index in reads {
+            // If the read cannot be made again, the first one stands.
+            let _ = client.repeat(index).await;
+        }
+    };
+    let mut reasons = violations.as_slice().iter().map(|it| it.retry_reason);
+    if reasons.any(|reason| reason == Some(RetryReason::Purge)) {
+        let own = client.transcript.own_tasks().map(str::to_owned).collect();
+        if is_any_purged(client, own).await {
+            violations.drop_excused(RetryReason::Purge);
+        }
+    }
+    violations
+}
+
+pub(super) async fn is_any_purged(client: &mut RecordingClient<'_>, ids: Vec<String>) -> bool {
+    for id in ids {
+        if is_purged(client, &id).await {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether the agent has dropped a task, as it may once the task has finished. No call may know
+/// it, and it must have been able to finish.
+async fn is_purged(client: &mut RecordingClient<'_>, id: &str) -> bool {
+    let tasks = &client.session.tasks;
+    if tasks.lock().is_held(id) {
+        return false;
+    }
+    let read = client.look_up(id, Caller::Main).await;
+    if !read.is_some_and(|read| is_not_found(&read)) {
+        return false;
+    }
+    let params = json!({ "pageSize": 100, "historyLength": 0 });
+    let list = client
+        .probe(Operation::ListTasks, params, Caller::Main)
+        .await;
+    let page = list.as_ref().ok().and_then(|list| list.result());
+    if page.is_some_and(|page| {
+        items(&page["tasks"])
+            .iter()
+            .any(|it| task::id(it) == Some(id))
+    }) {
+        return false;
+    }
+    let was_seen_finished = !tasks.lock().is_open(id);
+    was_seen_finished || !appears_later(client, id).await
+}
+
+/// Whether a missing task is read after all, or is still at work for its subscribers.
+async fn appears_later(client: &mut RecordingClient<'_>, id: &str) -> bool {
+    let missed = client.transcript.latest().map_or(0, |(index, _)| index);
+    let mut wait = Wait::for_store(LATE_STORE);
+    let mut is_streamed = false;
+    while wait.pause().await {
+        let read = client.look_up(id, Caller::Main).await;
+        if let Some(task) = read.as_ref().and_then(|read| read.result()) {
+            if wait.waited > USUAL_LAG {
+                // RULE: get.timely
+                let actual = format!("TaskNotFound until it was {}", task::state(task));
+                let expected = "a task that can be read from its start";
+                client
+                    .violations
+                    .on(missed)
+                    .add("get.timely", expected, actual);
+            }
+            return true;
+        }
+        if client.session.agent.card.offers("streaming") {
+            let stream = client.probe(
+                Operation::SubscribeToTask,
+                json!({ "id": id }),
+                Caller::Main,
+            );
+            let first = stream.await.ok().and_then(|stream| stream.results().next());
+            is_streamed = first.is_some_and(|first| Phase::of(&first["task"]).is_live());
+        }
+    }
+    is_streamed
+}
+
+/// Waits for the task of a blocking send that returned too early.
+pub(super) async fn let_settle(client: &mut RecordingClient<'_>) -> Result<(), Abort> {
+    let task = &client.answer()["task"];
+    if let (Some(id), Phase::Active) = (task::id(task), Phase::of(task)) {
+        poll_until(client, id, Until::Settled).await?;
+    }
+    Ok(())
+}
+
+/// Polls a task until it has got far enough, and gives the index of the last read.
+pub(super) async fn poll_until(
+    client: &mut RecordingClient<'_>,
+    id: &str,
+    until: Until,
+) -> Result<usize, Abort> {
+    let (settings, backlog) = (client.session.settings(), &client.session.network.backlog);
+    let is_due = until == Until::Finished;
+    let mut wait = Wait::for_task(if is_due {
+        settings.grace()
+    } else {
+        Duration::MAX
+    });
+    let began = Instant::now();
+    loop {
+        let index = read_known(client, id).await?;
+        let phase = client.transcript.get(index).result().map(Phase::of);
+        if phase != Some(Phase::Active) && !(is_due && phase == Some(Phase::Interrupted)) {
+            backlog.note_answer(began);
+            return Ok(index);
+        }
+        if !is_due && backlog.cleared(began).elapsed() > settings.task_deadline() {
+            let limit = humantime::format_duration(settings.task_deadline());
+            let fix = "if the agent is only slow, raise --task-timeout; \
+                else look for a worker that died";
+            return Err(
+                Trouble::new(format!("a task was still at work after {limit}"), fix).into(),
+            );
+        }
+        if !wait.pause().await {
+            return Ok(index);
+        }
+    }
+}
+
+/// Reads a task that the agent has to know.
+async fn read_known(client: &mut RecordingClient<'_>, id: &str) -> Result<usize, Abort> {
+    let mut index = client.call(Operation::GetTask, json!({ "id": id })).await?;
+    let mut wait = Wait::for_store(USUAL_LAG);
+    let may_pass = |read: &Exchange| is_not_found(read) || is_transient_error(read);
+    while may_pass(client.transcript.get(index)) && wait.pause().await {
+        index = client.repeat(index).await?;
+    }
+    let Some(error) = client.transcript.get(index).refusal() else {
+        return Ok(index);
+    };
+    if error.is_barrier() {
+        return Err(Trouble::barrier(&error).into());
+    }
+    if is_purged(client, id).await {
+        return Err(Abort::not_exercised(PURGED));
+    }
+    index = client.repeat(index).await?;
+    if client.transcript.get(index).refusal().is_none() {
+        return Ok(index);
+    }
+    // RULE: get.known
+    client
+        .violations
+        .on(index)
+        .add("get.known", "the task", error.to_string());
+    Err(Abort::not_exercised("the task could not be read"))
+}
+
+/// What became of a task that a step needed to be unfinished.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Liveness {
+    Live,
+    Settled,
+    /// It is not found, as a purged one would not be.
+    Gone,
+}
+
+/// Finds out whether a task, which `was` in a phase before, still was when it got a call.
+pub(super) async fn liveness(
+    client: &mut RecordingClient<'_>,
+    id: &str,
+    was: Phase,
+    call: &Exchange,
+) -> Liveness {
+    let is_held = client.session.tasks.lock().is_held(id);
+    // A finished task answers just so, and the store may not show it finished yet.
+    let is_unsupported = call
+        .refusal()
+        .is_some_and(|it| it.kind == Some(ErrorKind::UnsupportedOperation));
+    let mut wait = Wait::for_store(if is_unsupported && !is_held {
+        USUAL_LAG
+    } else {
+        Duration::ZERO
+    });
+    loop {
+        let read = client.look_up(id, Caller::Main).await;
+        let stored = read.as_ref().and_then(|read| read.result());
+        // A cancel that ended the task itself did reach it in time.
+        if call.is(Operation::CancelTask) && stored.map(task::state) == Some("TASK_STATE_CANCELED")
+        {
+            return Liveness::Live;
+        }
+        let now = stored.map(Phase::of);
+        if now == Some(Phase::Terminal) || (now == Some(Phase::Interrupted) && was == Phase::Active)
+        {
+            return Liveness::Settled;
+        }
+        if !wait.pause().await {
+            let is_gone = !is_held && read.is_some_and(|read| is_not_found(&read));
+            return if is_gone {
+                Liveness::Gone
+            } else {
+                Liveness::Live
+            };
+        }
+    }
+}
+
+pub(super) fn is_not_found(exchange: &Exchange) -> bool {
+    let names = [ErrorName::Kind(ErrorKind::TaskNotFound)];
+    let refusal = exchange.refusal();
+    refusal.is_some_and(|error| compare::is_among(&names, exchange.binding, &error))
+}

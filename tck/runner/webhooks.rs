@@ -1,0 +1,119 @@
+//! The webhooks that one scenario hands out, and the wait for their calls.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use serde_json::{Value, json};
+use tokio::{sync::watch, time::timeout};
+
+use super::{client::RecordingClient, wait::USUAL_LAG};
+use crate::{
+    Settings,
+    check::webhook,
+    http::receiver::{Deliveries, Receiver},
+    protocol::host,
+    suite::{Abort, Step, Until, template::Variables},
+    traffic::{Role, Trouble},
+};
+
+/// How long a webhook on loopback may take once its task is seen to have settled.
+const WEBHOOK_WAIT: Duration = Duration::from_secs(2);
+
+/// By the names that the scenario gave them.
+#[derive(Default)]
+pub(super) struct Webhooks<'s>(BTreeMap<&'s str, watch::Receiver<Deliveries>>);
+
+impl<'s> Webhooks<'s> {
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub(super) async fn open(
+        &mut self,
+        step: &'s Step,
+        client: &RecordingClient<'_>,
+        variables: &mut Variables,
+    ) -> Result<(), Abort> {
+        let session = client.session;
+        if session.settings().webhook_url.is_none() && !host::is_local(&client.endpoint.url) {
+            return Err(Abort::not_exercised(
+                "a remote agent gets no webhook unless --webhook-url names one",
+            ));
+        }
+        let start = || Receiver::start(session.network.clone());
+        let receiver = session.receiver.get_or_init(start).await.as_ref();
+        let (url, deliveries) = receiver
+            .map_err(Trouble::clone)?
+            .open(client.endpoint.binding);
+        let name = step.name.as_deref().unwrap_or_default();
+        variables.set(name, json!({ "url": url.as_str(), "deliveries": [] }));
+        self.0.insert(name, deliveries);
+        Ok(())
+    }
+
+    /// Waits until a webhook has heard enough, and records what each one has got.
+    pub(super) async fn wait(
+        &self,
+        name: &str,
+        until: Until,
+        client: &mut RecordingClient<'_>,
+        variables: &mut Variables,
+    ) -> Result<(), Abort> {
+        let session = client.session;
+        let arrived = arrivals(self.0[name].clone(), until, session.settings()).await;
+        for (name, deliveries) in &self.0 {
+            let deliveries = &deliveries.borrow().kept;
+            let bodies: Vec<&Value> = deliveries.iter().map(|call| &call.request.params).collect();
+            variables.set(
+                name,
+                json!({ "url": variables.get(name)["url"], "deliveries": bodies }),
+            );
+            for delivery in deliveries {
+                client.transcript.add(delivery.clone(), Role::Judged);
+            }
+        }
+        if let Some(trouble) = arrived.over_limit {
+            return Err(trouble.into());
+        }
+        let receiver = session.receiver.get().and_then(|it| it.as_ref().ok());
+        if !arrived.tell_of(until) && receiver.is_some_and(Receiver::is_behind) {
+            return Err(Abort::not_exercised(
+                "the kit could not read the agent's large webhook calls in time",
+            ));
+        }
+        let url = variables.get(name)["url"].as_str().unwrap_or_default();
+        // RULE: push.delivered, push.delivered-to-loopback, push.final-state
+        if let Some((index, ..)) = webhook::registration(&client.transcript, url) {
+            let is_certain = session.settings().webhook_url.is_some()
+                && webhook::was_in_time(&client.transcript, index, USUAL_LAG);
+            webhook::check_arrival(
+                &arrived.kept,
+                until,
+                is_certain,
+                &mut client.violations.on(index),
+            );
+        }
+        if arrived.kept.is_empty() {
+            return Err(Abort::not_exercised("the webhook was never called"));
+        }
+        Ok(())
+    }
+}
+
+/// What a webhook has got, once it has heard enough or the wait is over.
+async fn arrivals(
+    mut deliveries: watch::Receiver<Deliveries>,
+    until: Until,
+    settings: &Settings,
+) -> Deliveries {
+    let patience = match settings.webhook_url {
+        Some(_) => settings.timeout,
+        None => WEBHOOK_WAIT,
+    };
+    let first_call = deliveries.wait_for(|it| !it.kept.is_empty() || it.over_limit.is_some());
+    // One call shows that the agent can reach the kit, so the rest get more time.
+    if timeout(patience, first_call).await.is_ok() {
+        let last_call = deliveries.wait_for(|it| it.tell_of(until) || it.over_limit.is_some());
+        let _ = timeout(settings.grace(), last_call).await;
+    }
+    deliveries.borrow().clone()
+}
