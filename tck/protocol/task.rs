@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 
 use crate::protocol::json::items;
 
+pub(crate) const FAILED: &str = "TASK_STATE_FAILED";
+
 /// Where a task is in its life.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Phase {

@@ -60,8 +60,8 @@ pub struct Report {
     pub agent: Option<AgentSummary>,
     /// Why the target could not be judged at all.
     pub problem: Option<Trouble>,
-    /// The state in which every task ended, if that is `TASK_STATE_REJECTED` or
-    /// `TASK_STATE_AUTH_REQUIRED`, so that the agent was never seen to do any work.
+    /// The state in which every task ended, if that is failed, rejected or auth-required, so that
+    /// the agent was never seen to do any work.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub every_task_ended: Option<String>,
     /// Things worth knowing that are no findings, such as interfaces that were not tested.

@@ -12,7 +12,7 @@ use super::{
     tally::{Standing, Tally},
     text::counted,
 };
-use crate::Level;
+use crate::{Level, protocol::task::FAILED};
 
 /// What a run comes to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
@@ -75,6 +75,8 @@ impl<'a> Review<'a> {
         causes.extend(obstacle(report, policy));
         causes.sort_by_key(|cause| (cause.profile, cause.weight));
         let verdict = match causes.iter().map(|cause| cause.weight).min() {
+            // Whatever else is wrong, the first thing to mend is that the agent cannot work.
+            _ if report.every_task_ended.as_deref() == Some(FAILED) => Verdict::NoVerdict,
             Some(Weight::Fail) => Verdict::Failed,
             Some(Weight::Error) => Verdict::NoVerdict,
             _ => Verdict::Passed,

@@ -14,13 +14,15 @@ use crate::{
     protocol::{
         card::Card,
         json::items,
-        task::{self, field},
+        task::{self, FAILED, field},
     },
     report::{
         AgentSummary, Report, Reporter, ScenarioRecord, ScenarioResult, Trouble, secrets::Secrets,
     },
     suite::Selection,
 };
+
+const UNSUCCESSFUL: [&str; 3] = [FAILED, "TASK_STATE_REJECTED", "TASK_STATE_AUTH_REQUIRED"];
 
 /// A suite, planned for one agent.
 pub struct Run {
@@ -225,7 +227,7 @@ impl Run {
                 .problem()
                 .or(failure.map(|trouble| self.shown_trouble(&trouble))),
             every_task_ended: state
-                .filter(|state| state.ends_with("_REJECTED") || state.ends_with("_AUTH_REQUIRED"))
+                .filter(|state| UNSUCCESSFUL.contains(state))
                 .map(str::to_owned),
             notes: session
                 .iter()
@@ -248,5 +250,5 @@ fn every_task_failed(task: &Value) -> Option<Trouble> {
     let fix = "look in the agent's log, and check its model's key and quota; if it needs a \
         particular message, map one as the `default` behaviour in a2a-tck.toml";
     let message = format!("every task failed, and the first said {said:?}");
-    (task::state(task) == "TASK_STATE_FAILED").then(|| Trouble::new(message, fix))
+    (task::state(task) == FAILED).then(|| Trouble::new(message, fix))
 }

@@ -76,16 +76,6 @@ fn a_report_that_cannot_be_written_is_refused_before_any_message() {
 }
 
 #[test]
-fn read_only_sends_no_message() {
-    let agent = Agent::answering(POLITE);
-    Project::new()
-        .run(&format!("--target {} --read-only", agent.url))
-        .exits(0)
-        .says("0 messages sent");
-    assert_eq!(agent.messages(), 0);
-}
-
-#[test]
 fn a_rate_limit_spaces_requests() {
     let arguments = "--binding rest --rate 600/min --trace --report json=-";
     let report = Project::new()

@@ -10,6 +10,7 @@ mod cost;
 mod credentials;
 mod exit_codes;
 mod explore;
+mod harm;
 mod harness;
 mod hostile;
 mod init;
