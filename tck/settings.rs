@@ -71,6 +71,8 @@ pub struct Settings {
     pub trace: bool,
     /// Whether scenarios that only read a task share one, which saves messages.
     pub(crate) share_tasks: bool,
+    /// Values to mask besides the credentials, such as a key in the command that starts the agent.
+    pub(crate) other_secrets: Vec<String>,
 }
 
 /// Settings that cannot work, and why.
@@ -114,6 +116,7 @@ impl Settings {
             skip: Vec::new(),
             trace: false,
             share_tasks: true,
+            other_secrets: Vec::new(),
         }
     }
 

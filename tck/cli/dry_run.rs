@@ -1,6 +1,5 @@
 //! `--dry-run`: what a run would cost, and what the card shows to stand in its way.
 
-use super::schemes;
 use crate::{
     Run,
     report::{Trouble, counted, counts, listed, printable},
@@ -38,7 +37,7 @@ fn missing_credentials(session: &Session) -> Option<Trouble> {
     let (card, settings) = (&session.agent.card, session.settings());
     let is_anonymous = settings.credentials.is_empty() && settings.identity_pem.is_none();
     (card.requires_credentials() && is_anonymous).then(|| {
-        let ways = schemes::advice(card).map(|(name, what)| format!("{what} for `{name}`"));
+        let ways = card.schemes().map(|(name, scheme)| format!("{} for `{name}`", scheme.option()));
         Trouble::new(
             "the card requires credentials and none were given, so a run would get no verdict",
             format!("set {}", listed(ways)),

@@ -18,7 +18,6 @@ mod process;
 mod progress;
 mod rerun;
 mod schema;
-mod schemes;
 mod serve;
 mod signals;
 mod snapshot;

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::{config::FORMAT_VERSION, schemes};
+use super::config::FORMAT_VERSION;
 use crate::{
     Suite,
-    protocol::{card::Card, json::items},
+    protocol::{card::{Card, Scheme}, json::items},
     report::{printable, secrets::Secrets},
 };
 
@@ -51,11 +51,11 @@ impl Comments<'_> {
     }
 
     fn schemes(&self) -> String {
-        let line = |(name, what)| {
+        let line = |(name, scheme): (&str, Scheme)| {
             let name = self.quote(Some(name));
-            format!("# The card has the scheme {name}: set {what}.\n")
+            format!("# The card has the scheme {name}: set {}.\n", scheme.option())
         };
-        schemes::advice(self.card).map(line).collect()
+        self.card.schemes().take(MOST_EXAMPLES).map(line).collect()
     }
 
     fn examples(&self) -> String {

@@ -9,7 +9,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Call, params, secrets};
+use super::{Call, params};
 use crate::{
     Binding, Settings,
     http::{Network, fetch},
@@ -123,7 +123,7 @@ impl Site {
     fn headers(&self, noted: &fixture::Request) -> HeaderMap {
         let header = |(name, value): &(String, String)| {
             let mut value = HeaderValue::from_bytes(value.as_bytes()).ok()?;
-            value.set_sensitive(secrets::is_secret(name, &self.card));
+            value.set_sensitive(self.card.is_secret(name));
             Some((name.parse::<HeaderName>().ok()?, value))
         };
         noted.headers.iter().filter_map(header).collect()

@@ -5,7 +5,7 @@ use a2a_tck_schemas::Operation;
 use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::Value;
 
-use super::{Applied, Call, History, interface::Entry, secrets};
+use super::{Applied, Call, History, interface::Entry};
 use crate::{
     check::{Sink, schema},
     protocol::{
@@ -96,7 +96,7 @@ pub(super) fn judge(call: &Call, _: &History, sink: &mut Sink) -> Applied {
     let is_foreign = |key: &str| {
         let is_in_card = |it: Entry| it.address.contains(&format!("{key}="));
         call.query(key).is_some()
-            && (secrets::is_secret(key, &call.card) || call.interfaces().any(is_in_card))
+            && (call.card.is_secret(key) || call.interfaces().any(is_in_card))
     };
     let mut note = |path, sent: &str, name: Option<&str>| match name {
         Some(name) => sink.add_at("client.json-names", path, name, sent),

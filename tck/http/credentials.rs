@@ -4,7 +4,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, header};
 
 use crate::{
     Binding, Credentials, SettingsError,
-    protocol::{card::Card, task::field},
+    protocol::card::{Card, Scheme},
     traffic::Request,
 };
 
@@ -40,16 +40,11 @@ impl Presented {
         let Some(key) = credentials.api_key.as_deref().map(str::trim) else {
             return Ok(presented);
         };
-        let place = card
-            .scheme("apiKeySecurityScheme")
-            .and_then(|it| Some((field(it, "location")?.to_lowercase(), field(it, "name")?)));
-        match place
-            .as_ref()
-            .map(|(location, name)| (location.as_str(), *name, name.parse()))
-        {
-            Some(("header", _, Ok(name))) => presented.set(name, key.to_owned())?,
-            Some(("cookie", name, _)) => presented.set(header::COOKIE, format!("{name}={key}"))?,
-            Some(("query", name, _)) => presented.query = Some((name.to_owned(), key.to_owned())),
+        let mut schemes = card.schemes().map(|(_, scheme)| scheme);
+        match schemes.find(|scheme| scheme.key_name().is_some()) {
+            Some(Scheme::Header(name)) if let Ok(name) = name.parse() => presented.set(name, key.to_owned())?,
+            Some(Scheme::Cookie(name)) => presented.set(header::COOKIE, format!("{name}={key}"))?,
+            Some(Scheme::Query(name)) => presented.query = Some((name.to_owned(), key.to_owned())),
             _ => {
                 let problem = "the card does not say where an API key goes: \
                     pass it with --header 'Name: value'";
@@ -62,7 +57,7 @@ impl Presented {
     /// Credentials for each scheme of the card, in the right place and form, that nobody issued.
     pub(crate) fn wrong(card: &Card) -> Self {
         let api_key = card
-            .scheme("apiKeySecurityScheme")
+            .schemes().find_map(|(_, scheme)| scheme.key_name())
             .map(|_| NEVER_ISSUED.to_owned());
         let credentials = Credentials {
             bearer: Some(NEVER_ISSUED.to_owned()),

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::{
     check::webhook,
-    protocol::task::{self, Phase, field},
+    protocol::task::{Phase, field},
+    report::{secrets::MASK, without_others_tasks},
     suite::Until,
     traffic::{Exchange, Subject, Transcript},
 };
@@ -34,10 +35,8 @@ pub(super) fn exchanges(transcript: &Transcript) -> Vec<&Exchange> {
 
 /// Takes other people's tasks out of a page, and with them all that depends on their number.
 pub(super) fn keep_own_tasks(page: &mut Value, exchange: &Exchange, transcript: &Transcript) {
-    let is_others = |listed: &Value| {
-        let is_task = listed.get("status").is_some() || listed.get("history").is_some();
-        is_task && !task::id(listed).is_some_and(|id| transcript.owns(id))
-    };
+    *page = without_others_tasks(page, transcript);
+    let is_others = |listed: &Value| listed["id"] == MASK;
     let mut is_mixed = field(&exchange.request.params, "contextId").is_none();
     let page = match page.get("result") {
         Some(_) => &mut page["result"],

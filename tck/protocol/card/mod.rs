@@ -1,6 +1,7 @@
 //! Reading an agent card as it arrived.
 
 mod keys;
+mod security;
 pub(crate) mod signature;
 
 use std::sync::Arc;
@@ -9,7 +10,8 @@ use a2a_tck_schemas::PROTOCOL_VERSION;
 use serde_json::Value;
 
 pub use self::keys::CardKeys;
-use crate::protocol::{json::items, task::field};
+pub(crate) use self::security::Scheme;
+use crate::protocol::{credential::is_secret_name, json::{items, keys}, task::field};
 
 /// A card's JSON, which may be wrong in any way.
 #[derive(Debug, Clone)]
@@ -49,25 +51,36 @@ impl Card {
     }
 
     /// The declared security schemes, by name.
-    pub(crate) fn schemes(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.0["securitySchemes"].as_object().into_iter().flatten()
-    }
-
-    /// The first declared scheme of a kind, such as `apiKeySecurityScheme`.
-    pub(crate) fn scheme(&self, kind: &str) -> Option<&Value> {
-        self.schemes()
-            .find_map(|(_, scheme)| scheme.get(kind).filter(|it| it.is_object()))
+    pub(crate) fn schemes(&self) -> impl Iterator<Item = (&str, Scheme<'_>)> {
+        let schemes = self.0["securitySchemes"].as_object().into_iter().flatten();
+        schemes.map(|(name, scheme)| (name.as_str(), Scheme::of(scheme)))
     }
 
     /// An empty requirement among the alternatives lets anonymous callers in.
     pub(crate) fn requires_credentials(&self) -> bool {
         let alternatives = items(&self.0["securityRequirements"]);
-        let names_a_scheme = |it: &Value| {
-            it["schemes"]
-                .as_object()
-                .is_some_and(|schemes| !schemes.is_empty())
-        };
+        let names_a_scheme = |requirement: &Value| keys(&requirement["schemes"]).next().is_some();
         !alternatives.is_empty() && alternatives.iter().all(names_a_scheme)
+    }
+
+    /// The alternative ways to sign in, each with all the schemes that it needs. Where credentials
+    /// are optional, each declared scheme is one.
+    pub(crate) fn requirements(&self) -> Vec<Vec<Scheme<'_>>> {
+        if !self.requires_credentials() {
+            return self.schemes().map(|(_, scheme)| vec![scheme]).collect();
+        }
+        let schemes = |requirement: &Value| {
+            let names = keys(&requirement["schemes"]);
+            Vec::from_iter(names.map(|name| Scheme::of(&self.0["securitySchemes"][name])))
+        };
+        let alternatives = items(&self.0["securityRequirements"]).iter();
+        alternatives.map(schemes).collect()
+    }
+
+    /// Whether a header or a query parameter holds a credential, by this card or by its name.
+    pub(crate) fn is_secret(&self, name: &str) -> bool {
+        let mut keys = self.schemes().filter_map(|(_, scheme)| scheme.key_name());
+        is_secret_name(name) || keys.any(|key| key.eq_ignore_ascii_case(name))
     }
 
     /// Whether an input of this media type is among the defaults. Older cards say `text`.
