@@ -4,7 +4,9 @@ use std::{
     fmt::Display,
     fs,
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
+    thread,
+    time::Duration,
 };
 
 use a2a_tck_schemas::yaml::misspelling;
@@ -81,7 +83,35 @@ pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<(), FileError>
     replace(path, text).map_err(|error| cannot_write(path, error))
 }
 
-fn cannot_write(path: &Path, error: io::Error) -> FileError {
+/// Keeps other runs from updating a file until the value is dropped. As in Git, the lock is a file
+/// beside it, since the file itself is replaced.
+pub(crate) fn lock(path: &Path) -> Result<impl Sized, FileError> {
+    const TRIES: usize = 250;
+    let mut lock = resolve(path).into_os_string();
+    lock.push(".lock");
+    for _ in 0..TRIES {
+        match fs::File::create_new(&lock) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                thread::sleep(Duration::from_millis(20));
+            }
+            made => {
+                let held = made.and_then(|_| tempfile::TempPath::try_from_path(&lock));
+                return held.map_err(|error| cannot_write(path, error));
+            }
+        }
+    }
+    let problem = "another run holds this lock\n  fix: if none is running, delete the file";
+    Err(FileError::new(Path::new(&lock), problem))
+}
+
+/// One name for all the paths that lead to a file, which need not exist yet.
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder).unwrap_or(path)
+}
+
+pub(crate) fn cannot_write(path: &Path, error: io::Error) -> FileError {
     FileError::new(path, format_args!("cannot write it: {}", error.kind()))
 }
 
@@ -93,7 +123,7 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     {
         return fs::write(path, text);
     }
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let path = resolve(path);
     let mut draft = draft_beside(&path)?;
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Baseline, Binding, Run, Settings, Suite,
-    report::{Policy, ScenarioResult, Weight, account, printable},
+    report::{Commands, Policy, ScenarioResult, Severity, describe_result, printable},
 };
 
 /// Compiles the examples of the manual.
@@ -177,8 +177,11 @@ impl Shared {
     }
 
     fn complete(&self, result: &ScenarioResult) -> Result<Completion, Failed> {
-        match (account(result, &self.policy), &result.reason) {
-            (Some((Weight::Fail | Weight::Error, text)), _) => Err(text.into()),
+        match (
+            describe_result(result, &self.policy, &Commands::default()),
+            &result.reason,
+        ) {
+            (Some((Severity::Fail | Severity::Error, text)), _) => Err(text.into()),
             (None, Some(reason)) => Ok(Completion::ignored_with(printable(reason))),
             _ => Ok(Completion::Completed),
         }

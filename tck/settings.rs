@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use crate::{
-    Binding,
+    Binding, Version,
     protocol::host::{is_local, is_unspecified},
     suite::Behaviour,
 };
@@ -24,6 +24,8 @@ pub struct Settings {
     pub card: Option<CardSource>,
     /// The bindings to test. Empty means all that the card offers. The card is always tested.
     pub bindings: Vec<Binding>,
+    /// The protocol versions to test. Empty means all that the card offers.
+    pub protocols: Vec<Version>,
     /// Addresses to dial in place of those in the card.
     pub interface_urls: BTreeMap<Binding, String>,
     /// Hosts besides the target's that the kit may send to, credentials included.
@@ -94,6 +96,7 @@ impl Settings {
             target,
             card: None,
             bindings: Vec::new(),
+            protocols: Vec::new(),
             interface_urls: BTreeMap::new(),
             allowed_hosts: Vec::new(),
             credentials: Credentials::default(),
@@ -126,6 +129,11 @@ impl Settings {
         (self.mappings.get(&behaviour.name))
             .or_else(|| mapped(&behaviour.like))
             .or_else(|| mapped(&behaviour.follows)?.follow_up.as_deref())
+    }
+
+    /// Whether there is no agent, and only a card's file to judge. The target is then that file.
+    pub(crate) fn is_card_alone(&self) -> bool {
+        self.target.scheme() == "file"
     }
 
     /// Whether a URL is on the target's host or on one that the user has named.

@@ -2,23 +2,24 @@
 
 use std::{process::ExitCode, sync::Arc};
 
-use clap::ArgMatches;
+use clap::{ArgMatches, FromArgMatches};
 use tokio_util::sync::CancellationToken;
 
 use super::{
     Failure,
-    conclusion::Conclusion,
+    agent::{Work, with_agent},
+    config::Config,
     dry_run,
     fixture::FixtureOptions,
-    options::{ReportOptions, SelectionOptions, Target},
+    options::{self, ReportOptions, SelectionOptions, Target},
     output,
     progress::Progress,
+    publisher::Publisher,
     rerun::{self, Rerun},
-    visit::{Visit, visit},
 };
 use crate::{
     Run, Suite,
-    report::{Outcome, Report, ScenarioResult},
+    report::{Commands, Outcome, Report, ScenarioResult},
 };
 
 #[derive(clap::Args)]
@@ -37,41 +38,38 @@ pub(super) struct Args {
     fixture: FixtureOptions,
 }
 
-impl Args {
-    fn read_config(&mut self) -> Result<(), Failure> {
+pub(super) async fn run(given: &ArgMatches) -> Result<ExitCode, Failure> {
+    let flags = Args::from_arg_matches(given)?;
+    let config = match flags.target.config.as_deref() {
         // A file that merely lies here describes some other agent than the built-in one.
-        if self.fixture.fixture && self.target.config.is_none() {
-            return Ok(());
-        }
-        // The file's `require` is about its own selection, which a rerun of one check replaces.
-        let drops_require = !self.selection.only.is_empty() && self.reporting.require.is_empty();
-        let config = self.target.read_config()?;
-        config.fill(&mut self.selection)?;
-        config.fill(&mut self.reporting)?;
-        if drops_require {
-            self.reporting.require.clear();
-        }
-        Ok(())
-    }
-}
-
-pub(super) async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
-    args.read_config()?;
+        None if flags.fixture.fixture => Config::default(),
+        named => Config::find(named)?,
+    };
+    // The file's `require` is about its own selection, which a rerun of one check replaces.
+    let ignored = if flags.selection.only.is_empty() {
+        &[][..]
+    } else {
+        &["require"]
+    };
+    let merged = config.merge::<Args>(given, ignored)?;
+    let mut args = Args::from_arg_matches(&merged)?;
+    config.complete(&mut args.target, given);
     let suite = Arc::new(args.selection.extend(Suite::builtin())?);
     let profile = args.selection.profile;
     let (fixture, mut settings) = args.fixture.settings(&mut args.target, profile).await?;
     args.selection.apply(&mut settings);
     settings.trace = args.reporting.trace;
 
-    let mut conclusion = Conclusion::new(args.reporting, &suite, &settings)?;
-    let credentials = &args.target.credentials;
-    let rerun = Rerun::new(&super::definition(), matches, credentials);
-    conclusion.policy.command = Some(rerun.one_check());
-    conclusion.policy.update_command = Some(rerun.update_baseline());
+    let named_files = options::named_files::<Args>(&merged);
+    let mut publisher = Publisher::new(args.reporting, &suite, &settings, &named_files)?;
+    let rerun = Rerun::new::<Args>(given, &settings);
     // The built-in agent is gone by the time that anyone could call it.
-    conclusion.policy.curl = fixture
-        .is_none()
-        .then(|| rerun::curl(credentials, &settings));
+    let is_callable = fixture.is_none() && !settings.is_card_alone();
+    publisher.commands = Commands {
+        one_check: Some(rerun.one_check()),
+        update_baseline: Some(rerun.update_baseline(publisher.policy.baseline.is_some())),
+        curl: is_callable.then(|| rerun::curl(&args.target.credentials, &settings)),
+    };
 
     let work = async |run: &Run, stop: &CancellationToken| {
         if args.dry_run {
@@ -84,16 +82,16 @@ pub(super) async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode
             Some(judge(run, stop).await)
         })
     };
-    match visit(&args.target.agent, suite, settings, work).await? {
-        Visit::Made { outcome: None, .. } => Ok(ExitCode::SUCCESS),
-        Visit::Made {
+    match with_agent(&args.target, suite, settings, work).await? {
+        Work::Done { outcome: None, .. } => Ok(ExitCode::SUCCESS),
+        Work::Done {
             outcome: Some(mut report),
-            obituary,
+            exit_note,
         } => {
-            report.notes.extend(obituary);
-            conclusion.publish(report)
+            report.notes.extend(exit_note);
+            publisher.publish(report)
         }
-        Visit::Prevented(report) => conclusion.publish(*report),
+        Work::NotBegun(report) => publisher.publish(*report),
     }
 }
 

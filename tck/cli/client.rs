@@ -8,13 +8,14 @@ use std::{
 };
 
 use a2a_tck_fixture::Fixture;
+use clap::ArgMatches;
 use tokio::time::timeout;
 
 use super::{
     Failure,
-    conclusion::Conclusion,
-    options::{ReportOptions, value::Parse},
+    options::{self, ReportOptions, value::Parse},
     process::Process,
+    publisher::Publisher,
     serve::AgentOptions,
     signals::Stop,
 };
@@ -43,17 +44,22 @@ pub(super) struct Args {
     reporting: ReportOptions,
 }
 
-pub(super) async fn run(args: Args) -> Result<ExitCode, Failure> {
-    let stop = Stop::on_signals()?;
+pub(super) async fn run(args: Args, given: &ArgMatches) -> Result<ExitCode, Failure> {
+    let stop = Stop::on_signals_or_hang_up()?;
     let fixture = args.agent.builder()?.start().await?;
     let mut settings = Settings::new(fixture.url().parse()?);
     (settings.only, settings.skip, settings.bindings) = (args.only, args.skip, args.binding);
     settings.trace = args.reporting.trace;
     let checks = ClientRun::new(settings.clone())?;
-    let conclusion = Conclusion::new(args.reporting, checks.suite(), &settings)?;
+    let publisher = Publisher::new(
+        args.reporting,
+        checks.suite(),
+        &settings,
+        &options::named_files::<Args>(given),
+    )?;
 
     let began = Instant::now();
-    let program = args.command[0].to_string_lossy();
+    let program = program_name(&args.command[0]);
     let mut process = spawn(&args.command, &fixture).map_err(|error| {
         Trouble::new(
             format!("cannot run `{program}`: {error}"),
@@ -73,7 +79,16 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, Failure> {
         Some(Err(trouble)) => report.problem = Some(trouble),
         None => (report.interrupted, report.problem) = (true, None),
     }
-    conclusion.publish(report)
+    publisher.publish(report)
+}
+
+/// A first word with a space or a `=` is a whole command line or a variable, and may hold a secret.
+fn program_name(word: &OsString) -> String {
+    let word = word.to_string_lossy();
+    match word.split_once([' ', '=']) {
+        Some((start, _)) => format!("{start}…"),
+        None => word.into_owned(),
+    }
 }
 
 fn spawn(words: &[OsString], fixture: &Fixture) -> io::Result<Process> {

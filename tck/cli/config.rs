@@ -1,12 +1,18 @@
-//! `a2a-tck.toml`. Flags and the environment win over it.
+//! `a2a-tck.toml`, whose keys are the names of flags. Flags and the environment win over it.
 
 use std::{
     collections::BTreeMap,
+    env,
+    error::Error,
+    ffi::OsString,
     ops::Range,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use a2a_tck_schemas::yaml::suggestion;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command};
+use regex::{Captures, Regex};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
     Deserialize,
@@ -15,64 +21,216 @@ use serde::{
 use serde_json::{Map, Value, json};
 use toml::Spanned;
 
-use super::options::{
-    AgentOptions, CredentialOptions, Layered, ReportOptions, SelectionOptions, SnapshotOptions,
+use super::options::{self, Kind, Target, value::ReportFile};
+use crate::{
+    Mapping,
+    files::{self, FileError},
 };
-use crate::files::{self, FileError};
 
 pub(super) const FILE_NAME: &str = "a2a-tck.toml";
 pub(super) const FORMAT_VERSION: u32 = 1;
+/// The keys that are no flags.
+const OWN_KEYS: [&str; 3] = ["formatVersion", "format-version", "behaviours"];
+/// The flags that say what to do this once.
+const FLAGS_ONLY: [&str; 2] = ["update-baseline", "add-report"];
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Version {
-    /// The version of this format
-    #[serde(alias = "format-version")]
-    format_version: Option<u32>,
-}
-
-/// A configuration file whose version and keys are known to be good. The default sets nothing.
+/// A configuration file whose keys and values are known to be good. The default sets nothing.
 #[derive(Default)]
-pub(crate) struct Config {
-    path: PathBuf,
-    text: String,
+pub(super) struct Config {
+    path: Option<PathBuf>,
+    /// Each option's values, as they would follow its flag.
+    values: BTreeMap<String, Vec<OsString>>,
+    behaviours: BTreeMap<String, Mapping>,
 }
 
 impl Config {
     /// The named file, or else `a2a-tck.toml` in the current folder if there is one.
     pub(super) fn find(named: Option<&Path>) -> Result<Self, FileError> {
         let path = named.or_else(|| Some(Path::new(FILE_NAME)).filter(|path| path.exists()));
-        path.map_or_else(|| Ok(Self::default()), Self::read)
+        let Some(path) = path else {
+            return Ok(Self::default());
+        };
+        let text = files::read_text(path)?;
+        Reader { path, text: &text }.read()
     }
 
-    fn read(path: &Path) -> Result<Self, FileError> {
-        let config = Self {
-            path: path.to_owned(),
-            text: files::read_text(path)?,
+    /// The options of a command as they were given, and as the file has them where they were not.
+    /// The keys in `ignored` are not meant for this command.
+    pub(super) fn merge<T: Args>(
+        &self,
+        given: &ArgMatches,
+        ignored: &[&str],
+    ) -> Result<ArgMatches, Box<dyn Error>> {
+        let mut command = options::of::<T>();
+        for arg in options::of::<T>().get_arguments() {
+            let (id, key) = (arg.get_id().as_str(), options::name(arg));
+            let is_given = options::is_given(given, id);
+            let mut values = Vec::new();
+            if is_given {
+                values.extend(given.get_raw(id).into_iter().flatten().map(OsString::from));
+            } else if key == "config" {
+                values.extend(self.path.clone().map(OsString::from));
+            }
+            // A flag must not uncover what the file masks.
+            if (!is_given || key == "redact") && !ignored.contains(&key) {
+                values.extend(self.values_of(arg)?);
+            }
+            if !values.is_empty() {
+                let values = values.into_iter().map(|value| &*value.leak());
+                command = command.mut_arg(id, |arg| arg.env(None).default_values(values));
+            }
+        }
+        Ok(command.try_get_matches_from([""])?)
+    }
+
+    /// Gives a target what the file has besides options.
+    pub(super) fn complete(self, target: &mut Target, given: &ArgMatches) {
+        if !options::is_given(given, "start") {
+            target.start_folder = self.path.map(|path| path.with_file_name("."));
+        }
+        target.behaviours = self.behaviours;
+    }
+
+    /// Only what is taken is expanded, so a variable that a flag replaces may be unset.
+    fn values_of(&self, arg: &Arg) -> Result<Vec<OsString>, FileError> {
+        let (Some(path), Some(values)) = (&self.path, self.values.get(options::name(arg))) else {
+            return Ok(Vec::new());
         };
-        config.check_syntax()?;
-        let Version { format_version } = config.parse()?;
-        files::check_version(path, format_version, FORMAT_VERSION)?;
-        config.check_keys()?;
+        if !matches!(Kind::of(arg), Kind::Secret | Kind::Header) {
+            return Ok(values.clone());
+        }
+        let expanded = values.iter().map(|value| expand(&value.to_string_lossy()));
+        let expanded: Result<_, _> = expanded.collect();
+        expanded.map_err(|problem| FileError::new(path, problem))
+    }
+}
+
+/// In a credential, `${NAME}` stands for an environment variable, so that the file holds no secret.
+fn expand(text: &str) -> Result<OsString, String> {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{([A-Za-z0-9_]+)\}").expect("the pattern is valid"));
+    let mut missing = None;
+    let expanded = VARIABLE.replace_all(text, |found: &Captures| {
+        let value = env::var(&found[1]).unwrap_or_default();
+        if value.is_empty() {
+            missing = Some(format!("the environment variable {} is not set", &found[1]));
+        }
+        value
+    });
+    missing.map_or(Ok(expanded.as_ref().into()), Err)
+}
+
+/// The options that are keys of the file.
+fn keys(all: &Command) -> impl Iterator<Item = &Arg> + Clone {
+    let options = Vec::from_iter(all.get_arguments()).into_iter();
+    options.filter(|arg| !FLAGS_ONLY.contains(&options::name(arg)))
+}
+
+fn takes_list(arg: &Arg) -> bool {
+    matches!(arg.get_action(), ArgAction::Append)
+}
+
+/// Reads a file, and names the line of any mistake. The line itself is not shown, since it may
+/// hold a credential.
+struct Reader<'a> {
+    path: &'a Path,
+    text: &'a str,
+}
+
+impl Reader<'_> {
+    fn read(&self) -> Result<Config, FileError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            #[serde(rename = "formatVersion", alias = "format-version")]
+            version: Option<u32>,
+        }
+        #[derive(Deserialize)]
+        struct Behaviours {
+            #[serde(default)]
+            behaviours: BTreeMap<String, Spanned<Value>>,
+        }
+        self.check_syntax()?;
+        files::check_version(
+            self.path,
+            self.parse::<Versioned>()?.version,
+            FORMAT_VERSION,
+        )?;
+        let mut config = Config {
+            path: Some(self.path.to_owned()),
+            ..Config::default()
+        };
+        let all = options::all();
+        for (key, value) in self.parse::<BTreeMap<Spanned<String>, toml::Value>>()? {
+            if !OWN_KEYS.contains(&key.get_ref().as_str()) {
+                let values = self.option(&all, key.get_ref(), value);
+                let values = values.map_err(|problem| self.mistake(Some(key.span()), &problem))?;
+                config.values.insert(key.into_inner(), values);
+            }
+        }
+        for (name, value) in self.parse::<Behaviours>()?.behaviours {
+            let span = Some(value.span());
+            let mapping = serde_json::from_value(as_table(value.into_inner()));
+            let mapping = mapping.map_err(|error| self.mistake(span, &error.to_string()))?;
+            config.behaviours.insert(name, mapping);
+        }
         Ok(config)
     }
 
-    /// Fills in what a group of options leaves unset.
-    pub(super) fn fill<T: Layered>(&self, options: &mut T) -> Result<(), FileError> {
+    /// A key's values, each of which its flag would take.
+    fn option(
+        &self,
+        all: &Command,
+        key: &str,
+        value: toml::Value,
+    ) -> Result<Vec<OsString>, String> {
+        let Some(arg) = keys(all).find(|arg| options::name(arg) == key) else {
+            let fix = suggestion(key, keys(all).map(options::name).chain(OWN_KEYS));
+            return Err(format!(
+                "`{key}` is not an option of this file\n  fix: {fix}"
+            ));
+        };
+        let items = match value {
+            toml::Value::Array(items) if takes_list(arg) || items.len() <= 1 => items,
+            toml::Value::Array(_) => return Err("expected one value, not a list".to_owned()),
+            single => vec![single],
+        };
+        let value = |item| match (Kind::of(arg), item) {
+            (Kind::Switch, toml::Value::Boolean(is_set)) => Ok(is_set.to_string().into()),
+            (Kind::Switch, _) => Err("expected true or false".to_owned()),
+            (_, toml::Value::String(text)) => self.checked(arg, &text),
+            (_, number) if number.is_integer() || number.is_float() => {
+                self.checked(arg, &number.to_string())
+            }
+            _ => Err("expected text, as after the flag of the same name".to_owned()),
+        };
+        items.into_iter().map(value).collect()
+    }
+
+    /// Checks a value as its flag would, and makes a path in it count from the file's folder.
+    fn checked(&self, arg: &Arg, text: &str) -> Result<OsString, String> {
+        let flag = format!("--{}={text}", options::name(arg));
+        if let Err(error) = Command::new("").arg(arg).try_get_matches_from(["", &flag]) {
+            return Err(error
+                .source()
+                .map_or(error.kind().to_string(), ToString::to_string));
+        }
         let folder = self.path.parent().unwrap_or(Path::new(""));
-        options
-            .fill_from(self.parse()?, folder)
-            .map_err(|complaint| self.mistake(None, &complaint))
+        Ok(match (Kind::of(arg), text.split_once('=')) {
+            (Kind::Path, _) => folder.join(text).into(),
+            (Kind::PathOrUrl, _) if !text.contains("://") => folder.join(text).into(),
+            (Kind::Report, Some((kind, path))) if !ReportFile::is_standard_output(path) => {
+                format!("{kind}={}", folder.join(path).display()).into()
+            }
+            _ => text.into(),
+        })
     }
 
-    /// Each group reads the whole text, which keeps the line numbers that `flatten` would lose.
     fn parse<T: DeserializeOwned>(&self) -> Result<T, FileError> {
-        toml::from_str(&self.text).map_err(|error| self.mistake(error.span(), error.message()))
+        toml::from_str(self.text).map_err(|error| self.mistake(error.span(), error.message()))
     }
 
-    /// The line itself is not shown, since it may hold a credential.
     fn mistake(&self, span: Option<Range<usize>>, complaint: &str) -> FileError {
-        FileError::parse(&self.path, span.map(|it| self.line_of(it)), complaint)
+        FileError::parse(self.path, span.map(|it| self.line_of(it)), complaint)
     }
 
     fn line_of(&self, span: Range<usize>) -> usize {
@@ -81,7 +239,7 @@ impl Config {
     }
 
     fn check_syntax(&self) -> Result<(), FileError> {
-        let Err(error) = toml::from_str::<IgnoredAny>(&self.text) else {
+        let Err(error) = toml::from_str::<IgnoredAny>(self.text) else {
             return Ok(());
         };
         let line = error
@@ -90,18 +248,6 @@ impl Config {
         let fix = usual_fix(line.unwrap_or_default());
         let complaint = format!("it is not valid TOML: {}\n  fix: {fix}", error.message());
         Err(self.mistake(error.span(), &complaint))
-    }
-
-    fn check_keys(&self) -> Result<(), FileError> {
-        let known = properties(&mut SchemaGenerator::default());
-        let is_known = |key: &str| key == "format-version" || known.contains_key(key);
-        let keys: BTreeMap<Spanned<String>, IgnoredAny> = self.parse()?;
-        let Some(key) = keys.keys().find(|key| !is_known(key.get_ref())) else {
-            return Ok(());
-        };
-        let fix = suggestion(key.get_ref(), known.keys().map(String::as_str));
-        let complaint = format!("`{key}` is not an option of this file\n  fix: {fix}");
-        Err(self.mistake(Some(key.span()), &complaint))
     }
 }
 
@@ -115,39 +261,52 @@ fn usual_fix(line: &str) -> &'static str {
     }
 }
 
-/// The schema of each key.
-fn properties(generator: &mut SchemaGenerator) -> Map<String, Value> {
-    let groups = [
-        Version::json_schema,
-        AgentOptions::json_schema,
-        CredentialOptions::json_schema,
-        SelectionOptions::json_schema,
-        ReportOptions::json_schema,
-        SnapshotOptions::json_schema,
-    ];
-    let schemas = groups.map(|group| group(generator));
-    let keys = schemas
-        .iter()
-        .filter_map(|it| it.get("properties")?.as_object());
-    keys.flat_map(Map::clone).collect()
+/// In a mapping and in its follow-up, plain text is short for `{ text = "..." }`.
+fn as_table(mut mapping: Value) -> Value {
+    if let Some(follow_up) = mapping.get_mut("follow-up") {
+        *follow_up = as_table(follow_up.take());
+    }
+    if mapping.is_string() {
+        return json!({ "text": mapping });
+    }
+    mapping
 }
 
 /// The JSON Schema of the file, for editors.
 pub(super) fn schema() -> Value {
     let mut generator = SchemaGenerator::default();
-    let mut properties = properties(&mut generator);
-    for list in properties.values_mut().filter(|key| key["type"] == "array") {
-        *list = json!({
-            "description": list["description"],
-            "anyOf": [list["items"], { "type": "array", "items": list["items"] }],
-        });
-    }
+    let message = json!({ "anyOf": [{ "type": "string" }, { "$ref": "#/$defs/Mapping" }] });
+    let mut mapping = Mapping::json_schema(&mut generator).to_value();
+    mapping["properties"]["follow-up"]["anyOf"] = message["anyOf"].clone();
+    let mut properties: Map<_, _> = keys(&options::all()).map(property).collect();
+    properties.extend([
+        ("formatVersion".to_owned(), json!({ "description": "The version of this format", "type": "integer" })),
+        ("behaviours".to_owned(), json!({
+            "description": "The message that brings the agent into each behaviour: its text, or a table",
+            "type": "object",
+            "additionalProperties": message,
+        })),
+    ]);
     json!({
         "$schema": generator.settings().meta_schema,
         "title": "a2a-tck configuration",
         "type": "object",
         "properties": properties,
         "additionalProperties": false,
-        "$defs": generator.take_definitions(true),
+        "$defs": { "Mapping": mapping },
     })
+}
+
+fn property(arg: &Arg) -> (String, Value) {
+    let mut schema = match Kind::of(arg) {
+        Kind::Switch => json!({ "type": "boolean" }),
+        Kind::Count => json!({ "type": "integer", "minimum": 0 }),
+        Kind::Amount => json!({ "type": ["string", "number"] }),
+        _ => json!({ "type": "string" }),
+    };
+    if takes_list(arg) {
+        schema = json!({ "anyOf": [schema, { "type": "array", "items": schema }] });
+    }
+    schema["description"] = arg.get_help().map(ToString::to_string).into();
+    (options::name(arg).to_owned(), schema)
 }

@@ -37,7 +37,9 @@ fn missing_credentials(session: &Session) -> Option<Trouble> {
     let (card, settings) = (&session.agent.card, session.settings());
     let is_anonymous = settings.credentials.is_empty() && settings.identity_pem.is_none();
     (card.requires_credentials() && is_anonymous).then(|| {
-        let ways = card.schemes().map(|(name, scheme)| format!("{} for `{name}`", scheme.option()));
+        let ways = card
+            .schemes()
+            .map(|(name, scheme)| format!("{} for `{name}`", scheme.option()));
         Trouble::new(
             "the card requires credentials and none were given, so a run would get no verdict",
             format!("set {}", listed(ways)),

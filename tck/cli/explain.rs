@@ -1,14 +1,15 @@
 //! `a2a-tck explain`
 
+use std::sync::Arc;
+
 use a2a_tck_schemas::yaml::suggestion;
+use clap::ArgMatches;
 
 use super::{Failure, list::SuiteArgs};
 use crate::{
     Rule, Scenario, Suite,
-    report::{BOLD, DIM, Trouble, listed, printable},
+    report::{BOLD, DIM, Trouble, listed, printable, section_url},
 };
-
-const SPECIFICATION: &str = "https://github.com/a2aproject/A2A/blob/v1.0.1/docs/specification.md";
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,21 +19,30 @@ pub(super) struct Args {
     suite: SuiteArgs,
 }
 
-pub(super) fn render(args: &Args) -> Result<String, Failure> {
-    let suite = args.suite.load()?;
+pub(super) fn render(args: &Args, given: &ArgMatches) -> Result<String, Failure> {
+    let suite = SuiteArgs::load(given)?;
+    let (rules, scenarios) = (args.suite.rules(&suite), args.suite.scenarios(&suite));
     let name = args.name.trim();
     let is_named = |id: &str| id.eq_ignore_ascii_case(name);
-    if let Some(rule) = suite.rules().find(|it| is_named(&it.id)) {
-        return Ok(page(&rule.id, &rule.statement, rule_fields(&suite, rule)));
+    if let Some(rule) = rules.iter().find(|it| is_named(&it.id)) {
+        return Ok(page(
+            &rule.id,
+            &rule.statement,
+            rule_fields(rule, &scenarios),
+        ));
     }
-    if let Some(it) = suite.scenarios().iter().find(|it| is_named(&it.id)) {
-        return Ok(page(&it.id, &it.title, scenario_fields(&suite, it)));
+    if let Some(it) = scenarios.iter().find(|it| is_named(&it.id)) {
+        return Ok(page(&it.id, &it.title, scenario_fields(it, &rules)));
     }
-    let rules = suite.rules().map(|it| it.id.as_str());
-    let scenarios = suite.scenarios().iter().map(|it| it.id.as_str());
+    let rules = rules.iter().map(|it| it.id.as_str());
+    let scenarios = scenarios.iter().map(|it| it.id.as_str());
     let nearest = suggestion(name, rules.chain(scenarios));
+    let of = args
+        .suite
+        .protocol
+        .map(|version| format!(" of A2A {version}"));
     Err(Box::new(Trouble::new(
-        format!("`{name}` is no rule or scenario"),
+        format!("`{name}` is no rule or scenario{}", of.unwrap_or_default()),
         format!("{nearest} `a2a-tck list` names rules, scenarios and behaviours"),
     )))
 }
@@ -43,20 +53,30 @@ fn page(id: &str, summary: &str, fields: String) -> String {
     format!("{BOLD}{id}{BOLD:#}\n{summary}\n\n{fields}{run}")
 }
 
-fn rule_fields(suite: &Suite, rule: &Rule) -> String {
-    let section = Some(&rule.section).filter(|it| !it.is_empty());
+fn rule_fields(rule: &Rule, scenarios: &[Arc<Scenario>]) -> String {
+    let mut fields = String::new();
+    for &version in rule.versions.iter().rev() {
+        let own = rule.in_version(version).expect("it lists the version");
+        let mut citation = own.level.to_string().to_uppercase();
+        if !own.section.is_empty() {
+            citation += &format!(", section {}", own.section);
+        }
+        let lines = [
+            Some(citation),
+            section_url(version, &own.section),
+            (own.statement != rule.statement).then_some(own.statement),
+            (own.fix != rule.fix).then(|| format!("fix: {}", own.fix)),
+        ];
+        fields += &field(&format!("A2A {version}"), lines.into_iter().flatten());
+    }
     let profile = |it| format!("{it}: checked only with --profile {it}");
     let always = rule.invariant.then(|| "every exchange".to_owned());
-    let scenarios = suite.scenarios().iter();
     let citing = scenarios
-        .filter(|it| rule.scenarios.contains(&it.id))
-        .map(|it| format!("{}: {}", it.id, it.title));
+        .iter()
+        .filter(|it| rule.scenarios.contains(&it.id));
+    let citing = citing.map(|it| format!("{}: {}", it.id, it.title));
     [
-        field("level", [rule.level.to_string().to_uppercase()]),
-        field(
-            "section",
-            section.map(|it| format!("{it} of {SPECIFICATION}")),
-        ),
+        fields,
         field("profile", rule.profile.map(profile)),
         field("fix", [rule.fix.clone()]),
         field("checked by", always.into_iter().chain(citing)),
@@ -64,11 +84,14 @@ fn rule_fields(suite: &Suite, rule: &Rule) -> String {
     .concat()
 }
 
-fn scenario_fields(suite: &Suite, scenario: &Scenario) -> String {
-    let rules = scenario.rules.iter().filter_map(|id| suite.rule(id));
+fn scenario_fields(scenario: &Scenario, rules: &[Rule]) -> String {
+    let rules = rules
+        .iter()
+        .filter(|rule| scenario.rules.contains(&rule.id));
     let rules = rules.map(|it| format!("{} ({}): {}", it.id, it.level, it.statement));
     [
         field("bindings", [listed(&scenario.bindings)]),
+        field("versions", [listed(&scenario.versions)]),
         field("profile", scenario.profile.map(|it| it.to_string())),
         field("rules", rules),
     ]

@@ -8,18 +8,19 @@ use std::{
     time::Duration,
 };
 
-use clap::{ArgMatches, Args as _, Command};
+use clap::{ArgMatches, FromArgMatches};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::{
     Failure,
-    conclusion::Conclusion,
-    options::{ReportOptions, Target, value::Parse},
+    agent::{Work, with_agent},
+    config::Config,
+    options::{self, ReportOptions, Target, value::Parse},
     output,
     progress::Progress,
+    publisher::Publisher,
     rerun::{self, Rerun},
-    visit::{Visit, visit},
 };
 use crate::{
     Run, Suite,
@@ -61,15 +62,6 @@ pub(super) struct Args {
 }
 
 impl Args {
-    fn read_config(&mut self) -> Result<(), Failure> {
-        // The file's reports and requirements are the suite's.
-        let reports = self.reporting.report.clone();
-        self.target.read_config()?.fill(&mut self.reporting)?;
-        self.reporting.report = reports;
-        self.reporting.require.clear();
-        Ok(())
-    }
-
     fn check(&self) -> Result<(), Trouble> {
         if self.reporting.update_baseline {
             let fix = "replay what it found with --scenarios, and update the baseline in that run";
@@ -85,46 +77,49 @@ impl Args {
         }
         Ok(())
     }
-
-    /// The command that plays the written scenarios on the same agent.
-    fn replay_command(&self, matches: &ArgMatches) -> String {
-        let shared = Target::augment_args(Command::new("a2a-tck"));
-        let rerun = Rerun::new(&shared, matches, &self.target.credentials);
-        let folder = ShellWord::new(self.out.to_string_lossy());
-        format!("{} --scenarios {folder} --only explore", rerun.one_check())
-    }
 }
 
-pub(super) async fn run(mut args: Args, matches: &ArgMatches) -> Result<ExitCode, Failure> {
-    args.read_config()?;
+pub(super) async fn run(flags: Args, given: &ArgMatches) -> Result<ExitCode, Failure> {
+    let config = Config::find(flags.target.config.as_deref())?;
+    // The file's reports and requirements are the suite's.
+    let merged = config.merge::<Args>(given, &["report", "require"])?;
+    let mut args = Args::from_arg_matches(&merged)?;
+    config.complete(&mut args.target, given);
+    args.reporting.require.clear();
     args.check()?;
     let explorer = Explorer {
         seed: args.seed.unwrap_or_else(|| fastrand::u32(..).into()),
         cases: args.cases.get(),
         time: args.time,
     };
-    let (suite, replay) = (Arc::new(Suite::builtin()), args.replay_command(matches));
-    let mut settings = args.target.settings()?;
+    let suite = Arc::new(Suite::builtin());
+    let mut settings = args.target.agent_settings()?;
     settings.trace = args.reporting.trace;
-    let mut conclusion = Conclusion::new(args.reporting, &suite, &settings)?;
-    conclusion.policy.curl = Some(rerun::curl(&args.target.credentials, &settings));
+    let named_files = options::named_files::<Args>(&merged);
+    let mut publisher = Publisher::new(args.reporting, &suite, &settings, &named_files)?;
+    publisher.commands.curl = Some(rerun::curl(&args.target.credentials, &settings));
+    let replay = format!(
+        "{} --scenarios {} --only explore",
+        Rerun::new::<Target>(given, &settings).one_check(),
+        ShellWord::new(args.out.to_string_lossy())
+    );
 
     output::status(&format!("exploring with --seed {}", explorer.seed));
     let work = async |run: &Run, stop: &CancellationToken| {
-        Ok(explore(explorer, run, &conclusion.policy, stop).await)
+        Ok(explore(explorer, run, &publisher.policy, stop).await)
     };
-    match visit(&args.target.agent, suite, settings, work).await? {
-        Visit::Made {
+    match with_agent(&args.target, suite, settings, work).await? {
+        Work::Done {
             mut outcome,
-            obituary,
+            exit_note,
         } => {
-            outcome.report.notes.extend(obituary);
+            outcome.report.notes.extend(exit_note);
             // What was found is shown even if it cannot be saved.
             let saved = save(&mut outcome, &args.out, &replay);
-            let code = conclusion.publish(outcome.report)?;
+            let code = publisher.publish(outcome.report)?;
             saved.map(|()| code)
         }
-        Visit::Prevented(report) => conclusion.publish(*report),
+        Work::NotBegun(report) => publisher.publish(*report),
     }
 }
 

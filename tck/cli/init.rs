@@ -2,29 +2,27 @@
 
 use std::{
     collections::BTreeMap,
-    ffi::OsStr,
     path::{self, Path},
     process::ExitCode,
     sync::Arc,
 };
 
-use clap::{Arg, ArgAction, ArgMatches};
+use clap::{ArgAction, ArgMatches};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::{
     Failure,
-    conclusion::Conclusion,
+    agent::{Work, with_agent},
     config::FILE_NAME,
-    options::{self, ReportOptions, Target},
+    options::{self, Kind, ReportOptions, Target},
     output,
-    rerun::is_credential,
-    template,
-    visit::{Visit, visit},
+    publisher::{Publisher, check_destination},
+    start_command, template,
 };
 use crate::{
     Run, Suite, files,
-    report::{ShellWord, Trouble, printable, secrets::Secrets, variable_for},
+    report::{ShellWord, Trouble, listed, printable, secrets::Secrets, variable_for},
 };
 
 /// A line of the file for each option that was given, by its key.
@@ -48,26 +46,39 @@ pub(super) async fn run(args: Args, matches: &ArgMatches) -> Result<ExitCode, Fa
         return Err(Trouble::new(format!("{} already exists", path.display()), fix).into());
     }
     let suite = Arc::new(Suite::builtin());
-    let settings = args.target.settings()?;
-    let conclusion = Conclusion::new(ReportOptions::default(), &suite, &settings)?;
+    let settings = args.target.agent_settings()?;
+    check_destination(&path, "config", &options::named_files::<Args>(matches))?;
+    let publisher = Publisher::new(ReportOptions::default(), &suite, &settings, &[])?;
     let mut given = given(matches, &Secrets::new(&settings), &path);
     given.insert("target".to_owned(), target_line(&settings.target));
+    let mut to_set = String::new();
+    if let Some(start) = &args.target.agent.start {
+        let (start, variables) =
+            start_command::with_variables(start, &args.target.credentials.secrets());
+        given.insert("start".to_owned(), setting("start", start));
+        if !variables.is_empty() {
+            to_set = format!(
+                "Its start command reads secrets from the environment: set {}.\n",
+                listed(variables)
+            );
+        }
+    }
 
     let work = async |run: &Run, _: &CancellationToken| {
         let card = run.card().ok_or("the agent has no card")?;
         let messages = run.message_estimate().ordinary;
         Ok(template::text(card, &run.secrets, messages, &suite))
     };
-    match visit(&args.target.agent, suite.clone(), settings, work).await? {
-        Visit::Made { outcome, .. } => files::write_atomically(&path, &fill(&outcome, given))?,
-        Visit::Prevented(report) => return conclusion.publish(*report),
+    match with_agent(&args.target, suite.clone(), settings, work).await? {
+        Work::Done { outcome, .. } => files::write_atomically(&path, &fill(&outcome, given))?,
+        Work::NotBegun(report) => return publisher.publish(*report),
     }
     let (name, mut command) = (path.to_string_lossy(), "a2a-tck".to_owned());
     if path != Path::new(FILE_NAME) {
         command += &format!(" --config {}", ShellWord::new(&*name));
     }
     output::print(&format!(
-        "Wrote {}.\n\
+        "Wrote {}.\n{to_set}\
          See what a run would cost with `{command} --dry-run`, and run it with `{command}`.\n",
         printable(&name)
     ));
@@ -77,22 +88,21 @@ pub(super) async fn run(args: Args, matches: &ArgMatches) -> Result<ExitCode, Fa
 /// Credentials stay out of the file.
 fn given(matches: &ArgMatches, secrets: &Secrets, file: &Path) -> Given {
     let mut lines = Given::new();
-    for arg in options::all().get_arguments() {
-        let (id, key) = (arg.get_id().as_str(), arg.get_long().unwrap_or_default());
-        let Ok(Some(values)) = matches.try_get_raw(id) else {
-            continue;
-        };
-        let mut values: Vec<_> = values.map(|it| as_the_file_needs(arg, it, file)).collect();
-        let is_secret = |value: &String| is_credential(key, value) || secrets.mask(value) != *value;
-        let line = match arg.get_action() {
+    let all = options::all();
+    for arg in all
+        .get_arguments()
+        .filter(|arg| options::is_given(matches, arg.get_id().as_str()))
+    {
+        let (key, kind) = (options::name(arg), Kind::of(arg));
+        let values = options::texts(matches, arg).into_iter();
+        let mut values: Vec<_> = values.map(|it| as_the_file_needs(kind, it, file)).collect();
+        let is_secret = |value: &String| kind.may_be_secret(value) || secrets.mask(value) != *value;
+        let line = match kind {
+            Kind::Switch => setting(key, matches.get_flag(arg.get_id().as_str())),
+            Kind::Count if let Ok(count) = values[0].parse::<u32>() => setting(key, count),
             _ if values.iter().any(is_secret) => withheld(key),
-            ArgAction::SetTrue if !matches.get_flag(id) => continue,
-            ArgAction::SetTrue => setting(key, true),
-            ArgAction::Append => setting(key, values),
-            _ => match values[0].parse::<u32>() {
-                Ok(number) if takes(arg, "N") => setting(key, number),
-                _ => setting(key, values.remove(0)),
-            },
+            _ if matches!(arg.get_action(), ArgAction::Append) => setting(key, values),
+            _ => setting(key, values.remove(0)),
         };
         lines.insert(key.to_owned(), line);
     }
@@ -116,19 +126,13 @@ fn withheld(key: &str) -> String {
     format!("# Your --{key} may hold a secret, so it is not kept here. Give it as {variable}.")
 }
 
-/// Whether the help names this kind of value for an option.
-fn takes(arg: &Arg, kind: &str) -> bool {
-    let names = arg.get_value_names().unwrap_or_default();
-    names.iter().any(|it| it.split('|').any(|it| it == kind))
-}
-
 /// Paths in the file count from its folder, which may not be the current one.
-fn as_the_file_needs(arg: &Arg, value: &OsStr, file: &Path) -> String {
-    let takes_file = takes(arg, "FILE");
+fn as_the_file_needs(kind: Kind, value: String, file: &Path) -> String {
+    let takes_file = matches!(kind, Kind::Path | Kind::PathOrUrl);
     let is_elsewhere = file.components().count() > 1;
-    match path::absolute(value) {
+    match path::absolute(&value) {
         Ok(path) if takes_file && is_elsewhere && path.is_file() => path.display().to_string(),
-        _ => value.to_string_lossy().into_owned(),
+        _ => value,
     }
 }
 

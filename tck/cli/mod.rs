@@ -1,28 +1,30 @@
 //! The `a2a-tck` command.
 
+mod agent;
 mod changes;
 mod check;
 mod client;
-mod conclusion;
 mod config;
 mod dry_run;
 mod explain;
 mod explore;
 mod fixture;
 mod init;
-mod launch;
 mod list;
 mod options;
 mod output;
 mod process;
 mod progress;
+mod publisher;
 mod rerun;
 mod schema;
 mod serve;
 mod signals;
 mod snapshot;
+mod start_command;
+mod started_agent;
 mod template;
-mod visit;
+mod usage;
 
 use std::{env, process::ExitCode};
 
@@ -34,6 +36,7 @@ type Failure = Box<dyn std::error::Error>;
 const EPILOGUE: &str = "\
 Examples:
   a2a-tck --target localhost:9999          judge a running agent
+  a2a-tck --card agent-card.json           judge a card alone
   a2a-tck --fixture                        judge the built-in agent
   a2a-tck init --target localhost:9999     write a2a-tck.toml
 
@@ -76,7 +79,7 @@ fn subcommands() -> clap::Command {
 /// The subcommands, and the options of a run, which is what happens without one.
 fn definition() -> clap::Command {
     check::Args::augment_args(subcommands())
-        .about("Checks that an agent follows the Agent2Agent (A2A) protocol 1.0.1")
+        .about("Checks that an agent follows the Agent2Agent (A2A) protocol, 1.0 or 0.3")
         .version(env!("CARGO_PKG_VERSION"))
         .args_conflicts_with_subcommands(true)
         .after_help(EPILOGUE)
@@ -86,11 +89,18 @@ fn definition() -> clap::Command {
 pub fn command_line() -> ExitCode {
     // Defining the many options of a run would slow the start of `serve`.
     let first = env::args_os().nth(1).unwrap_or_default();
-    let definition = match first.to_str().is_some_and(Command::has_subcommand) {
-        true => subcommands(),
-        false => definition(),
+    let is_subcommand = first.to_str().is_some_and(Command::has_subcommand);
+    let definition = if is_subcommand {
+        subcommands()
+    } else {
+        definition()
     };
-    run(&definition.get_matches()).unwrap_or_else(|failure| {
+    let outcome = match definition.try_get_matches() {
+        Ok(matches) => run(&matches),
+        Err(error) => Ok(usage::show(error)),
+    };
+    let outcome = outcome.and_then(|code| output::check().map(|()| code));
+    outcome.unwrap_or_else(|failure| {
         output::error(&failure.to_string());
         ExitCode::from(2)
     })
@@ -98,18 +108,16 @@ pub fn command_line() -> ExitCode {
 
 fn run(matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let Some((_, inner)) = matches.subcommand() else {
-        return block_on(async || {
-            check::run(check::Args::from_arg_matches(matches)?, matches).await
-        });
+        return block_on(async || check::run(matches).await);
     };
     let text = match Command::from_arg_matches(matches)? {
         Command::Init(args) => return block_on(async || init::run(*args, inner).await),
         Command::Serve(args) => return serve::run(*args),
-        Command::Client(args) => return block_on(async || client::run(*args).await),
-        Command::Snapshot(args) => return block_on(async || snapshot::run(*args).await),
+        Command::Client(args) => return block_on(async || client::run(*args, inner).await),
+        Command::Snapshot(args) => return block_on(async || snapshot::run(*args, inner).await),
         Command::Explore(args) => return block_on(async || explore::run(*args, inner).await),
-        Command::List(args) => list::render(&args)?,
-        Command::Explain(args) => explain::render(&args)?,
+        Command::List(args) => list::render(&args, inner)?,
+        Command::Explain(args) => explain::render(&args, inner)?,
         Command::Schema { file } => schema::render(file),
         Command::Completions { shell } => {
             let mut script = Vec::new();

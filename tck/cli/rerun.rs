@@ -1,137 +1,105 @@
-//! The command line that repeats this run, with a variable in place of each credential.
+//! The command lines that repeat this run, with a variable in place of whatever may be a secret.
 
-use clap::{Arg, ArgAction, ArgMatches, Command, parser::ValueSource};
+use clap::{Arg, ArgMatches, Args};
 
-use super::options::CredentialOptions;
+use super::options::{self, CredentialOptions, Kind};
 use crate::{
     Settings,
-    report::{Curl, ShellWord, variable_for},
+    report::{Curl, ShellWord, secrets::Secrets, variable_for},
 };
 
 /// Options that say what to do with results, and do not change them.
-const ABOUT_OUTPUT: [&str; 7] = [
+const ABOUT_OUTPUT: [&str; 6] = [
     "report",
-    "add_report",
-    "update_baseline",
+    "add-report",
+    "update-baseline",
     "verbose",
     "trace",
-    "dry_run",
-    "max_messages",
+    "dry-run",
 ];
-/// Options that make no sense for one check alone.
-const ABOUT_THE_WHOLE: [&str; 4] = ["only", "binding", "require", "baseline"];
-/// A shorter header value, such as a tenant's `a`, would match all over the command.
-const SHORTEST_SECRET: usize = 6;
+/// Options that choose among checks, or make no sense for one alone.
+const ABOUT_THE_WHOLE: [&str; 7] = [
+    "only",
+    "binding",
+    "protocol",
+    "require",
+    "baseline",
+    "max-messages",
+    "budget",
+];
 
-/// The options that the user gave, as quoted words.
-pub(super) struct Rerun {
-    options: Vec<(String, String)>,
-}
+/// The options that the user gave, each as its name and its quoted words.
+pub(super) struct Rerun(Vec<(String, String)>);
 
 impl Rerun {
-    pub(super) fn new(
-        command: &Command,
-        matches: &ArgMatches,
-        credentials: &CredentialOptions,
-    ) -> Self {
-        let secrets = credentials.secrets();
-        let is_given = |arg: &&Arg| {
-            let source = matches.value_source(arg.get_id().as_str());
-            matches!(
-                source,
-                Some(ValueSource::CommandLine | ValueSource::EnvVariable)
-            )
-        };
-        let given = command.get_arguments().filter(is_given);
-        let options = given.map(|arg| (arg.get_id().to_string(), words(arg, matches, &secrets)));
-        Self {
-            options: options.collect(),
-        }
+    /// Of the options of `T`, those that a flag or a variable sets.
+    pub(super) fn new<T: Args>(given: &ArgMatches, settings: &Settings) -> Self {
+        let (command, secrets) = (options::of::<T>(), Secrets::new(settings));
+        let args = command.get_arguments();
+        let args = args.filter(|arg| options::is_given(given, arg.get_id().as_str()));
+        Self(Vec::from_iter(args.map(|arg| {
+            (options::name(arg).to_owned(), words(arg, given, &secrets))
+        })))
     }
 
-    /// The command to which `--only` and `--binding` can be added.
+    /// The command to which `--only`, `--binding` and `--protocol` can be added.
     pub(super) fn one_check(&self) -> String {
-        self.without(|id| ABOUT_OUTPUT.contains(&id) || ABOUT_THE_WHOLE.contains(&id))
+        self.without(&[&ABOUT_OUTPUT[..], &ABOUT_THE_WHOLE].concat())
     }
 
-    pub(super) fn update_baseline(&self) -> String {
-        self.without(|id| ABOUT_OUTPUT.contains(&id)) + " --update-baseline"
+    /// The command that updates the baseline, or else makes one.
+    pub(super) fn update_baseline(&self, has_baseline: bool) -> String {
+        let file = if has_baseline {
+            ""
+        } else {
+            " --baseline a2a-baseline.json"
+        };
+        format!("{}{file} --update-baseline", self.without(&ABOUT_OUTPUT))
     }
 
-    fn without(&self, is_dropped: impl Fn(&str) -> bool) -> String {
-        let kept = self.options.iter().filter(|(id, _)| !is_dropped(id));
+    fn without(&self, dropped: &[&str]) -> String {
+        let kept = self
+            .0
+            .iter()
+            .filter(|(name, _)| !dropped.contains(&&**name));
         kept.fold("a2a-tck".to_owned(), |line, (_, words)| line + words)
     }
 }
 
-fn words(arg: &Arg, matches: &ArgMatches, secrets: &[(String, String)]) -> String {
-    let (id, Some(flag)) = (arg.get_id().as_str(), arg.get_long()) else {
-        return String::new();
+fn words(arg: &Arg, given: &ArgMatches, secrets: &Secrets) -> String {
+    let (flag, kind) = (options::name(arg), Kind::of(arg));
+    let variable = |lead: &str, option: &str| {
+        let word = ShellWord::new(format!("{lead}\0")).substitute("\0", &variable_for(option));
+        format!(" --{flag} {word}")
     };
-    if matches!(arg.get_action(), ArgAction::SetTrue) {
-        return if matches.get_flag(id) {
-            format!(" --{flag}")
-        } else {
-            String::new()
-        };
-    }
-    let values = matches
-        .get_raw(id)
-        .into_iter()
-        .flatten()
-        .map(|value| value.to_string_lossy());
-    let words = values.flat_map(|value| hide(flag, &value, secrets));
-    words.map(|word| format!(" --{flag} {word}")).collect()
-}
-
-fn hide(flag: &str, value: &str, secrets: &[(String, String)]) -> Vec<ShellWord> {
-    let variable = |option: &str, lead: &str| {
-        ShellWord::new(format!("{lead}\0")).substitute("\0", &variable_for(option))
-    };
-    match flag.trim_start_matches("outsider-") {
-        "header" => {
+    let words = |value: String| match kind {
+        Kind::Switch if given.get_flag(arg.get_id().as_str()) => format!(" --{flag}"),
+        Kind::Switch => String::new(),
+        Kind::Header => {
             let names = value
                 .lines()
                 .filter_map(|line| Some(line.split_once(':')?.0.trim()));
             names
-                .map(|name| variable(&format!("{flag} {name}"), &format!("{name}: ")))
+                .map(|name| variable(&format!("{name}: "), &format!("{flag} {name}")))
                 .collect()
         }
-        _ if is_credential(flag, value) => vec![variable(flag, "")],
-        _ => {
-            let secrets = secrets
-                .iter()
-                .filter(|(secret, _)| secret.len() >= SHORTEST_SECRET);
-            vec![secrets.fold(ShellWord::new(value), |word, (secret, name)| {
-                word.substitute(secret, name)
-            })]
-        }
-    }
-}
-
-/// Whether an option's value is a secret, or a URL that may hold one.
-pub(super) fn is_credential(flag: &str, value: &str) -> bool {
-    match flag.trim_start_matches("outsider-") {
-        "header" | "bearer" | "api-key" => true,
-        "target" | "card" | "interface-url" | "webhook-url" => {
-            value.contains('?') || value.split('/').take(3).any(|part| part.contains('@'))
-        }
-        _ => false,
-    }
+        _ if kind.may_be_secret(&value) || secrets.mask(&value) != value => variable("", flag),
+        _ => format!(" --{flag} {}", ShellWord::new(value)),
+    };
+    options::texts(given, arg).into_iter().map(words).collect()
 }
 
 /// How curl has to be called to reach the same agent.
 pub(super) fn curl(credentials: &CredentialOptions, settings: &Settings) -> Curl {
-    let files = [
+    let mut command = "curl".to_owned();
+    for (flag, path) in [
         ("cacert", &credentials.ca_cert),
         ("cert", &credentials.client_cert),
         ("key", &credentials.client_key),
-    ];
-    let given = files
-        .into_iter()
-        .filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
-    let command = given.fold("curl".to_owned(), |line, (flag, path)| {
-        format!("{line} --{flag} {}", ShellWord::new(path.to_string_lossy()))
-    });
+    ] {
+        if let Some(path) = path {
+            command += &format!(" --{flag} {}", ShellWord::new(path.to_string_lossy()));
+        }
+    }
     Curl::new(command, settings)
 }

@@ -14,7 +14,16 @@ pub(super) struct Stop {
 impl Stop {
     /// Takes over the signals from now on. It needs a runtime.
     pub(super) fn on_signals() -> io::Result<Self> {
-        let mut signals = Signals::new()?;
+        Self::on(false)
+    }
+
+    /// Also takes over the loss of the terminal, for a command that has to clean up.
+    pub(super) fn on_signals_or_hang_up() -> io::Result<Self> {
+        Self::on(true)
+    }
+
+    fn on(hang_up: bool) -> io::Result<Self> {
+        let mut signals = Signals::new(hang_up)?;
         let stop = Self::default();
         let tokens = [stop.asked.clone(), stop.forced.clone()];
         tokio::spawn(async move {
@@ -32,17 +41,24 @@ struct Signals(Vec<tokio::signal::unix::Signal>);
 
 #[cfg(unix)]
 impl Signals {
-    fn new() -> io::Result<Self> {
-        use std::io::IsTerminal;
-
+    fn new(hang_up: bool) -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
 
-        // Listening for a hang-up would undo `nohup`, which takes the terminal away.
-        let hang_up = io::stderr().is_terminal().then(SignalKind::hangup);
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate()]
-            .into_iter()
-            .chain(hang_up);
-        kinds.map(signal).collect::<io::Result<_>>().map(Self)
+        let mut kinds = vec![SignalKind::interrupt(), SignalKind::terminate()];
+        if hang_up && !Self::ignores_hang_up() {
+            kinds.push(SignalKind::hangup());
+        }
+        let signals: io::Result<_> = kinds.into_iter().map(signal).collect();
+        signals.map(Self)
+    }
+
+    /// Listening for a hang-up would undo `nohup`. Safe Rust cannot read how a signal is handled,
+    /// but a child inherits that it is ignored, and then survives it.
+    fn ignores_hang_up() -> bool {
+        let status = std::process::Command::new("/bin/sh")
+            .args(["-c", "kill -HUP $$"])
+            .status();
+        status.is_ok_and(|status| status.success())
     }
 
     async fn next(&mut self) {
@@ -56,7 +72,7 @@ struct Signals(tokio::signal::windows::CtrlC);
 
 #[cfg(windows)]
 impl Signals {
-    fn new() -> io::Result<Self> {
+    fn new(_hang_up: bool) -> io::Result<Self> {
         tokio::signal::windows::ctrl_c().map(Self)
     }
 

@@ -2,14 +2,17 @@
 
 use std::{collections::HashSet, path::PathBuf, process::ExitCode, sync::Arc};
 
+use clap::{ArgMatches, FromArgMatches};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Failure, changes,
+    Failure,
+    agent::{Work, with_agent},
+    changes,
+    config::Config,
     options::{SelectionOptions, SnapshotOptions, Target},
     output,
     progress::Progress,
-    visit::{Visit, visit},
 };
 use crate::{
     Run, Settings, Suite, files,
@@ -39,23 +42,16 @@ pub(super) struct Args {
 }
 
 impl Args {
-    fn set_up(&mut self) -> Result<(Suite, Settings), Failure> {
-        // What the file chooses is for judging. Here only the command line chooses.
-        let only = self.selection.only.clone();
-        let wants_own = only.is_empty() && !self.selection.scenarios.is_empty();
-        let config = self.target.read_config()?;
-        config.fill(&mut self.selection)?;
-        config.fill(&mut self.options)?;
-
+    /// With `--scenarios` and no `--only`, the user's own scenarios are recorded.
+    fn set_up(&self, records_own: bool) -> Result<(Suite, Settings), Failure> {
         let built_in = Suite::builtin();
         let known: HashSet<_> = ids(&built_in).collect();
         let mut suite = self.selection.extend(built_in)?;
-        self.selection.only = match wants_own {
-            true => ids(&suite).filter(|id| !known.contains(id)).collect(),
-            false => only,
-        };
-        let mut settings = self.target.settings()?;
+        let mut settings = self.target.agent_settings()?;
         self.selection.apply(&mut settings);
+        if records_own {
+            settings.only = ids(&suite).filter(|id| !known.contains(id)).collect();
+        }
         Recorder::set_up(&mut suite, &mut settings)?;
         Ok((suite, settings))
     }
@@ -65,8 +61,13 @@ fn ids(suite: &Suite) -> impl Iterator<Item = String> {
     suite.scenarios().iter().map(|it| it.id.clone())
 }
 
-pub(super) async fn run(mut args: Args) -> Result<ExitCode, Failure> {
-    let (suite, settings) = args.set_up()?;
+pub(super) async fn run(flags: Args, given: &ArgMatches) -> Result<ExitCode, Failure> {
+    let config = Config::find(flags.target.config.as_deref())?;
+    // The file's `only` chooses what to judge, and not what to record.
+    let mut args = Args::from_arg_matches(&config.merge::<Args>(given, &["only"])?)?;
+    config.complete(&mut args.target, given);
+    let records_own = flags.selection.only.is_empty() && !flags.selection.scenarios.is_empty();
+    let (suite, settings) = args.set_up(records_own)?;
     let recorder = args.options.recorder()?;
     let folder = Folder::open(&args.dir)?;
     if args.update {
@@ -77,12 +78,12 @@ pub(super) async fn run(mut args: Args) -> Result<ExitCode, Failure> {
         return Ok(changes::no_verdict(&[trouble]));
     }
     let work = async |run: &Run, stop: &CancellationToken| record(&recorder, run, stop).await;
-    let recording = match visit(&args.target.agent, Arc::new(suite), settings, work).await? {
-        Visit::Made { outcome, obituary } => {
-            obituary.inspect(|note| output::status(note));
+    let recording = match with_agent(&args.target, Arc::new(suite), settings, work).await? {
+        Work::Done { outcome, exit_note } => {
+            exit_note.inspect(|note| output::status(note));
             outcome
         }
-        Visit::Prevented(report) => {
+        Work::NotBegun(report) => {
             let trouble = report.problem.unwrap_or_else(Recording::interruption);
             return Ok(changes::no_verdict(&[trouble]));
         }

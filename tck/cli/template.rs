@@ -5,7 +5,10 @@ use serde_json::Value;
 use super::config::FORMAT_VERSION;
 use crate::{
     Suite,
-    protocol::{card::{Card, Scheme}, json::items},
+    protocol::{
+        card::{Card, Scheme},
+        json::items,
+    },
     report::{printable, secrets::Secrets},
 };
 
@@ -53,7 +56,10 @@ impl Comments<'_> {
     fn schemes(&self) -> String {
         let line = |(name, scheme): (&str, Scheme)| {
             let name = self.quote(Some(name));
-            format!("# The card has the scheme {name}: set {}.\n", scheme.option())
+            format!(
+                "# The card has the scheme {name}: set {}.\n",
+                scheme.option()
+            )
         };
         self.card.schemes().take(MOST_EXAMPLES).map(line).collect()
     }

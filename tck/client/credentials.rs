@@ -4,12 +4,7 @@
 use a2a_tck_schemas::Operation;
 
 use super::{Applied, Call, History};
-use crate::{
-    Binding,
-    check::Sink,
-    protocol::card::Scheme,
-    suite::Abort,
-};
+use crate::{Binding, check::Sink, protocol::card::Scheme, suite::Abort};
 
 fn carries(call: &Call, scheme: Scheme) -> bool {
     let has_header = |name| call.headers(name).any(|it| !it.is_empty());

@@ -140,7 +140,14 @@ impl ClientRun {
             secrets: &secrets::of(&shown),
             trace,
         };
-        reporter.result(&case.scenario, case.binding, None, &played, Duration::ZERO)
+        reporter.result(
+            &case.scenario,
+            case.binding,
+            crate::Version::V1_0,
+            None,
+            &played,
+            Duration::ZERO,
+        )
     }
 }
 

@@ -95,8 +95,7 @@ pub(super) fn judge(call: &Call, _: &History, sink: &mut Sink) -> Applied {
     // The query also carries API keys, and whatever the interface's own URL has.
     let is_foreign = |key: &str| {
         let is_in_card = |it: Entry| it.address.contains(&format!("{key}="));
-        call.query(key).is_some()
-            && (call.card.is_secret(key) || call.interfaces().any(is_in_card))
+        call.query(key).is_some() && (call.card.is_secret(key) || call.interfaces().any(is_in_card))
     };
     let mut note = |path, sent: &str, name: Option<&str>| match name {
         Some(name) => sink.add_at("client.json-names", path, name, sent),

@@ -42,7 +42,9 @@ impl Presented {
         };
         let mut schemes = card.schemes().map(|(_, scheme)| scheme);
         match schemes.find(|scheme| scheme.key_name().is_some()) {
-            Some(Scheme::Header(name)) if let Ok(name) = name.parse() => presented.set(name, key.to_owned())?,
+            Some(Scheme::Header(name)) if let Ok(name) = name.parse() => {
+                presented.set(name, key.to_owned())?
+            }
             Some(Scheme::Cookie(name)) => presented.set(header::COOKIE, format!("{name}={key}"))?,
             Some(Scheme::Query(name)) => presented.query = Some((name.to_owned(), key.to_owned())),
             _ => {
@@ -57,7 +59,8 @@ impl Presented {
     /// Credentials for each scheme of the card, in the right place and form, that nobody issued.
     pub(crate) fn wrong(card: &Card) -> Self {
         let api_key = card
-            .schemes().find_map(|(_, scheme)| scheme.key_name())
+            .schemes()
+            .find_map(|(_, scheme)| scheme.key_name())
             .map(|_| NEVER_ISSUED.to_owned());
         let credentials = Credentials {
             bearer: Some(NEVER_ISSUED.to_owned()),

@@ -87,11 +87,20 @@ mod tests {
     #[test]
     fn credentials_are_told_from_settings() {
         for (text, credentials) in [
-            ("PORT=9000 API_KEY=abc-1 MAX_TOKENS=4096 run", &["abc-1"][..]),
+            (
+                "PORT=9000 API_KEY=abc-1 MAX_TOKENS=4096 run",
+                &["abc-1"][..],
+            ),
             ("run --db-password 'a b c' --auth --port 9000", &["a b c"]),
-            ("DB=postgres://me:hunter2@db/x X=sk-1234", &["hunter2", "sk-1234"]),
+            (
+                "DB=postgres://me:hunter2@db/x X=sk-1234",
+                &["hunter2", "sk-1234"],
+            ),
             ("http://h/?pageToken=abc&api_key=k%2B1#top", &["k%2B1"]),
-            (r#"{"url":"http://h/?sig=abc","token":"a\"b","author":"Ann"}"#, &["abc", r#"a\"b"#]),
+            (
+                r#"{"url":"http://h/?sig=abc","token":"a\"b","author":"Ann"}"#,
+                &["abc", r#"a\"b"#],
+            ),
             ("run -H 'Authorization: Bearer abcd.efgh'", &["abcd.efgh"]),
             ("KEY_FILE=key.pem python task-1.py", &[]),
         ] {

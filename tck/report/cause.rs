@@ -7,11 +7,13 @@ use serde::Serialize;
 
 use super::{
     Evidence, ScenarioResult,
+    specification::section_url,
     text::{citation, printable, some_of},
+    versioned_binding::VersionedBinding,
 };
-use crate::{Binding, Level, Profile};
+use crate::{Binding, Level, Profile, Version};
 
-/// What a cause does to the verdict, the gravest first.
+/// What a cause does to the verdict, the most severe first.
 #[derive(
     Debug,
     Clone,
@@ -27,7 +29,7 @@ use crate::{Binding, Level, Profile};
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "UPPERCASE")]
-pub(crate) enum Weight {
+pub(crate) enum Severity {
     /// It fails the run.
     Fail,
     /// It keeps the run from a verdict.
@@ -39,23 +41,29 @@ pub(crate) enum Weight {
     Known,
 }
 
-/// A finding, an error or a complaint about the baseline, with its repeats folded in.
+/// A broken rule, an error or a complaint about the baseline, with its repeats folded in.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Cause<'a> {
-    pub weight: Weight,
-    /// The rule's id, or else the kind of trouble.
+pub(super) struct Cause<'a> {
+    #[serde(rename = "weight")]
+    pub severity: Severity,
+    /// The rule's id, or else the kind of problem.
     pub title: &'a str,
     /// The rule's level. Absent if this is no finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<Level>,
     /// The rule's section of the specification.
     pub section: &'a str,
+    /// The protocol version that `level` and `section` belong to. Absent if this is no finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol_version: Option<Version>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
+    /// Whether only requests that are invalid on purpose showed it.
+    pub invalid_input: bool,
     /// The rule, or what happened.
     pub statement: String,
-    /// Labelled lines: `check`, `where`, `expected`, `got`, `also`, `entry`.
+    /// Labelled lines: `check`, `where`, `expected`, `got`, `also`, `entry`, `why`.
     pub details: Vec<(&'static str, String)>,
     /// How often it was seen.
     pub count: usize,
@@ -67,7 +75,12 @@ pub(crate) struct Cause<'a> {
     pub rerun: Option<String>,
     /// Shell lines that reproduce it without the kit.
     pub curl: Vec<String>,
-    /// The exchanges of one example, the telling one last.
+    #[serde(skip)]
+    pub seen_on: BTreeSet<VersionedBinding>,
+    /// One example of a finding, in a line.
+    #[serde(skip)]
+    pub example: Option<&'a str>,
+    /// The exchanges of one example, up to the one that shows it.
     #[serde(skip)]
     pub exchanges: &'a [Evidence],
 }
@@ -77,52 +90,74 @@ impl<'a> Cause<'a> {
     pub(super) fn seen_in(results: impl IntoIterator<Item = &'a ScenarioResult>) -> Self {
         let mut cause = Self::default();
         for result in results {
-            cause.count += 1;
-            cause.scenarios.insert(&result.scenario);
-            cause.bindings.insert(result.binding);
+            cause.count_check(&result.scenario, result.versioned_binding());
         }
         cause
     }
 
+    pub(super) fn count_check(&mut self, scenario: &'a str, on: VersionedBinding) {
+        self.count += 1;
+        self.scenarios.insert(scenario);
+        self.bindings.insert(on.binding);
+        self.seen_on.insert(on);
+    }
+
+    /// Whether it is a broken rule that the baseline does not list.
+    pub(super) fn is_new_finding(&self) -> bool {
+        self.level.is_some() && self.severity != Severity::Known
+    }
+
+    /// Whether it is neither a finding nor the error of some check.
+    pub(super) fn is_about_the_run(&self) -> bool {
+        self.level.is_none() && self.title != CHECK_ERROR
+    }
+
     /// The level and section, as `MUST, section 3.1.5`. Empty if this is no finding.
     pub(super) fn citation(&self) -> String {
-        let cite = |level| citation(level, self.section, self.profile);
-        self.level.map(cite).unwrap_or_default()
+        let cite = |(level, version)| citation(level, self.section, version, self.profile);
+        let rule = self.level.zip(self.protocol_version);
+        rule.map(cite).unwrap_or_default()
     }
 
-    /// The operations and the path that show it.
-    pub(super) fn place(&self) -> &str {
-        let found = self.details.iter().find(|(label, _)| *label == "where");
-        found.map_or("", |(_, place)| place)
+    pub(super) fn section_url(&self) -> Option<String> {
+        section_url(self.protocol_version?, self.section)
     }
 
-    /// How often and on which bindings it was seen.
-    fn extent(&self) -> Option<String> {
-        let times = match self.count {
-            1 => "once".to_owned(),
-            2 => "twice".to_owned(),
-            count => format!("{count} times"),
-        };
-        let (bindings, scenarios) = (some_of(&self.bindings, 4), some_of(&self.scenarios, 2));
-        (self.count > 0).then(|| format!("{times} on {bindings}, in {scenarios}"))
+    /// The title with its citation.
+    pub(super) fn heading(&self) -> String {
+        match self.citation().as_str() {
+            "" => self.title.to_owned(),
+            citation => format!("{} ({citation})", self.title),
+        }
+    }
+
+    /// The cause in one line, without its title.
+    pub(super) fn summary(&self) -> &str {
+        self.example.unwrap_or(&self.statement)
     }
 
     /// The labelled lines that every kind of report shows under the statement.
     pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = self.details.clone();
-        facts.extend(self.extent().map(|extent| ("seen", extent)));
-        facts.extend((!self.fix.is_empty()).then(|| ("fix", self.fix.clone())));
+        if self.count > 0 {
+            let times = match self.count {
+                1 => "once".to_owned(),
+                2 => "twice".to_owned(),
+                count => format!("{count} times"),
+            };
+            let (bindings, scenarios) = (some_of(&self.seen_on, 4), some_of(&self.scenarios, 2));
+            facts.push(("seen", format!("{times} on {bindings}, in {scenarios}")));
+        }
+        if !self.fix.is_empty() {
+            facts.push(("fix", self.fix.clone()));
+        }
         facts
     }
 
     /// The kit's command and the curl lines, as one script.
     pub(super) fn commands(&self) -> String {
-        let lines = self
-            .rerun
-            .iter()
-            .chain(&self.curl)
-            .map(|line| printable(line));
-        lines.collect::<Vec<_>>().join("\n")
+        let lines = self.rerun.iter().chain(&self.curl);
+        Vec::from_iter(lines.map(|line| printable(line))).join("\n")
     }
 
     /// The cause as unstyled lines, for reports that hold only text.
@@ -135,17 +170,7 @@ impl<'a> Cause<'a> {
         let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
         lines.join("\n")
     }
-
-    /// Whether it is neither a finding nor the error of some check.
-    pub(super) fn is_about_the_run(&self) -> bool {
-        self.level.is_none() && (self.weight != Weight::Error || self.count == 0)
-    }
-
-    /// The title with its citation.
-    pub(super) fn heading(&self) -> String {
-        match self.citation().as_str() {
-            "" => self.title.to_owned(),
-            citation => format!("{} ({citation})", self.title),
-        }
-    }
 }
+
+/// The title of a cause for which checks ended in an error.
+pub(super) const CHECK_ERROR: &str = "could not judge";

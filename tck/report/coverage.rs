@@ -1,26 +1,40 @@
-//! What did not run: lost coverage, unmet requirements, and what would unlock more checks.
+//! What did not run or no longer shows: stale entries, lost coverage, unmet requirements, and what
+//! would unlock more checks.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{
-    Policy, Report, ScenarioResult, SkipKind,
-    cause::{Cause, Weight},
-    text::{counted, counts, gist, listed},
+    Report, ScenarioResult, SkipKind,
+    baseline::Baseline,
+    cause::{Cause, Severity},
+    commands::Commands,
+    policy::Policy,
+    text::{counted, counts, listed, without_ids},
 };
-use crate::Baseline;
 
 const MOST_SKIP_REASONS: usize = 5;
 
-/// Complaints about checks that should have run and did not.
-pub(super) fn causes<'a>(report: &'a Report, policy: &'a Policy) -> Vec<Cause<'a>> {
-    let mut causes = unmet_requirements(report, policy);
+/// The complaints about a whole run that the baseline and `--require` give.
+pub(super) fn causes<'a>(
+    report: &'a Report,
+    policy: &'a Policy,
+    commands: &Commands,
+) -> Vec<Cause<'a>> {
+    let mut causes = Vec::new();
     if let Some(baseline) = &policy.baseline {
+        causes.extend(stale_entries(report, policy, baseline));
         causes.extend(lost_checks(report, policy, baseline));
         causes.extend(withdrawn_bindings(report, policy, baseline));
     }
+    for cause in &mut causes {
+        if report.errors() == 0 {
+            cause.rerun.clone_from(&commands.update_baseline);
+        } else {
+            cause.fix =
+                "Mend the errors of this run first, since they may be the cause.".to_owned();
+        }
+    }
+    causes.extend(unmet_requirements(report, policy));
     causes
 }
 
@@ -28,34 +42,45 @@ fn is_skipped(result: &ScenarioResult) -> bool {
     result.skip.is_some()
 }
 
+fn stale_entries<'a>(report: &Report, policy: &Policy, baseline: &Baseline) -> Option<Cause<'a>> {
+    let stale = baseline.stale(report, &policy.scope);
+    (!stale.is_empty()).then(|| Cause {
+        severity: Severity::Fail,
+        title: "stale baseline",
+        statement: format!(
+            "The baseline lists {} that the run no longer shows.",
+            counted(stale.len(), "finding")
+        ),
+        details: stale.iter().map(|it| ("entry", it.to_string())).collect(),
+        fix: "Update the baseline, so that what was fixed cannot come back unnoticed.".to_owned(),
+        ..Cause::default()
+    })
+}
+
+/// One cause for the lost checks that fail the run, and one for those that only warn.
 fn lost_checks<'a>(report: &'a Report, policy: &Policy, baseline: &Baseline) -> Vec<Cause<'a>> {
     let mut groups: BTreeMap<_, Vec<&ScenarioResult>> = BTreeMap::new();
-    for result in report
-        .results
-        .iter()
-        .filter(|result| is_skipped(result) && baseline.covers(result))
-    {
+    let skipped = report.results.iter().filter(|result| is_skipped(result));
+    for result in skipped.filter(|result| baseline.covers(result)) {
         let is_required = policy
             .required
             .values()
             .any(|ids| ids.contains(&result.scenario));
         let is_withdrawn = result.skip == Some(SkipKind::NotApplicable)
-            && !policy.outgrowable.contains(&result.scenario);
+            && !policy.about_absence.contains(&result.scenario);
         let has_stopped_working = report.every_task_ended.is_some()
             && result.needs_mapping.as_deref() == Some("completed");
-        let weight = if is_required || is_withdrawn || has_stopped_working {
-            Weight::Fail
+        let severity = if is_required || is_withdrawn || has_stopped_working {
+            Severity::Fail
         } else {
-            Weight::Warn
+            Severity::Warn
         };
-        groups
-            .entry((weight, gist(result.why())))
-            .or_default()
-            .push(result);
+        groups.entry(severity).or_default().push(result);
     }
-    let cause = |((weight, _), group): ((Weight, String), Vec<&'a ScenarioResult>)| Cause {
-        details: vec![("why", group[0].why().to_owned())],
-        ..lost(weight, policy, Cause::seen_in(group))
+    let cause = |(severity, group): (Severity, Vec<&'a ScenarioResult>)| {
+        let reasons = reasons(group.iter().copied()).into_iter();
+        let details = reasons.map(|(_, why)| ("why", why.to_owned())).collect();
+        lost(severity, details, Cause::seen_in(group))
     };
     groups.into_iter().map(cause).collect()
 }
@@ -64,37 +89,32 @@ fn withdrawn_bindings<'a>(
     report: &Report,
     policy: &Policy,
     baseline: &'a Baseline,
-) -> Vec<Cause<'a>> {
-    let cause = |(binding, scenarios): (_, BTreeSet<&'a str>)| {
-        let seen = Cause {
-            count: scenarios.len(),
-            scenarios,
-            bindings: [binding].into(),
-            ..Cause::default()
-        };
-        Cause {
-            details: vec![("why", format!("the card no longer offers {binding}"))],
-            ..lost(Weight::Fail, policy, seen)
-        }
-    };
-    baseline
-        .withdrawn(report, policy)
-        .into_iter()
-        .map(cause)
-        .collect()
+) -> Option<Cause<'a>> {
+    let (mut seen, mut details) = (Cause::default(), Vec::new());
+    for (on, scenarios) in baseline.withdrawn(report, &policy.scope) {
+        scenarios
+            .into_iter()
+            .for_each(|id| seen.count_check(id, on));
+        details.push(("why", format!("the card no longer offers {on}")));
+    }
+    (seen.count > 0).then(|| lost(Severity::Fail, details, seen))
 }
 
-fn lost<'a>(weight: Weight, policy: &Policy, seen: Cause<'a>) -> Cause<'a> {
+fn lost<'a>(
+    severity: Severity,
+    details: Vec<(&'static str, String)>,
+    seen: Cause<'a>,
+) -> Cause<'a> {
     Cause {
-        weight,
+        severity,
         title: "lost coverage",
         statement: format!(
             "{} ran when the baseline was made, and did not now.",
             counted(seen.count, "check")
         ),
+        details,
         fix: "Bring back what the checks need or, if the change is meant, update the baseline."
             .to_owned(),
-        rerun: policy.update_command.clone(),
         ..seen
     }
 }
@@ -121,7 +141,7 @@ fn unmet_requirements<'a>(report: &'a Report, policy: &Policy) -> Vec<Cause<'a>>
                     result.why()
                 });
             causes.push(Cause {
-                weight: Weight::Fail,
+                severity: Severity::Fail,
                 title: "required check skipped",
                 statement: format!("`{name}` is required, and did not run in full."),
                 details: vec![("why", why.to_owned())],
@@ -139,10 +159,16 @@ pub(super) fn hints(report: &Report) -> Vec<String> {
     let results = report.results.iter();
     let missed = results.filter(|it| it.skip == Some(SkipKind::NotExercised));
     let mappings = counts(missed.clone().filter_map(|it| it.needs_mapping.as_deref()));
+    let reasons = reasons(missed.filter(|it| it.needs_mapping.is_none())).into_iter();
+    let reasons = reasons.map(|(count, why)| format!("{}: {why}", counted(count, "check")));
+    unlocking(mappings).into_iter().chain(reasons).collect()
+}
+
+/// The most common reasons for which these checks were skipped, each with its count.
+fn reasons<'r>(skipped: impl Iterator<Item = &'r ScenarioResult>) -> Vec<(usize, &'r str)> {
     let mut reasons: BTreeMap<String, (usize, &str)> = BTreeMap::new();
-    for result in missed.filter(|it| it.needs_mapping.is_none()) {
-        let why = result.why();
-        reasons.entry(gist(why)).or_insert((0, why)).0 += 1;
+    for why in skipped.map(ScenarioResult::why) {
+        reasons.entry(without_ids(why)).or_insert((0, why)).0 += 1;
     }
     let mut reasons: Vec<_> = reasons.into_values().collect();
     reasons.sort_by_key(|&(count, _)| Reverse(count));
@@ -151,9 +177,7 @@ pub(super) fn hints(report: &Report) -> Vec<String> {
         let rest = rest.map(|(count, _)| count).sum();
         reasons.push((rest, "other reasons, which --verbose lists"));
     }
-    let line = |(count, why)| format!("{}: {why}", counted(count, "check"));
-    let reasons = reasons.into_iter().map(line);
-    unlocking(mappings).into_iter().chain(reasons).collect()
+    reasons
 }
 
 fn unlocking(mappings: BTreeMap<&str, usize>) -> Option<String> {

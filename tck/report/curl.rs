@@ -3,8 +3,12 @@
 use http::HeaderName;
 use serde_json::Value;
 
-use super::{Evidence, ShellWord, variable_for};
-use crate::{Binding, Caller, Credentials, Settings, report::secrets::MASK};
+use super::{
+    Evidence,
+    secrets::MASK,
+    shell::{ShellWord, variable_for},
+};
+use crate::{Binding, Caller, Credentials, Settings};
 
 /// A longer chain is no help to a reader, so the last call then stands alone with its real ids.
 const MOST_CALLS: usize = 6;

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Finding, Policy, ScenarioResult,
-    cause::{Cause, Weight},
-    curl,
-    text::{gist, some_of},
+    Finding, ScenarioResult,
+    cause::{CHECK_ERROR, Cause, Severity},
+    commands::Commands,
+    policy::Policy,
+    text::{normalise_path, printable, some_of, without_ids},
 };
 use crate::Binding;
 
-/// An agent can invent field names without end, so further places of one rule share a cause.
-const MOST_PLACES_PER_RULE: usize = 12;
+/// How many other forms of a finding or an error are quoted beside the example.
 const MOST_VARIANTS: usize = 3;
 /// The members that only wrap an object, which is the same whichever of them delivers it.
 const WRAPPERS: [&str; 6] = [
@@ -23,43 +23,155 @@ const WRAPPERS: [&str; 6] = [
     ".configs[*]",
 ];
 
-type TaskObservation<'a> = (&'a ScenarioResult, &'a Finding);
-
-/// The causes behind these results, the gravest first.
-pub(super) fn causes<'a>(results: &'a [ScenarioResult], policy: &Policy) -> Vec<Cause<'a>> {
-    let mut causes = findings(results, policy);
-    causes.extend(errors(results, policy));
-    causes
+/// One time that a rule was broken.
+struct Occurrence<'a> {
+    severity: Severity,
+    result: &'a ScenarioResult,
+    finding: &'a Finding,
 }
 
-fn findings<'a>(results: &'a [ScenarioResult], policy: &Policy) -> Vec<Cause<'a>> {
-    let mut rules: BTreeMap<_, BTreeMap<Option<String>, Vec<TaskObservation>>> = BTreeMap::new();
+/// One cause for each broken rule and for each kind of error. What the baseline lists of a rule is
+/// a cause of its own.
+pub(super) fn causes<'a>(
+    results: &'a [ScenarioResult],
+    policy: &Policy,
+    commands: &Commands,
+) -> Vec<Cause<'a>> {
+    let mut rules: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    // Errors with the same remedy are one cause, such as an agent that died under three bindings.
+    let mut errors: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for result in results {
         for finding in &result.findings {
-            let weight = match policy.blocks(finding.level) {
-                _ if policy.knows(result, finding) => Weight::Known,
-                true => Weight::Fail,
-                false => Weight::Warn,
-            };
-            let places = rules
-                .entry((weight, finding.level, &finding.rule))
-                .or_default();
-            let is_full = places.len() >= MOST_PLACES_PER_RULE;
-            let place = Some(place(finding))
-                .filter(|place| !is_full || places.contains_key(&Some(place.clone())));
-            places.entry(place).or_default().push((result, finding));
+            let severity = policy.severity(result, finding);
+            let rule = rules.entry((severity == Severity::Known, &finding.rule));
+            rule.or_default().push(Occurrence {
+                severity,
+                result,
+                finding,
+            });
+        }
+        if result.is_error() {
+            let remedy = without_ids(result.fix.as_deref().unwrap_or_default());
+            errors.entry(remedy).or_default().push(result);
         }
     }
-    let groups = rules
-        .into_iter()
-        .flat_map(|((weight, ..), places)| places.into_values().map(move |group| (weight, group)));
-    groups
-        .map(|(weight, group)| finding_cause(weight, &group, policy))
-        .collect()
+    // If no version of the run is in the baseline, errors still keep it from passing.
+    let gates = |result: &ScenarioResult| policy.gates(result.protocol_version);
+    let has_gated_results = results.iter().any(gates);
+    let errors = errors.into_values().map(|group| {
+        let is_ungated = has_gated_results && !group.iter().any(|result| gates(result));
+        Cause {
+            severity: if is_ungated {
+                Severity::Warn
+            } else {
+                Severity::Error
+            },
+            ..error_cause(&group, commands)
+        }
+    });
+    let rules = rules.into_values().map(|group| rule_cause(group, commands));
+    rules.chain(errors).collect()
 }
 
-fn place(finding: &Finding) -> String {
-    let path = finding.normalised_path().unwrap_or_default();
+/// One result's own causes as plain text, with the most severe among them.
+pub(crate) fn describe_result(
+    result: &ScenarioResult,
+    policy: &Policy,
+    commands: &Commands,
+) -> Option<(Severity, String)> {
+    let mut causes = causes(std::slice::from_ref(result), policy, commands);
+    causes.sort_by_key(|cause| cause.severity);
+    let describe = |cause: &Cause| {
+        let heading = cause.heading();
+        format!(
+            "{} {}\n{}",
+            cause.severity,
+            printable(&heading),
+            cause.plain()
+        )
+    };
+    let text = Vec::from_iter(causes.iter().map(describe)).join("\n\n");
+    Some((causes.first()?.severity, text))
+}
+
+fn rule_cause<'a>(mut group: Vec<Occurrence<'a>>, commands: &Commands) -> Cause<'a> {
+    // The example is the most severe, from a valid call if there is one, and easy to repeat.
+    group.sort_by_key(|it| {
+        let needs_grpc = it.result.binding == Binding::Grpc;
+        let finding = it.finding;
+        (
+            it.severity,
+            finding.invalid_input,
+            needs_grpc,
+            finding.exchange,
+        )
+    });
+    let Occurrence {
+        severity,
+        result,
+        finding,
+    } = group[0];
+    let exchanges = result
+        .exchanges
+        .get(..=finding.exchange)
+        .unwrap_or_default();
+    let verbose = if severity == Severity::Fail {
+        ""
+    } else {
+        " --verbose"
+    };
+    Cause {
+        severity,
+        title: &finding.rule,
+        level: Some(finding.level),
+        section: &finding.section,
+        protocol_version: Some(finding.protocol_version),
+        profile: finding.profile,
+        invalid_input: finding.invalid_input,
+        statement: finding.statement.clone(),
+        details: details(&group),
+        fix: finding.fix.clone(),
+        rerun: commands.rerun(result).map(|command| command + verbose),
+        curl: commands.curl_lines(exchanges),
+        example: Some(&finding.message),
+        exchanges,
+        ..Cause::seen_in(group.iter().map(|it| it.result))
+    }
+}
+
+/// The first occurrence in full, and the others where they differ from it.
+fn details(group: &[Occurrence]) -> Vec<(&'static str, String)> {
+    let (example, findings) = (group[0].finding, group.iter().map(|it| it.finding));
+    let mut operations: BTreeSet<_> = findings.clone().map(|it| &it.operation).collect();
+    operations.remove(&example.operation);
+    let mut place = example.operation.clone();
+    if let Some(path) = &example.path {
+        place += &format!(" at {path}");
+    }
+    if !operations.is_empty() {
+        place += &format!("; also {}", some_of(operations, 4));
+    }
+    let mut details = vec![
+        ("check", group[0].result.title.clone()),
+        ("where", place),
+        ("expected", example.expected.clone()),
+        ("got", example.actual.clone()),
+    ];
+    let mut forms = BTreeSet::new();
+    let distinct = findings.filter(|it| forms.insert((field(it), without_ids(&it.expected))));
+    let mut variants = distinct.skip(1);
+    let quoted = variants.by_ref().take(MOST_VARIANTS);
+    details.extend(quoted.map(|finding| ("also", finding.message.clone())));
+    let others: BTreeSet<_> = variants.filter_map(|it| it.path.as_deref()).collect();
+    if !others.is_empty() {
+        details.push(("also", format!("at {}", some_of(others, 6))));
+    }
+    details
+}
+
+/// A finding's path within the task or config that it is about.
+fn field(finding: &Finding) -> String {
+    let path = normalise_path(finding.path.as_deref().unwrap_or_default());
     let mut rest = path.trim_start_matches('$');
     for wrapper in WRAPPERS {
         rest = rest
@@ -70,92 +182,23 @@ fn place(finding: &Finding) -> String {
     rest.to_owned()
 }
 
-fn finding_cause<'a>(weight: Weight, group: &[TaskObservation<'a>], policy: &Policy) -> Cause<'a> {
-    // The example that is easiest to repeat: one that curl can make, after the fewest calls.
-    let ease =
-        |(result, finding): &&TaskObservation| (result.binding == Binding::Grpc, finding.exchange);
-    let &(result, finding) = group
-        .iter()
-        .min_by_key(ease)
-        .expect("a group is never empty");
-    let exchanges = result
-        .exchanges
-        .get(..=finding.exchange)
-        .unwrap_or_default();
-    Cause {
-        weight,
-        title: &finding.rule,
-        level: Some(finding.level),
-        section: &finding.section,
-        profile: finding.profile,
-        statement: finding.statement.clone(),
-        details: details((result, finding), group),
-        fix: finding.fix.clone(),
-        rerun: policy.rerun(result),
-        curl: curl::lines(exchanges, policy.curl.as_ref()),
-        exchanges,
-        ..Cause::seen_in(group.iter().map(|(result, _)| *result))
-    }
-}
-
-fn details(
-    (result, example): TaskObservation,
-    group: &[TaskObservation],
-) -> Vec<(&'static str, String)> {
-    let findings = || group.iter().map(|(_, finding)| *finding);
-    let mut others: BTreeSet<_> = findings().map(|finding| &finding.operation).collect();
-    others.remove(&example.operation);
-    let mut place = example.operation.clone();
-    if let Some(path) = &example.path {
-        place += &format!(" at {path}");
-    }
-    if !others.is_empty() {
-        place += &format!("; also {}", some_of(others, 4));
-    }
-    let mut details = vec![
-        ("check", result.title.clone()),
-        ("where", place),
-        ("expected", example.expected.clone()),
-        ("got", example.actual.clone()),
-    ];
-    let mut expectations = BTreeSet::from([gist(&example.expected)]);
-    let variants = findings().filter(|finding| expectations.insert(gist(&finding.expected)));
-    details.extend(
-        variants
-            .take(MOST_VARIANTS)
-            .map(|finding| ("also", finding.message.clone())),
-    );
-    details
-}
-
-/// Errors with the same remedy are one cause, such as an agent that died under three bindings.
-fn errors<'a>(results: &'a [ScenarioResult], policy: &Policy) -> Vec<Cause<'a>> {
-    let mut groups: BTreeMap<String, Vec<&ScenarioResult>> = BTreeMap::new();
-    for result in results.iter().filter(|result| result.is_error()) {
-        let remedy = gist(result.fix.as_deref().unwrap_or_default());
-        groups.entry(remedy).or_default().push(result);
-    }
-    groups
-        .into_values()
-        .map(|group| error_cause(&group, policy))
-        .collect()
-}
-
-fn error_cause<'a>(group: &[&'a ScenarioResult], policy: &Policy) -> Cause<'a> {
+fn error_cause<'a>(group: &[&'a ScenarioResult], commands: &Commands) -> Cause<'a> {
     let with_exchanges = group.iter().find(|result| !result.exchanges.is_empty());
     let example = *with_exchanges.unwrap_or(&group[0]);
-    let mut reasons = BTreeSet::from([gist(example.why())]);
+    let mut reasons = BTreeSet::from([without_ids(example.why())]);
     let others = group
         .iter()
-        .filter(|result| reasons.insert(gist(result.why())));
-    let also =
-        |result: &&ScenarioResult| ("also", format!("on {}, {}", result.binding, result.why()));
+        .filter(|it| reasons.insert(without_ids(it.why())));
+    let also = |result: &&ScenarioResult| {
+        let on = result.versioned_binding();
+        ("also", format!("on {on}, {}", result.why()))
+    };
     Cause {
-        title: "could not judge",
+        title: CHECK_ERROR,
         statement: example.why().to_owned(),
         details: others.take(MOST_VARIANTS).map(also).collect(),
         fix: example.fix.clone().unwrap_or_default(),
-        rerun: policy.rerun(example),
+        rerun: commands.rerun(example),
         exchanges: &example.exchanges,
         ..Cause::seen_in(group.iter().copied())
     }

@@ -1,8 +1,6 @@
 //! The kinds of report that are written to files.
 
-use serde_json::Value;
-
-use super::{Review, html, junit, markdown, text::printable_json};
+use super::{html, junit, markdown, review::Review, text::printable_json};
 
 /// A kind of report file.
 #[derive(Debug, Clone, Copy, strum::EnumString, strum::VariantNames)]
@@ -19,26 +17,17 @@ pub(crate) enum Format {
     Html,
 }
 
-impl Review<'_> {
+impl Format {
     /// The content of a report file.
-    pub(crate) fn render(&self, format: Format) -> String {
-        match format {
-            Format::Json => {
-                let json = serde_json::to_string_pretty(self).expect("a review is plain data");
+    pub(crate) fn render(self, review: &Review) -> String {
+        match self {
+            Self::Json => {
+                let json = serde_json::to_string_pretty(review).expect("a review is plain data");
                 format!("{}\n", printable_json(&json))
             }
-            Format::Junit => junit::render(self),
-            Format::Markdown => markdown::render(self),
-            Format::Html => html::render(self),
+            Self::Junit => junit::render(review),
+            Self::Markdown => markdown::render(review),
+            Self::Html => html::render(review),
         }
-    }
-
-    /// The JSON Schema of [`Format::Json`].
-    pub(crate) fn file_schema() -> Value {
-        let settings = schemars::generate::SchemaSettings::default().for_serialize();
-        settings
-            .into_generator()
-            .into_root_schema_for::<Review>()
-            .to_value()
     }
 }

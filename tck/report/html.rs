@@ -1,18 +1,18 @@
-//! One static page: the verdict, a matrix of areas by bindings, and each cause with its exchanges.
+//! One static page: the verdict, each cause with its exchanges, and a matrix of areas by bindings.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::{Environment, Value, context, value::Serde};
 use serde::Serialize;
 
-use super::{Review, cause::Cause, indent::pretty, tally::Standing, text::printable_lines};
+use super::{cause::Cause, indent::pretty, review::Review, tally::Status, text::printable_lines};
 
-/// How many of an example's exchanges are shown, counting back from the telling one.
+/// How many of an example's exchanges are shown, counting back from the one that shows the cause.
 const MOST_EXCHANGES: usize = 8;
 
 #[derive(Serialize)]
 struct Check<'a> {
-    standing: Standing,
+    status: Status,
     label: String,
     scenario: &'a str,
     title: &'a str,
@@ -29,18 +29,19 @@ pub(super) fn render(review: &Review) -> String {
         }
     });
     templates.add_filter("pretty", pretty);
-    let columns = Standing::columns(review.policy).into_iter();
+    let columns = Status::columns(review.policy).into_iter();
     let columns: Vec<_> = columns.map(|it| (it, it.to_string())).collect();
     let tallies = review.tallies.iter();
     let tallies: Vec<_> = tallies.map(|it| (it.label(), &it.counts)).collect();
-    let bindings: BTreeSet<_> = review.tallies.iter().map(|tally| tally.binding).collect();
+    let results = review.report.results.iter();
+    let bindings: BTreeSet<_> = results.map(|it| it.versioned_binding()).collect();
     let page = context! {
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
         verdict => Serde(review.verdict),
         verdict_text => review.verdict.to_string(),
         headline => review.headline(),
         subject => review.subject(),
-        effort => review.effort(),
+        totals => review.totals(),
         version => &review.report.kit_version,
         notes => Serde(&review.report.notes),
         hints => Serde(&review.hints),
@@ -48,6 +49,10 @@ pub(super) fn render(review: &Review) -> String {
         tallies => Serde(tallies),
         bindings => Serde(bindings),
         areas => Serde(areas(review)),
+        next_step => Serde(&review.next_step),
+        broken_rules => Vec::from_iter(review.broken_rules().map(|(heading, causes)| {
+            context! { heading, causes => Vec::from_iter(causes.into_iter().map(cause)) }
+        })),
         causes => review.causes.iter().map(cause).collect::<Vec<_>>(),
     };
     let page = templates.render_named_str("page.html", include_str!("page.html"), page);
@@ -59,14 +64,14 @@ fn areas<'a>(review: &Review<'a>) -> BTreeMap<&'a str, BTreeMap<String, Vec<Chec
     let mut areas: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
     for result in &review.report.results {
         let area = result.scenario.split('/').next().unwrap_or_default();
-        let standing = Standing::of(result, review.policy);
+        let status = Status::of(result, review.policy);
         let cell = areas
             .entry(area)
             .or_default()
-            .entry(result.binding.to_string());
+            .entry(result.versioned_binding().to_string());
         cell.or_default().push(Check {
-            standing,
-            label: standing.to_string(),
+            status,
+            label: status.to_string(),
             scenario: &result.scenario,
             title: &result.title,
             reason: result.reason.as_deref(),
@@ -78,9 +83,11 @@ fn areas<'a>(review: &Review<'a>) -> BTreeMap<&'a str, BTreeMap<String, Vec<Chec
 fn cause(cause: &Cause) -> Value {
     let first_shown = cause.exchanges.len().saturating_sub(MOST_EXCHANGES);
     context! {
-        weight => Serde(cause.weight),
+        severity => Serde(cause.severity),
         title => cause.title,
         citation => cause.citation(),
+        section_url => cause.section_url(),
+        summary => cause.summary(),
         profile => Serde(cause.profile),
         statement => &cause.statement,
         facts => Serde(cause.facts()),

@@ -1,10 +1,10 @@
 //! GitHub-flavoured Markdown, for a job summary or a pull request.
 
 use super::{
-    Review,
-    cause::{Cause, Weight},
-    printable,
-    tally::Standing,
+    cause::{Cause, Severity},
+    review::Review,
+    tally::Status,
+    text::printable,
 };
 
 /// GitHub drops a job summary of more than 1 MiB.
@@ -16,8 +16,12 @@ pub(super) fn render(review: &Review) -> String {
         review.verdict,
         escape(&review.headline()),
         escape(&review.subject()),
-        review.effort()
+        review.totals()
     );
+    if let Some(step) = &review.next_step {
+        page += &format!("\n{}\n", escape(&step.text));
+        page.extend(step.command.iter().map(|it| code(&printable(it))));
+    }
     page += &table(review);
     for (shown, cause) in review.causes.iter().enumerate() {
         if page.len() > MOST_BYTES {
@@ -45,8 +49,8 @@ fn table(review: &Review) -> String {
     if review.tallies.is_empty() {
         return String::new();
     }
-    let columns = Standing::columns(review.policy);
-    let row = |first: &str, cell: &dyn Fn(&Standing) -> String| {
+    let columns = Status::columns(review.policy);
+    let row = |first: &str, cell: &dyn Fn(&Status) -> String| {
         format!(
             "| {first} | {} |\n",
             columns.iter().map(cell).collect::<Vec<_>>().join(" | ")
@@ -54,7 +58,7 @@ fn table(review: &Review) -> String {
     };
     let mut table = format!(
         "\n{}{}",
-        row("binding", &Standing::to_string),
+        row("binding", &Status::to_string),
         row("---", &|_| "--:".to_owned())
     );
     for tally in &review.tallies {
@@ -66,7 +70,7 @@ fn table(review: &Review) -> String {
 fn section(cause: &Cause) -> String {
     let mut text = format!(
         "\n### {} {}\n\n{}\n\n",
-        cause.weight,
+        cause.severity,
         escape(&cause.heading()),
         escape(&cause.statement)
     );
@@ -77,11 +81,15 @@ fn section(cause: &Cause) -> String {
             .map(|(label, fact)| format!("- **{label}:** {}\n", escape(fact))),
     );
     let commands = cause.commands();
-    if !commands.is_empty() && cause.weight != Weight::Known {
-        // Each line starts with a word of ours, so none can close the fence.
-        text += &format!("\n```sh\n{commands}\n```\n");
+    if !commands.is_empty() && cause.severity != Severity::Known {
+        text += &code(&commands);
     }
     text
+}
+
+/// Each line of a command starts with a word of the kit's, so none can close the fence.
+fn code(commands: &str) -> String {
+    format!("\n```sh\n{commands}\n```\n")
 }
 
 /// Text that makes no markup, link or mention. A short word in backticks stays code.

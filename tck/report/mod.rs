@@ -2,12 +2,13 @@
 
 pub(crate) mod baseline;
 mod cause;
+mod commands;
 mod coverage;
 mod curl;
 mod evidence;
 mod fold;
 mod format;
-mod github;
+pub(crate) mod github;
 mod html;
 mod indent;
 mod junit;
@@ -17,30 +18,34 @@ mod reporter;
 mod review;
 pub(crate) mod secrets;
 mod shell;
+mod specification;
 mod tally;
-mod terminal;
+pub(crate) mod terminal;
 #[cfg(test)]
 mod tests;
 mod text;
-mod trace;
+mod versioned_binding;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::review::Verdict;
+use self::versioned_binding::VersionedBinding;
 pub(crate) use self::{
-    cause::Weight,
+    cause::Severity,
+    commands::Commands,
     curl::Curl,
     evidence::without_others_tasks,
+    fold::describe_result,
     format::Format,
     policy::Policy,
     reporter::{Reporter, ScenarioRecord},
-    review::{Review, account},
+    review::{NextStep, Review},
     shell::{ShellWord, variable_for},
+    specification::section_url,
     terminal::{BOLD, DIM, Layout},
-    text::{citation, counted, counts, listed, normalise_path, printable, printable_lines},
+    text::{citation, counted, counts, listed, printable, printable_lines},
 };
-use crate::{Binding, Caller, Level, Profile};
+use crate::{Binding, Caller, Level, Profile, Version};
 pub use crate::{suite::SkipKind, traffic::Trouble};
 
 /// The version of the report's JSON form.
@@ -76,6 +81,31 @@ pub struct Report {
     pub results: Vec<ScenarioResult>,
 }
 
+/// What a run comes to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Verdict {
+    /// Something was judged, and nothing failed.
+    Passed,
+    /// A `must` rule was broken, or something else that the options demand.
+    Failed,
+    /// Nothing failed, but the kit could not tell everything that it was asked.
+    #[strum(to_string = "NO VERDICT")]
+    NoVerdict,
+}
+
+impl Verdict {
+    /// The exit code of the process: 0, 1 or 3.
+    pub(crate) fn exit_code(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Failed => 1,
+            Self::NoVerdict => 3,
+        }
+    }
+}
+
 /// The agent as its card describes it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -98,6 +128,9 @@ pub struct ScenarioResult {
     pub title: String,
     /// The binding that it ran on.
     pub binding: Binding,
+    /// The protocol version that it ran on.
+    #[serde(default)]
+    pub protocol_version: Version,
     /// The address of the interface. Absent for the card.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interface: Option<String>,
@@ -150,6 +183,12 @@ pub enum Outcome {
 pub struct Finding {
     /// The rule's id.
     pub rule: String,
+    /// Who broke it.
+    #[serde(default)]
+    pub party: Party,
+    /// The protocol version that the level, the section and the words belong to.
+    #[serde(default)]
+    pub protocol_version: Version,
     /// The rule's level.
     pub level: Level,
     /// The section of the specification.
@@ -162,7 +201,7 @@ pub struct Finding {
     pub expected: String,
     /// What came back.
     pub actual: String,
-    /// The usual fix.
+    /// What to do about it.
     pub fix: String,
     /// The operation, or `agent card`, `webhook` or `raw request`.
     pub operation: String,
@@ -172,8 +211,22 @@ pub struct Finding {
     /// The profile that the rule belongs to, if the specification does not demand it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
+    /// Whether the request was invalid on purpose.
+    #[serde(default)]
+    pub invalid_input: bool,
     /// The index of the exchange in the result's `exchanges`.
     pub exchange: usize,
+}
+
+/// A side of the protocol.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Party {
+    /// The server.
+    #[default]
+    Agent,
+    /// Whoever calls it.
+    Client,
 }
 
 /// An exchange as it may be shown.
@@ -242,6 +295,11 @@ impl Report {
         }
     }
 
+    /// The verdict with no baseline, where only `must` findings fail.
+    pub fn verdict(&self) -> Verdict {
+        Review::new(self, &Policy::default(), &Commands::default()).verdict
+    }
+
     /// How many checks could not be judged to their end.
     pub(crate) fn errors(&self) -> usize {
         self.results.iter().filter(|it| it.is_error()).count()
@@ -253,13 +311,14 @@ impl Report {
     }
 }
 
-impl Finding {
-    pub(crate) fn normalised_path(&self) -> Option<String> {
-        self.path.as_deref().map(normalise_path)
-    }
-}
-
 impl ScenarioResult {
+    pub(crate) fn versioned_binding(&self) -> VersionedBinding {
+        VersionedBinding {
+            binding: self.binding,
+            version: self.protocol_version,
+        }
+    }
+
     /// The reason, or nothing for a scenario that ran to its end.
     pub(crate) fn why(&self) -> &str {
         self.reason.as_deref().unwrap_or_default()

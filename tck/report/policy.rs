@@ -1,36 +1,33 @@
 //! What a team asks of a run, beyond the specification's levels.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
-use super::{Curl, Finding, ScenarioResult, ShellWord};
+use super::{
+    Finding, Report, ScenarioResult,
+    baseline::{Baseline, Scope},
+    cause::Severity,
+    text::counted,
+};
 use crate::{
-    Baseline, Binding, Level, Scenario, Settings, SettingsError, Suite,
+    FileError, Level, Scenario, Settings, SettingsError, Suite, Version, files,
     suite::{Pattern, Selection},
 };
 
-/// How results become a verdict, and how a report tells its reader to repeat them.
+/// How results become a verdict.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Policy {
     /// Whether a `should` finding fails the run.
     pub strict: bool,
     /// The findings that are known, and pass.
     pub baseline: Option<Baseline>,
-    /// The command line that repeats the run, to which `--only` and `--binding` can be added.
-    pub command: Option<String>,
-    /// The command line that brings the baseline up to date.
-    pub update_command: Option<String>,
-    /// Unset, findings come with no curl lines.
-    pub curl: Option<Curl>,
     /// The scenarios that have to run, under the name by which they were asked for.
-    pub required: BTreeMap<String, BTreeSet<String>>,
-    /// The rules whose findings this run leaves out, so that their absence means nothing.
-    pub muted_rules: BTreeSet<String>,
-    /// The scenarios that a card can rule out by offering more, which is no loss.
-    pub outgrowable: BTreeSet<String>,
-    /// The bindings that were asked for. Empty means all.
-    pub bindings: Vec<Binding>,
-    /// Whether no message was sent, so that most skips say nothing of the agent.
-    pub read_only: bool,
+    pub(super) required: BTreeMap<String, BTreeSet<String>>,
+    /// The scenarios that apply only while the card lacks something. To skip one is no loss.
+    pub(super) about_absence: BTreeSet<String>,
+    pub(super) scope: Scope,
 }
 
 impl Policy {
@@ -53,12 +50,45 @@ impl Policy {
         let muted = suite.rules().filter(|rule| !selection.reports(rule));
         Ok(Self {
             required: required.iter().map(named).collect::<Result<_, _>>()?,
-            muted_rules: muted.map(|rule| rule.id.clone()).collect(),
-            outgrowable: ids(&|it| !it.unless.is_empty()),
-            bindings: settings.bindings.clone(),
-            read_only: settings.read_only,
+            about_absence: ids(&|scenario| !scenario.unless.is_empty()),
+            scope: Scope {
+                bindings: settings.bindings.clone(),
+                versions: settings.protocols.clone(),
+                muted_rules: muted.map(|rule| rule.id.clone()).collect(),
+                read_only: settings.read_only,
+            },
             ..Self::default()
         })
+    }
+
+    /// Merges a run into the baseline's file, and says what came of it.
+    pub(crate) fn update_baseline(
+        &mut self,
+        path: &Path,
+        report: &Report,
+    ) -> Result<String, FileError> {
+        let name = path.display();
+        if !report.is_whole() {
+            return Ok(format!(
+                "{name} was not written, since the run did not complete."
+            ));
+        }
+        // An error may hide findings, and its cause may have made other checks skip.
+        if let errors @ 1.. = report.errors() {
+            return Ok(format!(
+                "{name} was not written, since {} could not be judged; mend the cause, \
+                 or leave them out with --skip, --binding or --protocol.",
+                counted(errors, "check")
+            ));
+        }
+        // Another run may have updated the file since this one read it.
+        let _lock = files::lock(path)?;
+        let mut baseline = Baseline::read_or_default(path)?;
+        let before = baseline.size();
+        baseline.update(report, &self.scope);
+        baseline.write(path)?;
+        let now = self.baseline.insert(baseline).size();
+        Ok(format!("{name} now lists {now}; it listed {before}."))
     }
 
     /// A result's findings that the baseline does not list.
@@ -66,30 +96,26 @@ impl Policy {
         &self,
         result: &'r ScenarioResult,
     ) -> impl Iterator<Item = &'r Finding> {
-        result.findings.iter().filter(|it| !self.knows(result, it))
+        let findings = result.findings.iter();
+        findings.filter(|finding| self.severity(result, finding) != Severity::Known)
     }
 
-    pub(crate) fn knows(&self, result: &ScenarioResult, finding: &Finding) -> bool {
-        self.baseline
-            .as_ref()
-            .is_some_and(|baseline| baseline.knows(result.binding, finding))
+    /// What a finding does to the verdict.
+    pub(super) fn severity(&self, result: &ScenarioResult, finding: &Finding) -> Severity {
+        if (self.baseline.as_ref()).is_some_and(|baseline| baseline.knows(result, finding)) {
+            Severity::Known
+        } else if self.gates(result.protocol_version)
+            && (self.strict || finding.level == Level::Must)
+        {
+            Severity::Fail
+        } else {
+            Severity::Warn
+        }
     }
 
-    /// Whether a finding of this level fails the run, unless it is known.
-    pub(crate) fn blocks(&self, level: Level) -> bool {
-        self.strict || level == Level::Must
-    }
-
-    /// The command that runs one check alone.
-    pub(crate) fn rerun(&self, result: &ScenarioResult) -> Option<String> {
-        let only = format!(
-            "{} --only {}",
-            self.command.as_ref()?,
-            ShellWord::new(&result.scenario)
-        );
-        Some(match result.binding {
-            Binding::Card => only,
-            binding => format!("{only} --binding {binding}"),
-        })
+    /// Whether a protocol version can fail the run. Under a baseline that never covered it, it
+    /// cannot.
+    pub(super) fn gates(&self, version: Version) -> bool {
+        (self.baseline.as_ref()).is_none_or(|baseline| baseline.covers_version(version))
     }
 }

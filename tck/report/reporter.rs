@@ -1,14 +1,14 @@
-//! From what was played to what is reported.
+//! From the record of a scenario to its result.
 
 use std::time::Duration;
 
 use super::evidence;
 use crate::{
-    Binding, Level, Rule, Scenario, Suite,
+    Binding, Level, Scenario, Suite, Version,
     check::{Violation, Violations},
-    report::{Finding, Outcome, ScenarioResult, secrets::Secrets},
+    report::{Finding, Outcome, Party, ScenarioResult, secrets::Secrets},
     suite::{Abort, Selection},
-    traffic::Transcript,
+    traffic::{Exchange, Transcript},
 };
 
 const LONGEST_TEXT: usize = 300;
@@ -36,29 +36,20 @@ impl Reporter<'_> {
         &self,
         scenario: &Scenario,
         binding: Binding,
+        version: Version,
         interface: Option<&str>,
-        played: &ScenarioRecord,
+        record: &ScenarioRecord,
         took: Duration,
     ) -> ScenarioResult {
         let ScenarioRecord {
             transcript,
             violations,
             abort,
-        } = played;
-        let with_rule = |violation| (self.rule_of(violation), violation);
-        let mut reported: Vec<_> = violations
-            .as_slice()
-            .iter()
-            .map(with_rule)
-            .filter(|(rule, _)| self.selection.reports(rule))
-            .collect();
-        reported.sort_by_key(|(rule, violation)| (rule.level, violation.exchange));
-        let findings: Vec<_> = reported
-            .iter()
-            .map(|(rule, violation)| {
-                self.finding(rule, violation, transcript.get(violation.exchange).name())
-            })
-            .collect();
+        } = record;
+        let finding =
+            |violation: &Violation| self.finding(violation, transcript.get(violation.exchange));
+        let mut findings: Vec<_> = violations.as_slice().iter().filter_map(finding).collect();
+        findings.sort_by_key(|finding| (finding.level, finding.exchange));
         let outcome = match (findings.first().map(|it| it.level), abort) {
             (Some(Level::Must), _) => Outcome::Failed,
             (_, Some(Abort::Error(_))) => Outcome::Error,
@@ -85,6 +76,7 @@ impl Reporter<'_> {
             scenario: scenario.id.clone(),
             title: scenario.title.clone(),
             binding,
+            protocol_version: version,
             interface: interface.and_then(text),
             outcome,
             reason,
@@ -102,16 +94,16 @@ impl Reporter<'_> {
         }
     }
 
-    fn rule_of(&self, violation: &Violation) -> &Rule {
-        self.suite.rule(&violation.rule).unwrap_or_else(|| {
-            panic!(
-                "the judge cites `{}`, which the ledger lacks",
-                violation.rule
-            )
-        })
-    }
-
-    fn finding(&self, rule: &Rule, violation: &Violation, operation: &str) -> Finding {
+    /// Nothing if the rule is not selected, or the exchange's protocol version does not have it.
+    fn finding(&self, violation: &Violation, exchange: &Exchange) -> Option<Finding> {
+        let rule = self.suite.rule(&violation.rule);
+        let rule =
+            rule.unwrap_or_else(|| panic!("a check cites the unknown rule `{}`", violation.rule));
+        let rule = rule.in_version(exchange.version)?;
+        if !self.selection.reports(&rule) {
+            return None;
+        }
+        let operation = exchange.name();
         let shown = |text: &str| self.secrets.mask_and_cut(text, LONGEST_TEXT);
         let (expected, actual, path) = (
             shown(&violation.expected),
@@ -122,19 +114,26 @@ impl Reporter<'_> {
             .as_ref()
             .map(|path| format!(" at {path}"))
             .unwrap_or_default();
-        Finding {
-            rule: rule.id.clone(),
+        Some(Finding {
+            party: if rule.id.starts_with("client.") {
+                Party::Client
+            } else {
+                Party::Agent
+            },
+            rule: rule.id,
+            protocol_version: exchange.version,
             level: rule.level,
-            section: rule.section.clone(),
-            statement: rule.statement.clone(),
+            section: rule.section,
+            statement: rule.statement,
             message: format!("{operation}{place}: expected {expected}, got {actual}"),
             expected,
             actual,
-            fix: rule.fix.clone(),
+            fix: rule.fix,
             operation: operation.to_owned(),
             path,
             profile: rule.profile,
+            invalid_input: exchange.is_invalid(),
             exchange: violation.exchange,
-        }
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! A report weighed against a policy: the verdict, and everything that the renderers show.
+//! A report under a policy: the verdict, and everything that the formats show.
 
 use std::collections::BTreeSet;
 
@@ -6,140 +6,157 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Policy, Report, ScenarioResult, Trouble,
-    cause::{Cause, Weight},
+    Report, Trouble, Verdict,
+    cause::{Cause, Severity},
+    commands::Commands,
     coverage, fold,
-    tally::{Standing, Tally},
-    text::counted,
+    policy::Policy,
+    tally::{Status, Tally},
+    text::{counted, listed},
 };
 use crate::{Level, protocol::task::FAILED};
 
-/// What a run comes to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "UPPERCASE")]
-pub enum Verdict {
-    /// Something was judged, and nothing failed.
-    Passed,
-    /// A `must` rule was broken, or something else that the policy demands.
-    Failed,
-    /// Nothing failed, but the kit could not tell everything that it was asked.
-    #[strum(to_string = "NO VERDICT")]
-    NoVerdict,
-}
-
-impl Verdict {
-    /// The exit code of the process: 0, 1 or 3.
-    pub(crate) fn exit_code(self) -> u8 {
-        match self {
-            Self::Passed => 0,
-            Self::Failed => 1,
-            Self::NoVerdict => 3,
-        }
-    }
-}
-
-impl Report {
-    /// The verdict with no baseline, where only `must` findings fail.
-    pub fn verdict(&self) -> Verdict {
-        Review::new(self, &Policy::default()).verdict()
-    }
-}
-
 /// A report as it is shown: its verdict, its counts, and each cause once.
 #[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 #[schemars(title = "a2a-tck report", description = "The result of a run.")]
 pub(crate) struct Review<'a> {
     #[serde(flatten)]
     pub(super) report: &'a Report,
-    pub(super) verdict: Verdict,
-    /// The counts for each binding.
+    pub verdict: Verdict,
+    /// The counts for each binding and protocol version.
     #[serde(rename = "summary")]
     pub(super) tallies: Vec<Tally>,
     /// What `results` holds, and what the baseline has to say, with repeats folded.
     pub(super) causes: Vec<Cause<'a>>,
     /// Why checks were not exercised.
     pub(super) hints: Vec<String>,
+    /// What became of the baseline, or what to do next.
+    pub next_step: Option<NextStep>,
     #[serde(skip)]
     pub(super) policy: &'a Policy,
+    #[serde(skip)]
+    pub(super) commands: &'a Commands,
+}
+
+/// The last words of a report.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct NextStep {
+    pub text: String,
+    /// The command that takes the step.
+    pub command: Option<String>,
 }
 
 impl<'a> Review<'a> {
-    /// Weighs a report.
-    pub(crate) fn new(report: &'a Report, policy: &'a Policy) -> Self {
-        let mut causes = fold::causes(&report.results, policy);
+    pub(crate) fn new(report: &'a Report, policy: &'a Policy, commands: &'a Commands) -> Self {
+        let mut causes = fold::causes(&report.results, policy, commands);
         if report.is_whole() {
-            causes.extend(stale_entries(report, policy));
-            causes.extend(coverage::causes(report, policy));
+            causes.extend(coverage::causes(report, policy, commands));
         }
-        causes.extend(obstacle(report, policy));
-        causes.sort_by_key(|cause| (cause.profile, cause.weight));
-        let verdict = match causes.iter().map(|cause| cause.weight).min() {
+        causes.extend(run_error(report, policy));
+        causes.sort_by_key(|it| (it.profile, it.severity, it.invalid_input, it.level));
+        let verdict = match causes.iter().map(|cause| cause.severity).min() {
             // Whatever else is wrong, the first thing to mend is that the agent cannot work.
             _ if report.every_task_ended.as_deref() == Some(FAILED) => Verdict::NoVerdict,
-            Some(Weight::Fail) => Verdict::Failed,
-            Some(Weight::Error) => Verdict::NoVerdict,
+            Some(Severity::Fail) => Verdict::Failed,
+            Some(Severity::Error) => Verdict::NoVerdict,
             _ => Verdict::Passed,
         };
-        let (tallies, hints) = (Tally::all(&report.results, policy), coverage::hints(report));
-        Self {
+        let mut review = Self {
             report,
             verdict,
-            tallies,
+            tallies: Tally::all(&report.results, policy),
             causes,
-            hints,
+            hints: coverage::hints(report),
+            next_step: None,
             policy,
-        }
+            commands,
+        };
+        review.next_step = review.baseline_advice();
+        review
     }
 
-    /// What the run comes to.
-    pub(crate) fn verdict(&self) -> Verdict {
-        self.verdict
+    fn baseline_advice(&self) -> Option<NextStep> {
+        let command = self.commands.update_baseline.clone()?;
+        let versions = self.report.results.iter().map(|it| it.protocol_version);
+        let ungated: BTreeSet<_> = versions.filter(|&it| !self.policy.gates(it)).collect();
+        let fails = |cause: &Cause| cause.level.is_some() && cause.severity == Severity::Fail;
+        let text = if self.causes.iter().any(fails) {
+            match self.policy.baseline {
+                None => {
+                    "To accept these findings for now, and fail only on new ones, make a baseline"
+                }
+                Some(_) => "Fix the new findings or, to accept them for now, update the baseline",
+            }
+            .to_owned()
+        } else if !ungated.is_empty() {
+            format!(
+                "The baseline does not cover A2A {}, whose findings therefore only warn. \
+                 To have new ones fail, update it",
+                listed(ungated)
+            )
+        } else {
+            return None;
+        };
+        let is_possible = self.report.is_whole() && self.report.errors() == 0;
+        let condition = if is_possible {
+            ""
+        } else {
+            ", once a run ends without errors"
+        };
+        Some(NextStep {
+            text: format!("{text}{condition}:"),
+            command: Some(command),
+        })
+    }
+
+    /// The new findings under two headings: those that valid calls showed, and then the others.
+    pub(super) fn broken_rules(&self) -> impl Iterator<Item = (&'static str, Vec<&Cause<'a>>)> {
+        let groups = [
+            ("Broken by valid calls", false),
+            ("Broken only by invalid input", true),
+        ];
+        let groups = groups.into_iter().map(|(heading, invalid_input)| {
+            let causes = self.causes.iter().filter(|cause| cause.is_new_finding());
+            let causes = causes.filter(|cause| cause.invalid_input == invalid_input);
+            (heading, Vec::from_iter(causes))
+        });
+        groups.filter(|(_, causes)| !causes.is_empty())
     }
 
     /// The reason for the verdict, in one line.
     pub(super) fn headline(&self) -> String {
-        let titles = |keep: &dyn Fn(&Cause) -> bool| -> BTreeSet<&str> {
-            self.causes
-                .iter()
-                .filter(|cause| keep(cause))
-                .map(|cause| cause.title)
-                .collect()
-        };
-        let rules = |level| {
-            titles(&|cause| cause.level == Some(level) && cause.weight != Weight::Known).len()
-        };
-        let known = self
-            .causes
-            .iter()
-            .filter(|cause| cause.weight == Weight::Known)
-            .count();
+        let causes = || self.causes.iter();
+        let known = causes().filter(|it| it.severity == Severity::Known).count();
         let new = if known > 0 { "new " } else { "" };
+        let broken = |level, severities: &[Severity]| {
+            let rules = causes().filter(|cause| cause.level == Some(level));
+            rules.filter(|it| severities.contains(&it.severity)).count()
+        };
+        let must = broken(Level::Must, &[Severity::Fail]);
+        let ungated = broken(Level::Must, &[Severity::Warn]);
+        let should = broken(Level::Should, &[Severity::Fail, Severity::Warn]);
         let mut parts = Vec::new();
-        match rules(Level::Must) {
-            0 if self.verdict == Verdict::Passed => parts.push(format!("no {new}MUST rule broken")),
-            0 => {}
-            count => parts.push(format!(
-                "{} broken",
-                counted(count, &format!("{new}MUST rule"))
-            )),
+        if must + ungated == 0 && self.verdict == Verdict::Passed {
+            parts.push(format!("no {new}MUST rule broken"));
         }
-        if let count @ 1.. = rules(Level::Should) {
-            parts.push(format!(
-                "{} broken",
-                counted(count, &format!("{new}SHOULD rule"))
-            ));
-        }
-        let others = titles(&|cause| cause.is_about_the_run() && cause.weight <= Weight::Error);
-        parts.extend(others.into_iter().map(str::to_owned));
-        let errors = self.report.errors();
-        parts.extend(
-            (errors > 0).then(|| format!("{} could not be judged", counted(errors, "check"))),
+        let mut add = |count, noun: &str, rest: &str| {
+            parts.extend((count > 0).then(|| counted(count, noun) + rest));
+        };
+        add(must, &format!("{new}MUST rule"), " broken");
+        add(
+            ungated,
+            "MUST rule",
+            " broken where the baseline does not reach",
         );
-        parts.extend((known > 0).then(|| counted(known, "known cause")));
+        add(should, &format!("{new}SHOULD rule"), " broken");
+        add(self.report.errors(), "check", " could not be judged");
+        add(known, "known cause", "");
+        let others = causes().filter(|it| it.is_about_the_run() && it.severity <= Severity::Error);
+        parts.extend(BTreeSet::from_iter(others.map(|it| it.title.to_owned())));
         let state = self.report.every_task_ended.as_ref();
         parts.extend(state.map(|state| format!("every task ended in {state}")));
-        parts.join(", ")
+        listed(parts)
     }
 
     /// What was tested, in one line.
@@ -151,41 +168,27 @@ impl<'a> Review<'a> {
     }
 
     /// What the run did and cost, in one line.
-    pub(super) fn effort(&self) -> String {
+    pub(super) fn totals(&self) -> String {
         let (report, judged) = (self.report, judged(self.report, self.policy));
+        let versions = BTreeSet::from_iter(report.results.iter().map(|it| it.protocol_version));
+        let versions = Vec::from_iter(versions.iter().map(|version| format!(" {version}")));
         format!(
-            "{judged} of {} judged, {} sent, {:.2} s",
+            "{judged} of {} judged, {} sent, {:.2} s, A2A{}",
             counted(report.results.len(), "check"),
             counted(report.messages_sent, "message"),
-            report.duration_ms as f64 / 1000.0
+            report.duration_ms as f64 / 1000.0,
+            versions.join(" and"),
         )
     }
 }
 
 fn judged(report: &Report, policy: &Policy) -> usize {
-    let standings = report.results.iter().map(|it| Standing::of(it, policy));
-    standings.filter(|it| it.is_judgement()).count()
+    let statuses = report.results.iter().map(|it| Status::of(it, policy));
+    statuses.filter(|status| status.is_judged()).count()
 }
 
-/// One result's own causes as plain text, with the gravest weight among them.
-pub(crate) fn account(result: &ScenarioResult, policy: &Policy) -> Option<(Weight, String)> {
-    let causes = fold::causes(std::slice::from_ref(result), policy);
-    let weight = causes.iter().map(|cause| cause.weight).min()?;
-    let describe = |cause: &Cause| {
-        format!(
-            "{} {}\n{}",
-            cause.weight,
-            super::printable(&cause.heading()),
-            cause.plain()
-        )
-    };
-    Some((
-        weight,
-        causes.iter().map(describe).collect::<Vec<_>>().join("\n\n"),
-    ))
-}
-
-fn obstacle<'a>(report: &Report, policy: &Policy) -> Option<Cause<'a>> {
+/// Why the run as a whole has no verdict, if it has none.
+fn run_error<'a>(report: &Report, policy: &Policy) -> Option<Cause<'a>> {
     let (title, trouble) = if let Some(problem) = &report.problem {
         ("the target could not be tested", problem.clone())
     } else if report.interrupted {
@@ -203,25 +206,6 @@ fn obstacle<'a>(report: &Report, policy: &Policy) -> Option<Cause<'a>> {
         title,
         statement: trouble.message,
         fix: trouble.fix,
-        ..Cause::default()
-    })
-}
-
-fn stale_entries<'a>(report: &Report, policy: &Policy) -> Option<Cause<'a>> {
-    let stale = policy.baseline.as_ref()?.stale(report, policy);
-    (!stale.is_empty()).then(|| Cause {
-        weight: Weight::Fail,
-        title: "stale baseline",
-        statement: format!(
-            "The baseline lists {} that the run no longer shows.",
-            counted(stale.len(), "finding")
-        ),
-        details: stale
-            .iter()
-            .map(|entry| ("entry", entry.to_string()))
-            .collect(),
-        fix: "Update the baseline, so that what was fixed cannot come back unnoticed.".to_owned(),
-        rerun: policy.update_command.clone(),
         ..Cause::default()
     })
 }

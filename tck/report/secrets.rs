@@ -241,7 +241,9 @@ fn unescape(escape: &str) -> Option<Vec<u8>> {
     let hex = |digits| u32::from_str_radix(digits, 16).ok();
     let escape = escape.to_ascii_lowercase();
     let code = match escape.as_bytes() {
-        [b'%', ..] | [b'\\', b'x', ..] => return Some(vec![hex(&escape[escape.len() - 2..])? as u8]),
+        [b'%', ..] | [b'\\', b'x', ..] => {
+            return Some(vec![hex(&escape[escape.len() - 2..])? as u8]);
+        }
         [b'\\', b'u', ..] => hex(&escape[2..])?,
         [b'\\', mark] => u32::from(*mark),
         [b'&', b'#', b'x', ..] => hex(&escape[3..escape.len() - 1])?,
@@ -284,7 +286,10 @@ fn url_secrets(url: &Url) -> Vec<String> {
     let mut secrets = Vec::from_iter(values.filter(|value| value.len() >= SHORTEST_GUESS));
     let (user, password) = (decode(url.username()), url.password().map(decode));
     if !user.is_empty() || password.is_some() {
-        secrets.push(format!("{user}:{}", password.as_deref().unwrap_or_default()));
+        secrets.push(format!(
+            "{user}:{}",
+            password.as_deref().unwrap_or_default()
+        ));
         secrets.push(password.unwrap_or(user));
     }
     secrets
@@ -308,7 +313,16 @@ mod tests {
     #[test]
     fn a_secret_is_masked_under_any_escapes_and_in_part() {
         let secrets = secrets();
-        let pluses = ["%2B", "%2b", "%252B", "&#43;", "&#x2B;", "&amp;#43;", r"\u002B", r"\\u002b"];
+        let pluses = [
+            "%2B",
+            "%2b",
+            "%252B",
+            "&#43;",
+            "&#x2B;",
+            "&amp;#43;",
+            r"\u002B",
+            r"\\u002b",
+        ];
         let spellings = pluses.map(|plus| TOKEN.replace('+', plus).replace('=', r"\u003d"));
         let others = [
             TOKEN,

@@ -6,8 +6,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{Outcome, Policy, ScenarioResult, SkipKind};
-use crate::{Binding, Level, Profile};
+use super::{
+    Outcome, ScenarioResult, SkipKind, policy::Policy, versioned_binding::VersionedBinding,
+};
+use crate::{Binding, Level, Profile, Version};
 
 /// Where a result is counted once the baseline has been taken into account.
 #[derive(
@@ -25,7 +27,7 @@ use crate::{Binding, Level, Profile};
 )]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Standing {
+pub(crate) enum Status {
     Passed,
     Failed,
     Warned,
@@ -37,7 +39,7 @@ pub(crate) enum Standing {
     Error,
 }
 
-impl Standing {
+impl Status {
     pub(super) fn of(result: &ScenarioResult, policy: &Policy) -> Self {
         match policy.new_findings(result).map(|it| it.level).min() {
             Some(Level::Must) => Self::Failed,
@@ -51,39 +53,42 @@ impl Standing {
     }
 
     /// Whether the agent was judged.
-    pub(super) fn is_judgement(self) -> bool {
+    pub(super) fn is_judged(self) -> bool {
         self <= Self::Known
     }
 
     /// The columns of a summary.
     pub(super) fn columns(policy: &Policy) -> Vec<Self> {
-        let shown = |standing: &Self| *standing != Self::Known || policy.baseline.is_some();
+        let shown = |status: &Self| *status != Self::Known || policy.baseline.is_some();
         Self::VARIANTS.iter().copied().filter(shown).collect()
     }
 }
 
 /// How many results of one binding ended in each way. A profile's checks are counted apart.
 #[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct Tally {
+#[serde(rename_all = "camelCase")]
+pub(super) struct Tally {
     pub binding: Binding,
+    pub protocol_version: Version,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
-    pub counts: BTreeMap<Standing, usize>,
+    pub counts: BTreeMap<Status, usize>,
 }
 
 impl Tally {
     pub(super) fn all(results: &[ScenarioResult], policy: &Policy) -> Vec<Self> {
-        let zeros: BTreeMap<_, _> = Standing::VARIANTS.iter().map(|&each| (each, 0)).collect();
+        let zeros: BTreeMap<_, _> = Status::VARIANTS.iter().map(|&each| (each, 0)).collect();
         let mut rows = BTreeMap::new();
         for result in results {
             let counts = rows
-                .entry((result.profile, result.binding))
+                .entry((result.profile, result.versioned_binding()))
                 .or_insert_with(|| zeros.clone());
-            *counts.entry(Standing::of(result, policy)).or_default() += 1;
+            *counts.entry(Status::of(result, policy)).or_default() += 1;
         }
         let rows = rows.into_iter();
-        rows.map(|((profile, binding), counts)| Self {
-            binding,
+        rows.map(|((profile, on), counts)| Self {
+            binding: on.binding,
+            protocol_version: on.version,
             profile,
             counts,
         })
@@ -91,9 +96,13 @@ impl Tally {
     }
 
     pub(super) fn label(&self) -> String {
+        let on = VersionedBinding {
+            binding: self.binding,
+            version: self.protocol_version,
+        };
         match self.profile {
-            Some(profile) => format!("{} ({profile})", self.binding),
-            None => self.binding.to_string(),
+            Some(profile) => format!("{on} ({profile})"),
+            None => on.to_string(),
         }
     }
 }

@@ -3,210 +3,262 @@
 use anstyle::{AnsiColor, Style};
 
 use super::{
-    Review, ScenarioResult, Verdict,
-    cause::{Cause, Weight},
-    printable,
-    tally::Standing,
-    trace,
+    Evidence, HttpPart, ScenarioResult, Verdict,
+    cause::{Cause, Severity},
+    review::Review,
+    tally::Status,
+    text::{counted, printable},
 };
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
-const PLAIN: Style = Style::new();
+const COMMAND: Style = AnsiColor::Cyan.on_default();
 const LABEL_WIDTH: usize = 10;
-/// With more causes than this, only the short curl lines of failures are shown.
-const FEW_CAUSES: usize = 3;
-const SHORT_CURL: usize = 2;
 const INDENT: &str = "  ";
+/// Without `--verbose`, details are left out to keep the report within this many lines.
+const MOST_LINES: usize = 120;
+/// Where a rule's one line is cut if the terminal has no width, as in a CI log.
+const LOG_WIDTH: usize = 160;
 
 /// How much the terminal report shows, and how wide.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Layout {
     /// The column at which prose wraps. Unset, no line is broken.
     pub width: Option<usize>,
-    /// List every check, and show known findings in full.
+    /// List every check, and show every cause in full.
     pub verbose: bool,
     /// List every check with its exchanges.
     pub trace: bool,
 }
 
-impl Review<'_> {
-    /// The report for a terminal. The verdict comes last, where the eye is when a run ends.
-    pub(crate) fn terminal(&self, layout: Layout) -> String {
-        let mut page = Page {
-            text: String::new(),
-            layout,
-        };
-        let kit = format!("a2a-tck {}:", self.report.kit_version);
-        page.line(format!(
-            "{DIM}{kit}{DIM:#} {BOLD}{}{BOLD:#}",
-            printable(&self.subject())
-        ));
-        if layout.verbose || layout.trace {
-            page.line("");
-            self.report
-                .results
-                .iter()
-                .for_each(|result| page.check(self, result));
+/// The report for a terminal. The last screen holds each broken rule, the verdict and the next step.
+pub(crate) fn render(review: &Review, layout: Layout) -> String {
+    let (mut start, mut end) = (Page::new(layout), Page::new(layout));
+    let kit = format!("a2a-tck {}:", review.report.kit_version);
+    let subject = review.subject();
+    start.line(format!(
+        "{DIM}{kit}{DIM:#} {BOLD}{}{BOLD:#}",
+        printable(&subject)
+    ));
+    if layout.verbose || layout.trace {
+        start.line("");
+        for result in &review.report.results {
+            start.check(result, Status::of(result, review.policy));
         }
-        page.causes(&self.causes);
-        page.list("Notes", &self.report.notes);
-        page.list("Not exercised", &self.hints);
-        page.table(self);
-        let colour = match self.verdict {
-            Verdict::Passed => AnsiColor::Green,
-            Verdict::Failed => AnsiColor::Red,
-            Verdict::NoVerdict => AnsiColor::Magenta,
-        };
-        let style = colour.on_default().bold();
-        page.line(format!(
-            "\n{style}{}{style:#}: {BOLD}{}{BOLD:#}",
-            self.verdict,
-            printable(&self.headline())
-        ));
-        if !self.report.results.is_empty() {
-            page.line(format!("{DIM}{}{DIM:#}", self.effort()));
-        }
-        page.text
     }
+    let (findings, others): (Vec<_>, _) = review.causes.iter().partition(|it| it.level.is_some());
+    for cause in others {
+        end.block(cause, false);
+    }
+    end.list("Notes", &review.report.notes);
+    end.list("Not exercised", &review.hints);
+    end.table(review);
+    end.broken_rules(review);
+    end.verdict(review);
+    if layout.verbose {
+        findings.iter().for_each(|cause| start.block(cause, true));
+    } else {
+        start.findings_within(&findings, MOST_LINES.saturating_sub(1 + end.lines.len()));
+    }
+    let lines = start.lines.into_iter().chain(end.lines);
+    lines.map(|line| line + "\n").collect()
 }
 
 struct Page {
-    text: String,
+    lines: Vec<String>,
     layout: Layout,
 }
 
 impl Page {
-    fn line(&mut self, line: impl AsRef<str>) {
-        self.text.push_str(line.as_ref());
-        self.text.push('\n');
+    fn new(layout: Layout) -> Self {
+        let lines = Vec::new();
+        Self { lines, layout }
     }
 
-    /// Outside text after a lead, with further lines hung under its first word.
+    fn line(&mut self, line: impl Into<String>) {
+        self.lines.push(line.into());
+    }
+
+    fn heading(&mut self, heading: &str) {
+        self.line("");
+        self.line(format!("{BOLD}{heading}{BOLD:#}"));
+    }
+
+    /// Outside text after a lead, with further lines indented to its first word.
     fn prose(&mut self, lead: &str, text: &str) {
-        let text = printable(text);
-        let room = self
-            .layout
-            .width
-            .map(|width| width.saturating_sub(INDENT.len() + lead.len()).max(20));
-        let hanging = format!("\n{INDENT}{:1$}", "", lead.len());
-        // A CI runner takes a line that starts with `::` for a command.
-        let defuse = |line: &str| {
-            if line.trim_start().starts_with("::") {
-                format!("\\{line}")
+        let (text, indent) = (printable(text), lead.len());
+        let room = |width: usize| width.saturating_sub(indent).max(20);
+        let mut lead = lead;
+        for line in wrap(&text, self.layout.width.map(room)) {
+            // A CI runner takes a line that starts with `::` for a command.
+            let escape = if line.trim_start().starts_with("::") {
+                "\\"
             } else {
-                line.to_owned()
-            }
-        };
-        let lines: Vec<_> = wrap(&text, room).into_iter().map(defuse).collect();
-        self.line(format!(
-            "{INDENT}{DIM}{lead}{DIM:#}{}",
-            lines.join(&hanging)
-        ));
+                ""
+            };
+            self.line(format!("{DIM}{lead:indent$}{DIM:#}{escape}{line}"));
+            lead = "";
+        }
     }
 
     /// Commands are never wrapped, so that they can be pasted.
-    fn commands<'c>(
-        &mut self,
-        mut label: &str,
-        style: Style,
-        lines: impl IntoIterator<Item = &'c String>,
-    ) {
+    fn commands(&mut self, mut label: &str, style: Style, lines: &[String]) {
         for line in lines {
+            let line = printable(line);
             self.line(format!(
-                "{INDENT}{DIM}{label:LABEL_WIDTH$}{DIM:#}{style}{}{style:#}",
-                printable(line)
+                "{INDENT}{DIM}{label:LABEL_WIDTH$}{DIM:#}{style}{line}{style:#}"
             ));
             label = "";
         }
     }
 
-    fn check(&mut self, review: &Review, result: &ScenarioResult) {
-        let standing = Standing::of(result, review.policy);
-        let style = standing_style(standing);
-        let reason = result
-            .reason
-            .as_ref()
-            .map(|reason| format!(": {reason}"))
-            .unwrap_or_default();
-        let (scenario, reason) = (printable(&result.scenario), printable(&reason));
+    fn check(&mut self, result: &ScenarioResult, status: Status) {
+        let (style, on) = (status_style(status), result.versioned_binding());
+        let reason = result.reason.as_ref().map(|why| format!(": {why}"));
         self.line(format!(
-            "{style}{standing:<14}{style:#} {:<7} {scenario}{DIM}{reason}{DIM:#}",
-            result.binding
+            "{style}{status:<14}{style:#} {on:<7} {}{DIM}{}{DIM:#}",
+            printable(&result.scenario),
+            printable(&reason.unwrap_or_default())
         ));
         if self.layout.trace {
-            result
-                .exchanges
-                .iter()
-                .for_each(|exchange| self.line(trace::exchange(exchange)));
+            result.exchanges.iter().for_each(|it| self.exchange(it));
         }
     }
 
-    fn causes(&mut self, causes: &[Cause]) {
-        let is_open = |cause: &&Cause| cause.weight != Weight::Known;
-        let has_room = self.layout.verbose || causes.iter().filter(is_open).count() <= FEW_CAUSES;
-        let shows_curl = |cause: &Cause| {
-            has_room || (cause.weight == Weight::Fail && cause.curl.len() <= SHORT_CURL)
+    /// An exchange in the manner of `curl --verbose`. Each line starts with a mark of the kit's, so
+    /// that none of the agent's can pass for the report's.
+    fn exchange(&mut self, exchange: &Evidence) {
+        let part = |part: &HttpPart| {
+            let headers = part
+                .headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {value}"));
+            Vec::from_iter(headers.chain(part.body.lines().map(str::to_owned)))
         };
-        let mut previous: Option<&Cause> = None;
-        for cause in causes {
-            let is_new_profile = previous.and_then(|cause| cause.profile) != cause.profile;
-            if let Some(profile) = cause.profile.filter(|_| is_new_profile) {
-                self.line(format!(
-                    "\n{BOLD}Beyond the specification: the {profile} profile{BOLD:#}"
-                ));
+        let mut add = |mark: char, lines: Vec<String>| {
+            for line in lines {
+                self.line(format!("{INDENT}{DIM}{mark}{DIM:#} {}", printable(&line)));
             }
-            let is_brief = cause.weight == Weight::Known && !self.layout.verbose;
-            if !is_brief
-                || is_new_profile
-                || previous.is_none_or(|cause| cause.weight != Weight::Known)
-            {
-                self.line("");
-            }
-            self.cause(cause, is_brief);
-            if !is_brief && shows_curl(cause) {
-                self.commands("curl", DIM, &cause.curl);
-            }
-            previous = Some(cause);
+        };
+        let (at, duration) = (exchange.started_ms, exchange.duration_ms);
+        add(
+            '*',
+            vec![format!(
+                "{}, at {at:.1} ms for {duration:.1} ms",
+                exchange.operation
+            )],
+        );
+        add('>', vec![format!("{} {}", exchange.method, exchange.url)]);
+        add('>', part(&exchange.request));
+        add(
+            '<',
+            Vec::from_iter(exchange.status.map(|status| format!("HTTP {status}"))),
+        );
+        add('<', part(&exchange.response));
+        let events = exchange.events.iter();
+        add(
+            '<',
+            events
+                .map(|it| format!("[{:.1} ms] {}", it.at_ms, it.data))
+                .collect(),
+        );
+        if let omitted @ 1.. = exchange.events_omitted {
+            add(
+                '*',
+                vec![format!("{omitted} events from the middle are not shown")],
+            );
         }
-        if causes
-            .iter()
-            .filter(is_open)
-            .any(|cause| !cause.curl.is_empty() && !shows_curl(cause))
-        {
+        add('*', Vec::from_iter(exchange.ending.clone()));
+        self.line("");
+    }
+
+    /// As much of the findings as fits in `room` lines: the failures in order, with their curl
+    /// lines if all of those fit too, and then a line for each known rule.
+    fn findings_within(&mut self, findings: &[&Cause], room: usize) {
+        const CLOSING_LINES: usize = 2;
+        let limit = self.lines.len() + room.saturating_sub(CLOSING_LINES);
+        let with = |severity| findings.iter().filter(move |it| it.severity == severity);
+        let mut in_full = Self::new(self.layout);
+        with(Severity::Fail).for_each(|cause| in_full.block(cause, true));
+        let has_curl = self.lines.len() + in_full.lines.len() <= limit;
+        let (mut shown, mut left_out) = (0, Vec::new());
+        for cause in with(Severity::Fail) {
+            let before = self.lines.len();
+            self.block(cause, has_curl);
+            if self.lines.len() > limit && shown > 0 {
+                self.lines.truncate(before);
+                break;
+            }
+            shown += 1;
+        }
+        let known = with(Severity::Known).count();
+        if known > 0 && self.lines.len() + known < limit {
+            self.line("");
+            with(Severity::Known).for_each(|it| self.one_line("", "KNOWN", it, 0));
+        } else if known > 0 {
+            left_out.push(counted(known, "known cause"));
+        }
+        for (count, noun) in [
+            (with(Severity::Fail).count() - shown, "more failure"),
+            (with(Severity::Warn).count(), "warning"),
+        ] {
+            left_out
+                .extend((count > 0).then(|| format!("the details of {}", counted(count, noun))));
+        }
+        left_out.extend((!has_curl).then(|| "curl lines".to_owned()));
+        if !left_out.is_empty() {
+            self.line("");
             self.line(format!(
-                "\n{DIM}For the other curl lines, use a finding's command or --verbose.{DIM:#}"
+                "{DIM}--verbose adds {}.{DIM:#}",
+                left_out.join(", and ")
             ));
         }
     }
 
-    fn cause(&mut self, cause: &Cause, is_brief: bool) {
-        let style = weight_style(cause.weight);
-        let aside = if is_brief {
-            cause.place().to_owned()
-        } else {
-            cause.citation()
-        };
-        let gap = if aside.is_empty() { "" } else { "  " };
-        let (title, aside) = (printable(cause.title), printable(&aside));
+    fn block(&mut self, cause: &Cause, has_curl: bool) {
+        const MOST_DETAILS: usize = 8;
+        let (style, citation) = (severity_style(cause.severity), cause.citation());
+        let gap = if citation.is_empty() { "" } else { "  " };
+        self.line("");
         self.line(format!(
-            "{style}{}{style:#} {BOLD}{title}{BOLD:#}{gap}{DIM}{aside}{DIM:#}",
-            cause.weight
+            "{style}{}{style:#} {BOLD}{}{BOLD:#}{gap}{DIM}{}{DIM:#}",
+            cause.severity,
+            printable(cause.title),
+            printable(&citation)
         ));
-        if is_brief {
-            return;
+        self.prose(INDENT, &cause.statement);
+        let mut facts = cause.facts();
+        if !self.layout.verbose && cause.details.len() > MOST_DETAILS {
+            let more = format!(
+                "{} more, which --verbose lists",
+                cause.details.len() - MOST_DETAILS
+            );
+            facts.splice(MOST_DETAILS..cause.details.len(), [("and", more)]);
         }
-        self.prose("", &cause.statement);
-        for (label, text) in cause.facts() {
-            self.prose(&format!("{label:LABEL_WIDTH$}"), &text);
+        for (label, text) in facts {
+            self.prose(&format!("{INDENT}{label:LABEL_WIDTH$}"), &text);
         }
-        self.commands("run", AnsiColor::Cyan.on_default(), &cause.rerun);
+        self.commands("run", COMMAND, cause.rerun.as_slice());
+        if has_curl {
+            self.commands("curl", DIM, &cause.curl);
+        }
+    }
+
+    fn one_line(&mut self, indent: &str, label: &str, cause: &Cause, title_width: usize) {
+        let (style, title) = (severity_style(cause.severity), printable(cause.title));
+        let used = indent.len() + label.len() + title.len().max(title_width) + 3;
+        let room = self.layout.width.unwrap_or(LOG_WIDTH).saturating_sub(used);
+        let summary = printable(cause.summary());
+        let summary = console::truncate_str(&summary, room.max(20), "…");
+        self.line(format!(
+            "{indent}{style}{label}{style:#} {BOLD}{title:title_width$}{BOLD:#}  {summary}"
+        ));
     }
 
     fn list(&mut self, heading: &str, items: &[String]) {
         if !items.is_empty() {
-            self.line(format!("\n{BOLD}{heading}{BOLD:#}"));
-            items.iter().for_each(|item| self.prose("- ", item));
+            self.heading(heading);
+            items.iter().for_each(|item| self.prose("  - ", item));
         }
     }
 
@@ -214,24 +266,64 @@ impl Page {
         let Some(first) = review.tallies.iter().map(|tally| tally.label().len()).max() else {
             return;
         };
-        let columns = Standing::columns(review.policy);
+        let columns = Status::columns(review.policy);
         let heads: String = columns.iter().map(|column| format!("  {column}")).collect();
-        self.line(format!("\n{:first$}{DIM}{heads}{DIM:#}", ""));
+        self.line("");
+        self.line(format!("{:first$}{DIM}{heads}{DIM:#}", ""));
         for tally in &review.tallies {
-            let cell = |&column: &Standing| {
+            let cell = |&column: &Status| {
                 let (count, width) = (tally.counts[&column], column.to_string().len());
                 let style = if count == 0 {
                     DIM
                 } else {
-                    standing_style(column)
+                    status_style(column)
                 };
                 format!("  {style}{count:>width$}{style:#}")
             };
-            self.line(format!(
-                "{:first$}{}",
-                tally.label(),
-                columns.iter().map(cell).collect::<String>()
-            ));
+            let cells: String = columns.iter().map(cell).collect();
+            self.line(format!("{:first$}{cells}", tally.label()));
+        }
+    }
+
+    fn broken_rules(&mut self, review: &Review) {
+        let rules = review.causes.iter().filter(|cause| cause.is_new_finding());
+        let title_width = rules.map(|cause| cause.title.len()).max().unwrap_or(0);
+        for (heading, causes) in review.broken_rules() {
+            self.heading(heading);
+            for cause in causes {
+                let label = match (cause.severity, cause.level) {
+                    (Severity::Fail, Some(level)) => level.to_string().to_uppercase(),
+                    (severity, _) => severity.to_string(),
+                };
+                self.one_line(INDENT, &label, cause, title_width);
+            }
+        }
+    }
+
+    fn verdict(&mut self, review: &Review) {
+        let status = match review.verdict {
+            Verdict::Passed => Status::Passed,
+            Verdict::Failed => Status::Failed,
+            Verdict::NoVerdict => Status::Error,
+        };
+        let style = status_style(status).bold();
+        let (verdict, headline) = (review.verdict, review.headline());
+        self.line("");
+        self.line(format!(
+            "{style}{verdict}{style:#}: {BOLD}{}{BOLD:#}",
+            printable(&headline)
+        ));
+        if !review.report.results.is_empty() {
+            self.line(format!("{DIM}{}{DIM:#}", review.totals()));
+        }
+        if let Some(step) = &review.next_step {
+            self.prose("", &step.text);
+            if let Some(command) = &step.command {
+                self.line(format!(
+                    "{INDENT}{COMMAND}{}{COMMAND:#}",
+                    printable(command)
+                ));
+            }
         }
     }
 }
@@ -250,23 +342,23 @@ fn wrap(text: &str, room: Option<usize>) -> Vec<&str> {
     lines
 }
 
-fn weight_style(weight: Weight) -> Style {
-    let standing = match weight {
-        Weight::Fail => Standing::Failed,
-        Weight::Error => Standing::Error,
-        Weight::Warn => Standing::Warned,
-        Weight::Known => Standing::Known,
+fn severity_style(severity: Severity) -> Style {
+    let status = match severity {
+        Severity::Fail => Status::Failed,
+        Severity::Error => Status::Error,
+        Severity::Warn => Status::Warned,
+        Severity::Known => Status::Known,
     };
-    standing_style(standing).bold()
+    status_style(status).bold()
 }
 
-fn standing_style(standing: Standing) -> Style {
-    match standing {
-        Standing::Passed => AnsiColor::Green.on_default(),
-        Standing::Failed => AnsiColor::Red.on_default(),
-        Standing::Warned => AnsiColor::Yellow.on_default(),
-        Standing::Known => AnsiColor::Blue.on_default(),
-        Standing::Error => AnsiColor::Magenta.on_default(),
-        Standing::NotApplicable | Standing::NotExercised => PLAIN,
+fn status_style(status: Status) -> Style {
+    match status {
+        Status::Passed => AnsiColor::Green.on_default(),
+        Status::Failed => AnsiColor::Red.on_default(),
+        Status::Warned => AnsiColor::Yellow.on_default(),
+        Status::Known => AnsiColor::Blue.on_default(),
+        Status::Error => AnsiColor::Magenta.on_default(),
+        Status::NotApplicable | Status::NotExercised => Style::new(),
     }
 }

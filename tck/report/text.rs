@@ -10,13 +10,13 @@ use std::{
 use regex::{Captures, Regex};
 
 use super::Trouble;
-use crate::{Level, Profile};
+use crate::{Level, Profile, Version};
 
-/// Controls, the marks that reorder or break lines, and the prefixes at which CI runners read a
-/// command from the middle of a log line.
+/// Controls, the marks that reorder or break lines, the two other characters that XML forbids, and
+/// the prefixes at which CI runners read a command from the middle of a log line.
 static UNSAFE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\x00-\x1f\x7f-\x9f\u{2028}-\u{202e}\u{2066}-\u{2069}]|##(?:vso|teamcity)?\[")
-        .expect("the pattern is valid")
+    let characters = r"\x00-\x1f\x7f-\x9f\u{2028}-\u{202e}\u{2066}-\u{2069}\u{fffe}\u{ffff}";
+    Regex::new(&format!(r"[{characters}]|##(?:vso|teamcity)?\[")).expect("the pattern is valid")
 });
 
 /// Text as one inert line: whatever a terminal or a CI log would act on is spelled out.
@@ -56,11 +56,20 @@ impl Display for Trouble {
 
 impl std::error::Error for Trouble {}
 
-/// Where a rule comes from, as `MUST, section 3.1.5`.
-pub(crate) fn citation(level: Level, section: &str, profile: Option<Profile>) -> String {
+/// Where a rule comes from, as `MUST, section 3.1.5` or `MUST, section 7.4 of A2A 0.3`.
+pub(crate) fn citation(
+    level: Level,
+    section: &str,
+    version: Version,
+    profile: Option<Profile>,
+) -> String {
+    let of = match version {
+        Version::V1_0 => String::new(),
+        other => format!(" of A2A {other}"),
+    };
     let parts = [
         Some(level.to_string().to_uppercase()),
-        (!section.is_empty()).then(|| format!("section {section}")),
+        (!section.is_empty()).then(|| format!("section {section}{of}")),
         profile.map(|profile| format!("{profile} profile")),
     ];
     listed(parts.iter().flatten())
@@ -97,7 +106,7 @@ pub(crate) fn some_of(items: impl IntoIterator<Item = impl Display>, most: usize
 
 /// Text without the words that differ from one call to the next: ids, ports, times and counts.
 /// Status and error codes stay.
-pub(crate) fn gist(text: &str) -> String {
+pub(crate) fn without_ids(text: &str) -> String {
     let varies = |word: &str| {
         let is_code = matches!(word.len(), 3 | 6) && word.parse::<i32>().is_ok();
         !is_code && word.bytes().any(|byte| byte.is_ascii_digit())
@@ -139,12 +148,12 @@ mod tests {
     }
 
     #[test]
-    fn the_gist_drops_ids_and_keeps_codes() {
+    fn ids_are_dropped_and_codes_kept() {
         assert_eq!(
-            gist("task 9f1-ab2: HTTP 502"),
-            gist("task 07c-ffe: HTTP 502")
+            without_ids("task 9f1-ab2: HTTP 502"),
+            without_ids("task 07c-ffe: HTTP 502")
         );
-        assert_ne!(gist("HTTP 502"), gist("HTTP 401"));
-        assert_ne!(gist("code -32001"), gist("code -32603"));
+        assert_ne!(without_ids("HTTP 502"), without_ids("HTTP 401"));
+        assert_ne!(without_ids("code -32001"), without_ids("code -32603"));
     }
 }

@@ -168,7 +168,7 @@ impl Run {
         let interface = self.session.as_ref().ok().zip(case.interface);
         let address = interface.map(|(session, index)| &*session.agent.interfaces[index].address);
         self.reporter()
-            .result(&case.scenario, case.binding, address, record, took)
+            .result(&case.scenario, case.binding, crate::Version::V1_0, address, record, took)
     }
 
     /// The task of an ordinary message, if no message at all has led to a success.

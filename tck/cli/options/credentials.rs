@@ -1,19 +1,9 @@
 //! Who the kit says that it is. No message from here repeats a value.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::LazyLock,
-};
+use std::path::PathBuf;
 
 use http::{HeaderName, HeaderValue, header::AUTHORIZATION};
-use regex::Regex;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::{
-    Layered, fill,
-    value::{many, one},
-};
 use crate::{
     Credentials,
     cli::Failure,
@@ -21,85 +11,37 @@ use crate::{
     report::{Trouble, variable_for},
 };
 
-#[derive(Default, clap::Args, Deserialize, JsonSchema)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Credentials")]
-#[serde(default, rename_all = "kebab-case")]
 pub(crate) struct CredentialOptions {
     /// A header for every request
     #[arg(long, value_name = "NAME: VALUE", short = 'H')]
-    #[serde(deserialize_with = "many")]
     pub header: Vec<String>,
     /// A bearer token
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     #[arg(aliases = ["token", "bearer-token"])]
-    #[serde(deserialize_with = "one")]
     pub bearer: Option<String>,
     /// An API key, sent where the card says
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
-    #[serde(deserialize_with = "one")]
     pub api_key: Option<String>,
     /// A header of a second caller, who must not see the first one's tasks
     #[arg(long, value_name = "NAME: VALUE")]
-    #[serde(deserialize_with = "many")]
     pub outsider_header: Vec<String>,
     /// That caller's bearer token
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
-    #[serde(deserialize_with = "one")]
     pub outsider_bearer: Option<String>,
     /// That caller's API key
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
-    #[serde(deserialize_with = "one")]
     pub outsider_api_key: Option<String>,
     /// Also trust the certificate authorities in this PEM file
     #[arg(long, value_name = "FILE", alias = "cacert")]
-    #[serde(deserialize_with = "one")]
     pub ca_cert: Option<PathBuf>,
     /// Present this PEM certificate
     #[arg(long, value_name = "FILE")]
-    #[serde(deserialize_with = "one")]
     pub client_cert: Option<PathBuf>,
     /// Its private key, if that is in a file of its own
     #[arg(long, value_name = "FILE")]
-    #[serde(deserialize_with = "one")]
     pub client_key: Option<PathBuf>,
-}
-
-impl Layered for CredentialOptions {
-    fn fill_from(&mut self, mut file: Self, folder: &Path) -> Result<(), String> {
-        let paths = [
-            &mut file.ca_cert,
-            &mut file.client_cert,
-            &mut file.client_key,
-        ];
-        paths
-            .into_iter()
-            .flatten()
-            .for_each(|path| *path = folder.join(&path));
-        fill!(self from file: ca_cert, client_cert, client_key);
-        // Only what is taken is expanded, so a variable that a flag replaces may be unset.
-        for (own, filed) in [
-            (&mut self.header, file.header),
-            (&mut self.outsider_header, file.outsider_header),
-        ] {
-            if own.is_empty() {
-                *own = filed
-                    .iter()
-                    .map(|text| expand(text))
-                    .collect::<Result<_, _>>()?;
-            }
-        }
-        for (own, filed) in [
-            (&mut self.bearer, file.bearer),
-            (&mut self.api_key, file.api_key),
-            (&mut self.outsider_bearer, file.outsider_bearer),
-            (&mut self.outsider_api_key, file.outsider_api_key),
-        ] {
-            if own.is_none() {
-                *own = filed.as_deref().map(expand).transpose()?;
-            }
-        }
-        Ok(())
-    }
 }
 
 impl CredentialOptions {
@@ -138,6 +80,8 @@ impl CredentialOptions {
             secrets.extend(credentials.bearer.map(|it| (it, variable("bearer"))));
             secrets.extend(credentials.api_key.map(|it| (it, variable("api-key"))));
         }
+        // A shorter header value, such as a tenant's `a`, would match all over a command.
+        secrets.retain(|(value, _)| value.len() >= 6);
         secrets.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
         secrets
     }
@@ -197,19 +141,4 @@ fn token(flag: &str, text: &str) -> Result<String, Failure> {
 fn header(line: &str) -> Option<(HeaderName, HeaderValue)> {
     let (name, value) = line.split_once(':')?;
     Some((name.trim().parse().ok()?, value.trim().parse().ok()?))
-}
-
-/// In the file, `${NAME}` stands for an environment variable, so that the file holds no secret.
-fn expand(text: &str) -> Result<String, String> {
-    static VARIABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{([A-Za-z0-9_]+)\}").expect("the pattern is valid"));
-    let mut missing = None;
-    let expanded = VARIABLE.replace_all(text, |found: &regex::Captures| {
-        let value = std::env::var(&found[1]).unwrap_or_default();
-        if value.is_empty() {
-            missing = Some(format!("the environment variable {} is not set", &found[1]));
-        }
-        value
-    });
-    missing.map_or(Ok(expanded.into_owned()), Err)
 }

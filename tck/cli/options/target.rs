@@ -1,8 +1,9 @@
 //! The options of every command that reaches an agent, and the settings that they come to.
 
 use std::{
+    collections::BTreeMap,
     num::NonZeroUsize,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -10,10 +11,10 @@ use http::header::AUTHORIZATION;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::{AgentOptions, CredentialOptions, value::Parse};
+use super::{agent::AgentOptions, credentials::CredentialOptions, value::Parse};
 use crate::{
-    CardKeys, CardSource, FileError, Settings,
-    cli::{Failure, config::Config},
+    Binding, CardKeys, CardSource, FileError, Mapping, Settings,
+    cli::{Failure, start_command},
     files,
     report::Trouble,
 };
@@ -27,15 +28,25 @@ pub(crate) struct Target {
     pub agent: AgentOptions,
     #[command(flatten)]
     pub credentials: CredentialOptions,
+    /// The configuration file's mappings.
+    #[arg(skip)]
+    pub behaviours: BTreeMap<String, Mapping>,
+    /// Where `start` runs, if it comes from that file.
+    #[arg(skip)]
+    pub start_folder: Option<PathBuf>,
 }
 
+const NO_AGENT: &str = "there is no agent to test\n  \
+    fix: name one with --target URL, or try `a2a-tck --fixture`; --help says more";
+
 impl Target {
-    /// Fills in these options from the file, which can then fill in a command's other groups.
-    pub(crate) fn read_config(&mut self) -> Result<Config, FileError> {
-        let config = Config::find(self.config.as_deref())?;
-        config.fill(&mut self.agent)?;
-        config.fill(&mut self.credentials)?;
-        Ok(config)
+    /// The settings of a command that needs more than a card's file.
+    pub(crate) fn agent_settings(&self) -> Result<Settings, Failure> {
+        let settings = self.settings()?;
+        if settings.is_card_alone() {
+            return Err(NO_AGENT.into());
+        }
+        Ok(settings)
     }
 
     pub(crate) fn settings(&self) -> Result<Settings, Failure> {
@@ -43,7 +54,6 @@ impl Target {
         let card = agent.card.as_deref().map(card_source).transpose()?;
         let defaults = Settings::new(self.url(card.as_ref())?);
         let interface_urls = agent.interface_url.iter().map(|it| (it.0, it.1.clone()));
-        let behaviours = agent.behaviours.clone().into_iter();
         let mut settings = Settings {
             card,
             bindings: agent.binding.clone(),
@@ -59,27 +69,50 @@ impl Target {
             webhook_listen: agent.webhook_listen,
             card_keys: agent.card_key.as_deref().map(card_keys).transpose()?,
             fetch_card_keys: agent.fetch_card_keys,
-            mappings: behaviours.map(|(name, prompt)| (name, prompt.0)).collect(),
+            mappings: self.behaviours.clone(),
+            protocols: agent.protocol.clone(),
+            other_secrets: start_command::secrets(agent.start.as_deref().unwrap_or_default()),
             credentials: credentials.main()?.unwrap_or_default(),
             outsider: credentials.outsider()?,
             ca_pem: credentials.ca_pem()?,
             identity_pem: credentials.identity_pem()?,
             ..defaults
         };
+        if settings.is_card_alone() {
+            settings.bindings = vec![Binding::Card];
+        }
         move_password_to_header(&mut settings)?;
         Ok(settings)
     }
 
     fn url(&self, card: Option<&CardSource>) -> Result<Url, Failure> {
         match (&self.agent.target, card) {
+            (Some(target), _) if Path::new(target).is_file() || is_file_name(target) => {
+                Err(Box::new(Trouble::new(
+                    "the target is the name of a file, and not the address of an agent",
+                    "to judge a card's file, give it as --card FILE, with no target",
+                )))
+            }
             (Some(target), _) => url("the target", target),
             (None, Some(CardSource::Url(url))) => Ok(url.clone()),
-            (None, _) => Err(Box::new(Trouble::new(
-                "there is no agent to test",
-                "name one with --target URL, or try `a2a-tck --fixture`; --help says more",
-            ))),
+            (None, Some(CardSource::File(file))) if self.agent.start.is_none() => {
+                Url::from_file_path(path::absolute(file)?).map_err(|()| NO_AGENT.into())
+            }
+            (None, _) => Err(NO_AGENT.into()),
         }
     }
+}
+
+/// Such a target would otherwise be looked up as a host, and its name sent to a name server.
+fn is_file_name(target: &str) -> bool {
+    let target = target.trim().to_lowercase();
+    let host = target.split('/').next().unwrap_or_default();
+    target.starts_with(['.', '/', '~'])
+        || target.starts_with("file:")
+        || host.contains('\\')
+        || [".json", ".toml", ".yaml", ".yml"]
+            .iter()
+            .any(|end| host.ends_with(end))
 }
 
 /// The text is not repeated, since it may hold a credential.
@@ -88,10 +121,10 @@ fn url(what: &str, text: &str) -> Result<Url, Failure> {
 }
 
 fn card_source(text: &str) -> Result<CardSource, Failure> {
-    match text.contains("://") {
-        true => url("the card's URL", text).map(CardSource::Url),
-        false => Ok(CardSource::File(text.into())),
+    if text.contains("://") {
+        return url("the card's URL", text).map(CardSource::Url);
     }
+    Ok(CardSource::File(text.into()))
 }
 
 fn card_keys(path: &Path) -> Result<CardKeys, FileError> {

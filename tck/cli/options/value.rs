@@ -1,13 +1,15 @@
 //! The values of options. Each is read from text by one parser, in a flag and in the file alike.
 
-use std::{fmt, marker::PhantomData, path::PathBuf, str::FromStr, time::Duration};
+use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use a2a_tck_schemas::yaml::suggestion;
-use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use strum::VariantNames;
 use url::Url;
 
-use crate::{Binding, report::Format};
+use crate::{
+    Binding, Version,
+    report::{Format, listed},
+};
 
 /// Longer than anyone waits, and short enough to add to a clock.
 const LONGEST: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -28,8 +30,6 @@ macro_rules! parse_as_std_does {
 }
 
 parse_as_std_does!(
-    String: "text",
-    PathBuf: "a path",
     usize: "a whole number",
     std::num::NonZeroUsize: "a whole number above 0",
     std::net::SocketAddr: "an address and a port, such as 0.0.0.0:9400",
@@ -86,6 +86,24 @@ impl Parse for Binding {
     }
 }
 
+/// A patch number changes nothing, and TOML reads `1.0` as a number that may lose its zero.
+impl Parse for Version {
+    fn parse(text: &str) -> Result<Self, String> {
+        let mut numbers = text.trim().trim_start_matches(['v', 'V']).split('.');
+        let (major, minor) = (numbers.next().unwrap_or_default(), numbers.next());
+        let version = format!("{major}.{}", minor.unwrap_or("0")).parse();
+        version.map_err(|_| format!("expected one of {}", listed(Self::ALL)))
+    }
+}
+
+/// A report shows `"$A2A_TCK_START"` in place of the command, and that variable may be unset.
+pub(super) fn command_line(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() {
+        return Err("the command is empty; check that the variable behind it is set");
+    }
+    Ok(text.to_owned())
+}
+
 fn named<T: FromStr>(name: &str, known: &[&str]) -> Result<T, String> {
     name.parse().map_err(|_| {
         format!(
@@ -138,6 +156,12 @@ pub(crate) struct ReportFile {
     pub path: Option<PathBuf>,
 }
 
+impl ReportFile {
+    pub(crate) fn is_standard_output(path: &str) -> bool {
+        matches!(path, "-" | "/dev/stdout")
+    }
+}
+
 impl Parse for ReportFile {
     fn parse(text: &str) -> Result<Self, String> {
         let parts = text.split_once('=').filter(|(_, path)| !path.is_empty());
@@ -145,51 +169,7 @@ impl Parse for ReportFile {
         let format = named(kind, Format::VARIANTS)?;
         Ok(Self {
             format,
-            path: (!matches!(path, "-" | "/dev/stdout")).then(|| path.into()),
+            path: (!Self::is_standard_output(path)).then(|| path.into()),
         })
-    }
-}
-
-/// Reads a key of the file that takes one value.
-pub(crate) fn one<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Option<T>, D::Error> {
-    let mut values = many(from)?;
-    match (values.pop(), values.is_empty()) {
-        (value, true) => Ok(value),
-        _ => Err(de::Error::custom("expected one value, not a list")),
-    }
-}
-
-/// Reads a key of the file that takes a list, or one value for a list of one.
-pub(crate) fn many<'de, D: Deserializer<'de>, T: Parse>(from: D) -> Result<Vec<T>, D::Error> {
-    from.deserialize_any(Values(PhantomData))
-}
-
-struct Values<T>(PhantomData<T>);
-
-impl<'de, T: Parse> Visitor<'de> for Values<T> {
-    type Value = Vec<T>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("text, as after the flag of the same name")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
-        T::parse(text).map(|value| vec![value]).map_err(E::custom)
-    }
-
-    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Vec<T>, E> {
-        self.visit_str(&number.to_string())
-    }
-
-    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Vec<T>, E> {
-        self.visit_str(&number.to_string())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Vec<T>, A::Error> {
-        let mut values = Vec::new();
-        while let Some(text) = items.next_element::<String>()? {
-            values.push(T::parse(&text).map_err(de::Error::custom)?);
-        }
-        Ok(values)
     }
 }

@@ -11,7 +11,11 @@ use serde_json::Value;
 
 pub use self::keys::CardKeys;
 pub(crate) use self::security::Scheme;
-use crate::protocol::{credential::is_secret_name, json::{items, keys}, task::field};
+use crate::protocol::{
+    credential::is_secret_name,
+    json::{items, keys},
+    task::field,
+};
 
 /// A card's JSON, which may be wrong in any way.
 #[derive(Debug, Clone)]

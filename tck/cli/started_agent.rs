@@ -1,4 +1,4 @@
-//! `--start`: an agent that lives as long as the run, and its last words if it dies.
+//! `--start`: an agent that lives as long as the run, and the end of its output if it fails.
 
 use std::{collections::VecDeque, io, path::Path, process::ExitStatus, sync::Arc};
 
@@ -14,14 +14,14 @@ const TAIL_BYTES: usize = 16 << 10;
 const TAIL_LINES: usize = 20;
 
 /// The agent's processes. Dropping it kills them.
-pub(super) struct Launch {
+pub(super) struct StartedAgent {
     process: Process,
     /// The end of what they printed.
     tail: Arc<Mutex<VecDeque<u8>>>,
 }
 
-impl Launch {
-    pub(super) fn begin(line: &str, folder: &Path) -> io::Result<Self> {
+impl StartedAgent {
+    pub(super) fn start(line: &str, folder: &Path) -> io::Result<Self> {
         let mut command = process::shell(line);
         command.current_dir(folder);
         let tail = Arc::<Mutex<VecDeque<u8>>>::default();
@@ -40,12 +40,12 @@ impl Launch {
         self.process.ended().filter(|status| !status.success())
     }
 
-    pub(super) async fn end(self) {
+    pub(super) async fn stop(self) {
         self.process.stop().await;
     }
 
     /// Stops the agent, and shows the end of its output.
-    pub(super) async fn end_and_show_output(self, secrets: &Secrets) {
+    pub(super) async fn stop_and_show_output(self, secrets: &Secrets) {
         self.process.stop().await;
         let tail = Vec::from(self.tail.lock().clone());
         let bytes = anstream::adapter::strip_bytes(&tail).into_vec();
@@ -53,9 +53,10 @@ impl Launch {
         // The first line of a full buffer is cut, perhaps through a secret.
         let is_cut = tail.len() == TAIL_BYTES;
         let lines: Vec<_> = text.lines().skip(is_cut.into()).collect();
-        output::status(match lines.is_empty() {
-            true => "the agent printed nothing",
-            false => "the end of the agent's output:",
+        output::status(if lines.is_empty() {
+            "the agent printed nothing"
+        } else {
+            "the end of the agent's output:"
         });
         for line in &lines[lines.len().saturating_sub(TAIL_LINES)..] {
             output::eprint(&format!("  | {}\n", printable(line)));
