@@ -86,7 +86,7 @@ pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<(), FileError>
 /// Keeps other runs from updating a file until the value is dropped. As in Git, the lock is a file
 /// beside it, since the file itself is replaced.
 pub(crate) fn lock(path: &Path) -> Result<impl Sized, FileError> {
-    const TRIES: usize = 250;
+    const TRIES: usize = 1000;
     let mut lock = resolve(path).into_os_string();
     lock.push(".lock");
     for _ in 0..TRIES {

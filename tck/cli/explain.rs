@@ -7,7 +7,7 @@ use clap::ArgMatches;
 
 use super::{Failure, list::SuiteArgs};
 use crate::{
-    Rule, Scenario, Suite,
+    Rule, Scenario,
     report::{BOLD, DIM, Trouble, listed, printable, section_url},
 };
 

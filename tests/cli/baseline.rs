@@ -1,3 +1,5 @@
+use std::process::Stdio;
+
 use crate::support::*;
 
 const UPDATE: &str = "--baseline known.json --update-baseline";
@@ -168,4 +170,38 @@ fn a_missing_baseline_is_a_mistake() {
         .run("--fixture --update-baseline")
         .exits(2)
         .says("--baseline FILE");
+}
+
+#[test]
+fn an_update_that_was_refused_is_the_last_thing_said() {
+    let agent = Agent::scripted(&(script(RUDE) + "trouble: [{ binding: rest, status: 401 }]"));
+    let text = Project::new().check(&agent, UPDATE).stdout;
+    let last = text.lines().last().unwrap();
+    assert!(
+        last.starts_with("known.json was not written, since"),
+        "{text}"
+    );
+}
+
+#[test]
+fn two_updates_at_once_both_count() {
+    let (project, agent) = (Project::new(), Agent::answering(RUDE));
+    // While the lock is held, both read the empty baseline and come to wait.
+    project.write("known.json.lock", "");
+    let runs = ["rest", "grpc"].map(|binding| {
+        let mut run = project.team_command(&agent.url, &format!("{UPDATE} --binding {binding}"));
+        let (sent, mut run) = (agent.messages(), run.stdout(Stdio::null()).spawn().unwrap());
+        while agent.messages() == sent && run.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        run
+    });
+    std::fs::remove_file(project.path("known.json.lock")).unwrap();
+    for mut run in runs {
+        assert!(run.wait().unwrap().success());
+    }
+    project
+        .check(&agent, &format!("{COMPARE} --strict --binding rest,grpc"))
+        .exits(0);
+    assert!(!project.path("known.json.lock").exists());
 }

@@ -1,8 +1,10 @@
+use base64::{Engine, prelude::BASE64_STANDARD};
+
 use crate::support::*;
 
 pub const SECRET: &str = "s3cret-Value_42";
 pub const BEARER: &str = "httpAuthSecurityScheme: { scheme: Bearer }";
-const EVERY_OUTPUT: &str = "--trace --report json=r.json --report junit=r.xml \
+pub const EVERY_OUTPUT: &str = "--trace --report json=r.json --report junit=r.xml \
     --report markdown=r.md --report html=r.html";
 
 /// An agent that demands the secret in this way, and repeats it in its answer.
@@ -110,4 +112,55 @@ fn a_malformed_one_is_refused_without_being_repeated() {
         .run("--fixture --bearer ''")
         .exits(2)
         .says("is empty");
+}
+
+#[test]
+fn other_spellings_and_pieces_of_a_token_are_masked() {
+    const TOKEN: &str = "Ab+c/dE9f+Gh/iJ7kLm+No/pQ3rSt5uVw==";
+    let spellings = [
+        TOKEN.replace('+', "%2B").replace('=', "%3D"),
+        TOKEN.replace('+', "%2b"),
+        TOKEN.replace('+', "&#43;"),
+        TOKEN.replace('+', r"\u002B"),
+        TOKEN.replace('=', r"\u003d"),
+        BASE64_STANDARD.encode(format!("Bearer {TOKEN}")),
+        TOKEN[..24].to_owned(),
+    ];
+    let (project, agent) = (Project::new(), Agent::answering(&spellings.join(" ")));
+    let ran = project.check(&agent, &format!("--bearer {TOKEN} {EVERY_OUTPUT}"));
+    let snapshot = format!(
+        "snapshot --target {} --bearer {TOKEN} --only wire/send --update",
+        agent.url
+    );
+    project.run(&snapshot).exits(0);
+    let files = [
+        "r.json",
+        "r.xml",
+        "r.md",
+        "r.html",
+        "snapshots/wire/send.rest.snapshot",
+    ];
+    for text in files
+        .map(|file| project.read(file))
+        .into_iter()
+        .chain([ran.text()])
+    {
+        assert!(text.contains("redacted"));
+        assert!(
+            !text.contains("iJ7kLm") && !text.contains(&spellings[5][16..28]),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_word_that_lacks_its_quotes_is_not_repeated_by_a_usage_error() {
+    for command in ["--fixture", "snapshot", "explore", "init"] {
+        for option in ["--bearer Bearer", "-H X-Key:", "--start agent"] {
+            let ran = Project::new().run(&format!("{command} {option} {SECRET}"));
+            ran.exits(2).says("needs quotes").omits(SECRET);
+        }
+    }
+    let ran = Project::new().run(&format!("--webhook-url ftp://me:{SECRET}@localhost"));
+    ran.exits(2).says("--webhook-url").omits(SECRET);
 }

@@ -136,3 +136,15 @@ fn a_closed_pipe_changes_neither_the_reports_nor_the_exit_code() {
         .omits("panic");
     assert_eq!(project.json("report.json")["verdict"], "failed");
 }
+
+#[test]
+fn a_file_as_the_target_is_no_host() {
+    let project = Project::new();
+    project.write("agent.card", "{}");
+    for target in ["agent.card", "missing.json", "./missing", "file:///card"] {
+        project
+            .run(&format!("--target {target}"))
+            .exits(2)
+            .says("--card FILE");
+    }
+}

@@ -10,7 +10,7 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::*;
+use crate::{credentials::EVERY_OUTPUT, support::*};
 
 fn until_it_listens(url: &str, kit: &mut Child) {
     while !listens(url) && kit.try_wait().unwrap().is_none() {
@@ -65,7 +65,7 @@ fn init_keeps_the_start_command_under_its_comment() {
 }
 
 #[test]
-fn an_agent_that_dies_has_its_last_words_shown_safely() {
+fn an_agent_that_dies_has_its_output_shown_safely() {
     let start = r#"--start 'seq 1 99; printf "\033[2Jbad token hunter2-secret\n" >&2; exit 7'"#;
     let ran = Ran::of(
         &mut Project::new().team_command(&dead_url(), &format!("{start} --bearer hunter2-secret")),
@@ -114,7 +114,10 @@ fn wait_outlasts_a_late_start() {
 
 #[test]
 fn a_signal_stops_the_agent_too() {
-    for signal in [Signal::INT, Signal::TERM] {
+    // Tests that were started under `nohup` pass that on to the kit.
+    let hang_up = Command::new("sh").args(["-c", "kill -HUP $$"]).status();
+    let hang_up = (!hang_up.unwrap().success()).then_some(Signal::HUP);
+    for signal in [Signal::INT, Signal::TERM].into_iter().chain(hang_up) {
         let project = Project::new();
         let (url, start) = servable(
             &project,
@@ -141,4 +144,51 @@ fn an_interrupted_run_has_a_partial_report_and_leaves_the_baseline_alone() {
     end_with(kit, Signal::INT).exits(3).says("NO VERDICT");
     assert_eq!(project.json("report.json")["interrupted"], true);
     assert!(!project.path("known.json").exists());
+}
+
+#[test]
+fn a_hang_up_changes_nothing_under_nohup() {
+    let project = Project::new();
+    let (url, start) = servable(&project, &script(POLITE));
+    let mut kit = project.program("nohup");
+    let start = format!("kill -HUP $PPID; {start}");
+    kit.args([
+        BINARY, "--only", "card", "--target", &url, "--start", &start,
+    ]);
+    Ran::of(&mut kit).exits(0);
+}
+
+#[test]
+fn a_key_in_the_start_command_is_in_no_output_though_the_agent_repeats_it() {
+    let project = Project::new();
+    let (url, start) = servable(&project, &script("my key is sk-1234"));
+    let start = format!("--start 'API_KEY=sk-1234; test -n \"$API_KEY\" || exit 1; {start}'");
+    let mut command = project.team_command(&url, &format!("{start} {EVERY_OUTPUT}"));
+    command.envs([
+        ("GITHUB_ACTIONS", "true"),
+        ("GITHUB_STEP_SUMMARY", "summary.md"),
+    ]);
+    let ran = Ran::of(&mut command)
+        .exits(1)
+        .omits("sk-1234")
+        .omits("agent.yaml");
+    ran.says(r#"--start "$A2A_TCK_START""#);
+    project
+        .run(&format!("init --target {url} {start}"))
+        .exits(0)
+        .says("set API_KEY");
+    for file in [
+        "r.json",
+        "r.xml",
+        "r.md",
+        "r.html",
+        "summary.md",
+        "a2a-tck.toml",
+    ] {
+        assert!(!project.read(file).contains("sk-1234"), "{file}");
+    }
+    let mut command = project.command("--scenarios team.yaml --only team");
+    Ran::of(command.env("API_KEY", "sk-1234"))
+        .exits(1)
+        .says("my key is [redacted]");
 }

@@ -106,3 +106,137 @@ fn a_report_replaces_the_old_file_whole_and_through_a_link() {
     assert_eq!(project.json("out/real.json")["verdict"], "passed");
     assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 1);
 }
+
+#[test]
+fn no_report_overwrites_an_input() {
+    let (project, agent) = (Project::new(), Agent::answering(POLITE));
+    let inputs = [
+        (
+            "--card card.json",
+            "card.json",
+            agent.fixture.card().to_string(),
+        ),
+        ("--config c.toml", "new/../c.toml", String::new()),
+        ("", "a2a-tck.toml", String::new()),
+        ("", "./team.yaml", sample("team.yaml")),
+        (
+            "--scenarios more",
+            "more/a.yaml",
+            "id: more/a\nsteps: [call: ListTasks]".to_owned(),
+        ),
+        ("--baseline known.json", "known.json", "{}".to_owned()),
+    ];
+    for (option, path, content) in inputs {
+        let file = path.trim_start_matches("new/../");
+        project.write(file, &content);
+        let ran = project.check(&agent, &format!("{option} --report json={path}"));
+        ran.exits(2).says("would overwrite");
+        assert_eq!(project.read(file), content);
+    }
+    let init = format!(
+        "init --target {} --force --card card.json --config card.json",
+        agent.url
+    );
+    project.run(&init).exits(2).says("would overwrite");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_is_lost_on_a_full_disk_is_exit_2() {
+    let project = Project::new();
+    let run = "--fixture --only card";
+    for arguments in [
+        run,
+        &format!("{run} --report json=-"),
+        "list rules",
+        "--help",
+    ] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        Ran::of(project.command(arguments).stdout(full))
+            .exits(2)
+            .says("cannot write to standard output");
+    }
+    project
+        .run(&format!("{run} --report json=/dev/full"))
+        .exits(2);
+    let summary = [
+        ("GITHUB_ACTIONS", "true"),
+        ("GITHUB_STEP_SUMMARY", "/dev/full"),
+    ];
+    Ran::of(project.command(run).envs(summary)).exits(2);
+}
+
+#[test]
+fn junit_cases_have_names_of_their_own_and_only_characters_that_xml_allows() {
+    let agent = Agent::scripted(
+        &(script("no \u{ffff}\u{fffe}").replace(['\u{ffff}', '\u{fffe}'], "\\uffff")
+            + "tenants: [a, b]"),
+    );
+    let xml = Project::new()
+        .check(&agent, "--binding rest --report junit=-")
+        .exits(1)
+        .stdout;
+    let cases = xml.lines().filter(|line| line.contains("<testcase"));
+    let names: Vec<_> = cases.map(|line| line.split('"').nth(1).unwrap()).collect();
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(&names).len(),
+        6,
+        "{names:?}"
+    );
+    assert!(xml.contains(r"\u{ffff}") && !xml.contains('\u{ffff}'));
+}
+
+#[test]
+fn the_last_screen_has_each_rule_on_a_line_and_then_the_next_step() {
+    let (project, agent) = (Project::new(), Agent::answering(RUDE));
+    let invalid = "---\nrules: [{ id: team.a-refusal, level: must, statement: It refuses., fix: Refuse. }]\n\
+        ---\nid: team/invalid\nsteps:\n  - { call: ListTasks, invalid: true, expect: { rule: team.a-refusal, error: AnyError } }\n";
+    project.write("team.yaml", sample("team.yaml") + invalid);
+    let text = project.check(&agent, "").exits(1).stdout;
+    let end = text
+        .lines()
+        .skip_while(|line| *line != "Broken by valid calls");
+    let starts: Vec<_> = end
+        .map(|line| Vec::from_iter(line.split_whitespace().take(2)).join(" "))
+        .collect();
+    let expected = [
+        "MUST team.greeting",
+        "WARN team.manners",
+        "",
+        "Broken only",
+        "MUST team.a-refusal",
+    ];
+    assert_eq!(starts[1..6], expected, "{text}");
+    assert_eq!(text.matches("team.manners").count(), 1, "{text}");
+    project
+        .check(&agent, "--verbose")
+        .says("\nWARN team.manners");
+
+    let command = text.lines().last().unwrap().trim();
+    project.run(command.trim_start_matches("a2a-tck")).exits(0);
+    project
+        .check(&agent, "--baseline a2a-baseline.json")
+        .exits(0);
+}
+
+#[test]
+fn a_report_of_many_broken_rules_stays_within_120_lines() {
+    let (project, agent) = (Project::new(), Agent::answering(RUDE));
+    let broken = |n| {
+        format!(
+            "rules: [{{ id: team.r{n}, level: must, statement: It refuses., fix: Refuse. }}]\n---\n\
+         id: team/s{n}\nsteps: [{{ call: ListTasks, expect: {{ rule: team.r{n}, error: AnyError }} }}]\n"
+        )
+    };
+    project.write(
+        "team.yaml",
+        Vec::from_iter((0..40).map(broken)).join("---\n"),
+    );
+    let text = project
+        .check(&agent, "--binding rest")
+        .exits(1)
+        .says("more failures")
+        .stdout;
+    assert!(text.lines().count() <= 120, "{text}");
+    assert_eq!(text.matches("  MUST team.r").count(), 40);
+}

@@ -63,7 +63,7 @@ fn another_encoding_is_named_as_the_cause() {
 fn a_newer_format_is_refused_as_such() {
     let project = Project::new();
     project.write("new.toml", "formatVersion = 2\nnovelty = true");
-    project.write("new.json", r#"{ "novelty": true, "formatVersion": 2 }"#);
+    project.write("new.json", r#"{ "novelty": true, "formatVersion": 99 }"#);
     project
         .run("--fixture --config new.toml")
         .exits(2)
