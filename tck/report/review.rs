@@ -1,6 +1,6 @@
 //! A report under a policy: the verdict, and everything that the formats show.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -110,18 +110,24 @@ impl<'a> Review<'a> {
         })
     }
 
-    /// The new findings under two headings: those that valid calls showed, and then the others.
-    pub(super) fn broken_rules(&self) -> impl Iterator<Item = (&'static str, Vec<&Cause<'a>>)> {
-        let groups = [
-            ("Broken by valid calls", false),
-            ("Broken only by invalid input", true),
-        ];
-        let groups = groups.into_iter().map(|(heading, invalid_input)| {
-            let causes = self.causes.iter().filter(|cause| cause.is_new_finding());
-            let causes = causes.filter(|cause| cause.invalid_input == invalid_input);
-            (heading, Vec::from_iter(causes))
-        });
-        groups.filter(|(_, causes)| !causes.is_empty())
+    /// The new findings under their headings. Those that valid calls showed come first.
+    pub(super) fn broken_rules(&self) -> impl Iterator<Item = (String, Vec<&Cause<'a>>)> {
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for cause in self.causes.iter().filter(|cause| cause.is_new_finding()) {
+            let group = (
+                cause.profile,
+                cause.invalid_input && cause.profile.is_none(),
+            );
+            groups.entry(group).or_default().push(cause);
+        }
+        let heading = |group| match group {
+            (None, false) => "Broken by valid calls".to_owned(),
+            (None, true) => "Broken only by invalid input".to_owned(),
+            (Some(profile), _) => format!("Beyond the specification: the {profile} profile"),
+        };
+        groups
+            .into_iter()
+            .map(move |(group, causes)| (heading(group), causes))
     }
 
     /// The reason for the verdict, in one line.

@@ -65,7 +65,7 @@ impl Secrets {
         let (mut wholes, mut pieces) = (Vec::new(), Vec::new());
         for value in values.iter().filter(|value| !value.is_empty()) {
             for form in forms(value) {
-                if form.len() < PIECE || is_address_or_media_type(value) {
+                if form.len() < PIECE || has_public_start(value) {
                     wholes.push(form);
                 } else {
                     pieces.extend(form.windows(PIECE).map(Vec::from));
@@ -166,9 +166,18 @@ fn merged(ranges: impl IntoIterator<Item = Range<usize>>) -> impl Iterator<Item 
     })
 }
 
-/// A piece of such a header value, like `http://localhost`, stands in most exchanges.
-fn is_address_or_media_type(value: &str) -> bool {
-    let starts = ["http://", "https://", "urn:", "application/", "text/"];
+/// A piece of such a header value, like `http://localhost`, may stand in any exchange. The token
+/// after a scheme's name is a secret of its own.
+fn has_public_start(value: &str) -> bool {
+    let starts = [
+        "http://",
+        "https://",
+        "urn:",
+        "application/",
+        "text/",
+        "Bearer ",
+        "Basic ",
+    ];
     starts.iter().any(|start| value.starts_with(start))
 }
 

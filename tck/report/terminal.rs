@@ -289,7 +289,7 @@ impl Page {
         let rules = review.causes.iter().filter(|cause| cause.is_new_finding());
         let title_width = rules.map(|cause| cause.title.len()).max().unwrap_or(0);
         for (heading, causes) in review.broken_rules() {
-            self.heading(heading);
+            self.heading(&heading);
             for cause in causes {
                 let label = match (cause.severity, cause.level) {
                     (Severity::Fail, Some(level)) => level.to_string().to_uppercase(),

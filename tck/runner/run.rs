@@ -167,8 +167,14 @@ impl Run {
     fn result(&self, case: &Case, record: &ScenarioRecord, took: Duration) -> ScenarioResult {
         let interface = self.session.as_ref().ok().zip(case.interface);
         let address = interface.map(|(session, index)| &*session.agent.interfaces[index].address);
-        self.reporter()
-            .result(&case.scenario, case.binding, crate::Version::V1_0, address, record, took)
+        self.reporter().result(
+            &case.scenario,
+            case.binding,
+            crate::Version::V1_0,
+            address,
+            record,
+            took,
+        )
     }
 
     /// The task of an ordinary message, if no message at all has led to a success.

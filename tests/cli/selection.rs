@@ -67,6 +67,6 @@ fn a_profile_is_off_by_default_and_reported_apart() {
     project.check(&agent, "").exits(0).omits("team.manners");
     project
         .check(&agent, "--profile production")
-        .says("the production profile\n\nWARN team.manners")
+        .says("the production profile\n  WARN team.manners")
         .says("rest (production)");
 }
