@@ -74,6 +74,7 @@ paths:
           description: Only requests with a greater `sequence`
           schema: { type: integer, minimum: 0 }
         - { name: binding, in: query, schema: { enum: [jsonrpc, rest, grpc, card] } }
+        - { name: protocolVersion, in: query, schema: { enum: ["0.3", "1.0"] } }
         - { name: operation, in: query, schema: { type: string }, example: SendMessage }
         - { name: caller, in: query, schema: { type: string } }
         - { name: taskId, in: query, schema: { type: string } }
@@ -181,11 +182,12 @@ components:
         control: { type: string, description: The URL of this agent in the control API }
     Request:
       type: object
-      required: [sequence, agent, binding, operation, method, path, query, headers, params, caller, outcome]
+      required: [sequence, agent, binding, protocolVersion, operation, method, path, query, headers, params, caller, outcome]
       properties:
         sequence: { type: integer, description: Its place among all requests to the fixture }
         agent: { type: string, description: The agent's base URL }
         binding: { enum: [jsonrpc, rest, grpc, card, null] }
+        protocolVersion: { enum: ["0.3", "1.0", null] }
         operation: { type: [string, "null"] }
         method: { type: string }
         path: { type: string }

@@ -1,7 +1,7 @@
 //! A call, in terms that all bindings share.
 
 use a2a_tck_schemas::{
-    Binding, ErrorKind, Operation,
+    Binding, ErrorKind, Operation, Version, header,
     model::*,
     protojson::{self, Mismatch},
 };
@@ -12,11 +12,12 @@ use http::{HeaderMap, header::AsHeaderName};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::failure::Failure;
+use crate::{failure::Failure, v0_3};
 
 #[derive(Clone)]
 pub(crate) struct Call {
     pub binding: Binding,
+    pub version: Version,
     /// What is asked for, or why that cannot be told.
     pub operation: Result<Operation, Failure>,
     pub params: Params,
@@ -51,6 +52,24 @@ impl ServiceParameters {
             .map(str::trim)
     }
 
+    /// The `A2A-Version` of the header or the query, without a patch number, or the text that is
+    /// no known version. With none, a client speaks 0.3 (3.6.2).
+    pub(crate) fn version(&self) -> Result<Version, String> {
+        let read = |asked: &str| {
+            let (release, patch) = asked.rsplit_once('.').unwrap_or_default();
+            match (asked.parse(), patch.parse::<u32>()) {
+                (Ok(version), _) => Ok(version),
+                (_, Ok(_)) => release.parse().map_err(|_| asked.to_owned()),
+                _ if asked.is_empty() => Ok(Version::V0_3),
+                _ => Err(asked.to_owned()),
+            }
+        };
+        match self.header(header::VERSION) {
+            None | Some("") => read(&self.query(header::VERSION).unwrap_or_default()),
+            Some(asked) => read(asked),
+        }
+    }
+
     pub(crate) fn query(&self, name: &str) -> Option<String> {
         let mut pairs = url::form_urlencoded::parse(self.query.as_bytes());
         pairs
@@ -63,22 +82,18 @@ impl ServiceParameters {
 #[derive(Clone)]
 pub(crate) enum Params {
     Json(Bytes),
+    /// JSON in the shape of 0.3. The others have that of 1.0.
+    V0_3(Operation, Bytes),
     Value(Value),
     Proto(Bytes),
     Unreadable(Failure),
 }
 
 impl Params {
-    pub(crate) fn empty() -> Self {
-        Self::Json(Bytes::from_static(b"{}"))
-    }
-
     fn parse<T: DeserializeOwned + prost::Message + Default>(&self) -> Result<T, Failure> {
-        let invalid = |Mismatch { path, problem }| {
-            Failure::invalid(if path == "." { "params" } else { &path }, problem)
-        };
         match self {
             Self::Json(bytes) => protojson::from_slice(bytes).map_err(invalid),
+            Self::V0_3(operation, bytes) => Self::Value(translate(*operation, bytes)?).parse(),
             Self::Value(value) => protojson::from_value(value).map_err(invalid),
             // From a slice, so that a stored part does not keep the whole body alive.
             Self::Proto(bytes) => {
@@ -87,6 +102,14 @@ impl Params {
             Self::Unreadable(failure) => Err(failure.clone()),
         }
     }
+}
+
+fn invalid(Mismatch { path, problem }: Mismatch) -> Failure {
+    Failure::invalid(if path == "." { "params" } else { &path }, problem)
+}
+
+fn translate(operation: Operation, params: &[u8]) -> Result<Value, Failure> {
+    v0_3::request::params(operation, protojson::from_slice(params).map_err(invalid)?)
 }
 
 #[derive(Serialize)]
@@ -123,10 +146,18 @@ impl Call {
         })
     }
 
+    /// Like [`params_as_json`](Self::params_as_json), in the shape of 1.0 whatever the version.
+    pub(crate) fn translated_params(&self) -> Option<Value> {
+        match &self.params {
+            Params::V0_3(operation, bytes) => translate(*operation, bytes).ok(),
+            _ => self.params_as_json(),
+        }
+    }
+
     /// The params as JSON. JSON is not repaired on the way, and protobuf takes its ProtoJSON form.
     pub(crate) fn params_as_json(&self) -> Option<Value> {
         match &self.params {
-            Params::Json(bytes) => serde_json::from_slice(bytes).ok(),
+            Params::Json(bytes) | Params::V0_3(_, bytes) => serde_json::from_slice(bytes).ok(),
             Params::Value(value) => Some(value.clone()),
             Params::Proto(_) => serde_json::to_value(self.request().ok()?).ok(),
             Params::Unreadable(_) => None,

@@ -77,6 +77,10 @@ impl Failure {
         failure
     }
 
+    pub(crate) fn missing(field: &str) -> Self {
+        Self::invalid(field, "this field is required")
+    }
+
     /// For calls that are cut short because their agent or their task is gone.
     pub(crate) fn abandoned() -> Self {
         let message = "the agent was reset or stopped before the task ended";

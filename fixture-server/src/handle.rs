@@ -6,7 +6,7 @@ use a2a_tck_schemas::yaml::Source;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::{Error, Requests, Urls, agent::Agent, paths, script};
+use crate::{Error, Requests, Urls, Version, agent::Agent, paths, script};
 
 /// One agent of a fixture. It serializes as the control API describes an agent.
 #[derive(Clone)]
@@ -42,9 +42,10 @@ impl AgentHandle {
         self.agent.setup().urls.clone()
     }
 
-    /// The public card, before any quirk or fault edits it.
+    /// The public card that a client of 1.0 gets, before any quirk or fault edits it.
     pub fn card(&self) -> Value {
-        json!(self.agent.setup().card)
+        let setup = self.agent.setup();
+        setup.public_card(json!(setup.card), Version::V1_0)
     }
 
     /// The requests to this agent.

@@ -1,5 +1,5 @@
-//! A deterministic, in-memory [Agent2Agent](https://a2a-protocol.org) (A2A) 1.0 agent for tests,
-//! on JSON-RPC, HTTP+JSON and gRPC.
+//! A deterministic, in-memory [Agent2Agent](https://a2a-protocol.org) (A2A) agent for tests. It
+//! serves version 1.0 on JSON-RPC, HTTP+JSON and gRPC, and version 0.3 on JSON-RPC.
 //!
 //! ```
 //! use a2a_tck_fixture::Fixture;
@@ -55,9 +55,10 @@ mod size;
 mod store;
 mod template;
 mod tls;
+mod v0_3;
 mod webhook;
 
-pub use a2a_tck_schemas::Binding;
+pub use a2a_tck_schemas::{Binding, Version};
 
 pub use crate::{
     clock::Clock,

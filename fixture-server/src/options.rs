@@ -5,12 +5,15 @@ use std::{
     time::Duration,
 };
 
+use a2a_tck_schemas::Version;
 use tokio::runtime::Handle;
 
 use crate::{clock::Clock, hosts::Hosts, journal::Log, webhook::Sender};
 
 pub(crate) struct Options {
     pub seed: u64,
+    /// The protocol versions that agents may serve.
+    pub versions: Vec<Version>,
     pub clock: Clock,
     /// How many times faster than written a script's waits pass.
     pub speed: f64,

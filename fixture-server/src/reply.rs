@@ -21,6 +21,19 @@ pub(crate) struct Event {
     /// What `Last-Event-ID` takes to resume after this event.
     pub id: Option<u64>,
     pub body: Reply,
+    /// Whether this is an update after which the stream closes.
+    pub ends_stream: bool,
+}
+
+impl Event {
+    /// An event that has no id, and is not such an update.
+    pub(crate) fn of(body: Reply) -> Self {
+        Self {
+            id: None,
+            body,
+            ends_stream: false,
+        }
+    }
 }
 
 /// A response message, or an event of a stream.

@@ -1,20 +1,26 @@
 //! Everything about an agent that its script and quirks decide. A reload replaces it whole.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use http::{HeaderValue, Response, header::VARY};
 
 use a2a_tck_schemas::{
-    Binding, CARD_PATH, PROTOCOL_VERSION,
+    Binding, CARD_PATH, Version,
     model::{AgentCapabilities, AgentCard, AgentInterface},
 };
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
-    card::Published,
+    Error,
+    call::ServiceParameters,
+    card::{Form, Published},
     limits, paths,
     script::{BUILT_IN, Policy, Rule, Script, card},
     security::{self, Security},
-    signature,
+    signature::Signer,
+    v0_3,
 };
 
 /// Where an agent can be reached.
@@ -46,8 +52,13 @@ pub(crate) struct Mount {
 pub(crate) struct Setup {
     pub mount: Mount,
     pub urls: Urls,
+    /// The protocol versions that the agent serves, the oldest first.
+    pub versions: Vec<Version>,
+    /// The public card as 1.0 has it, without signatures.
     pub card: AgentCard,
-    pub published: Published,
+    /// The card for a client of 0.3 and for any other. Each is written when it is first asked for.
+    published: [OnceLock<Published>; 2],
+    pub signer: Option<Signer>,
     pub extended_card: AgentCard,
     pub capabilities: AgentCapabilities,
     pub tenants: Vec<String>,
@@ -60,8 +71,14 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
-    /// Each of the `layers` overrides the ones before it.
-    pub(crate) fn new(layers: &[&Script], mount: &Mount, seed: u64, revision: u64) -> Self {
+    /// Each of the `layers` overrides the ones before it. `allowed` are the fixture's versions.
+    pub(crate) fn new(
+        layers: &[&Script],
+        mount: &Mount,
+        seed: u64,
+        allowed: &[Version],
+        revision: u64,
+    ) -> Result<Self, Error> {
         let policy = layers
             .iter()
             .fold(Policy::default(), |policy, it| policy.under(&it.policy));
@@ -70,22 +87,33 @@ impl Setup {
         let tenants = topmost(layers, |it| it.tenants.as_ref())
             .map(|it| it.value.clone())
             .unwrap_or_default();
+        let versions = versions(layers, allowed, v0_3::can_serve(bindings, &tenants))?;
+        let bindings = if versions == [Version::V0_3] {
+            &[Binding::JsonRpc]
+        } else {
+            bindings
+        };
         let urls = Urls::new(mount, bindings, card_path(&policy));
 
         let mut card = card::public(layers);
-        card.supported_interfaces = interfaces(&urls, bindings, &tenants);
+        card.supported_interfaces = interfaces(&urls, bindings, &tenants, &versions);
         let mut extended_card = card::extended(&card, layers);
-        if policy.sign_card {
-            for card in [&mut card, &mut extended_card] {
-                card.signatures = vec![signature::sign(&json!(card), seed, &mount.url)];
-            }
+        let signer = policy.sign_card.then(|| Signer {
+            seed,
+            url: mount.url.clone(),
+        });
+        if let Some(signer) = &signer {
+            extended_card.signatures =
+                signer.sign(&json!(extended_card), Some(json!(extended_card)));
         }
         let with_rules = topmost(layers, |it| it.rules.is_some().then_some(it));
         let callers = security::callers(topmost(layers, |it| it.callers.as_deref()));
-        Self {
+        Ok(Self {
             mount: mount.clone(),
+            versions,
+            signer,
             urls,
-            published: Published::new(&card, revision),
+            published: Default::default(),
             capabilities: card.capabilities.clone().unwrap_or_default(),
             security: Security::new(&card, callers),
             own_rules: with_rules.map(Script::own_rules).unwrap_or_default(),
@@ -95,7 +123,39 @@ impl Setup {
             tenants,
             policy,
             revision,
+        })
+    }
+
+    /// The public card for this request, as HTTP serves it. `edited` takes the place of `card`.
+    pub(crate) fn serve_card(
+        &self,
+        request: &ServiceParameters,
+        edited: Option<Value>,
+    ) -> Response<Bytes> {
+        let asked = request.version().unwrap_or_default();
+        let publish = |card| Published::new(&self.public_card(card, asked), self.revision);
+        let mut response = match edited {
+            Some(card) => publish(card).respond(request),
+            None => self.published[usize::from(asked != Version::V0_3)]
+                .get_or_init(|| publish(json!(self.card)))
+                .respond(request),
+        };
+        if self.policy.card_by_version {
+            response
+                .headers_mut()
+                .insert(VARY, HeaderValue::from_static("A2A-Version"));
         }
+        response
+    }
+
+    /// This card of 1.0, as a client of the `asked` version gets it.
+    pub(crate) fn public_card(&self, card: Value, asked: Version) -> Value {
+        let form = match self.versions[..] {
+            [only] => Form::Of(only),
+            _ if self.policy.card_by_version => Form::Of(asked),
+            _ => Form::Both,
+        };
+        form.write(card, self.signer.as_ref())
     }
 
     /// The rules, in the order in which they are tried.
@@ -146,22 +206,66 @@ fn card_path(policy: &Policy) -> &str {
     policy.card_path.as_ref().map_or(CARD_PATH, |it| &it.0)
 }
 
-fn interfaces(urls: &Urls, bindings: &[Binding], tenants: &[String]) -> Vec<AgentInterface> {
+fn versions(
+    layers: &[&Script],
+    allowed: &[Version],
+    can_serve_0_3: bool,
+) -> Result<Vec<Version>, Error> {
+    let possible = if can_serve_0_3 {
+        Version::ALL
+    } else {
+        &[Version::V1_0]
+    };
+    // One quirk may ask for 0.3 alone while another rules it out.
+    let wanted = topmost(layers, |layer| layer.versions.as_ref())
+        .map(|listed| &listed.value[..])
+        .filter(|listed| listed.iter().any(|version| possible.contains(version)))
+        .unwrap_or(possible);
+    let mut versions = possible.to_vec();
+    versions.retain(|version| wanted.contains(version) && allowed.contains(version));
+    if versions.is_empty() {
+        let cause = if can_serve_0_3 {
+            "its `versions` leave that out"
+        } else {
+            v0_3::NEEDS
+        };
+        return Err(Error::Setting(format!(
+            "only A2A {} is to be served, and an agent cannot serve it: {cause}",
+            allowed[0]
+        )));
+    }
+    Ok(versions)
+}
+
+/// Those of 1.0 come first, since a client takes the first that it can use.
+fn interfaces(
+    urls: &Urls,
+    bindings: &[Binding],
+    tenants: &[String],
+    versions: &[Version],
+) -> Vec<AgentInterface> {
     let tenants = if tenants.is_empty() {
         &[String::new()]
     } else {
         tenants
     };
-    let pairs = tenants
-        .iter()
-        .flat_map(|tenant| bindings.iter().map(move |it| (tenant, *it)));
-    let interfaces = pairs.filter_map(|(tenant, binding)| {
-        Some(AgentInterface {
-            url: urls.of(binding)?.clone(),
-            protocol_binding: binding.card_name()?.to_owned(),
-            tenant: tenant.clone(),
-            protocol_version: PROTOCOL_VERSION.to_owned(),
-        })
-    });
-    interfaces.collect()
+    let mut interfaces = Vec::new();
+    for version in versions.iter().rev() {
+        let bindings = if *version == Version::V0_3 {
+            &[Binding::JsonRpc]
+        } else {
+            bindings
+        };
+        for tenant in tenants {
+            interfaces.extend(bindings.iter().filter_map(|binding| {
+                Some(AgentInterface {
+                    url: urls.of(*binding)?.clone(),
+                    protocol_binding: binding.card_name()?.to_owned(),
+                    tenant: tenant.clone(),
+                    protocol_version: version.to_string(),
+                })
+            }));
+        }
+    }
+    interfaces
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Operation, Version};
 use axum::body::Body;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     binding::{Encoder, RawRequest, Route, event_stream},
     call::{Call, task_named_in},
-    card::Published,
+    card::Form,
     connection::Connection,
     edits::{
         EditContext, Edits, Stage, body_from_json, body_to_json, edit_frames, headers_from_json,
@@ -29,7 +29,6 @@ use crate::{
     reply::{Answer, Events, Reply},
     service,
     setup::Setup,
-    signature,
 };
 
 struct EditedCall<'a> {
@@ -92,10 +91,10 @@ impl EditedCall<'_> {
                 Encoder::Rest.unary(Err(&failure))
             }
             (Route::Keys, _) => self.agent.keys(),
-            (Route::Card(request), _) => match self.card(json!(self.setup.card)) {
-                Some(card) => Published::new(&card, self.setup.revision).respond(&request),
-                None => self.setup.published.respond(&request),
-            },
+            (Route::Card(request), _) => {
+                let edited = self.card(json!(self.setup.card));
+                self.setup.serve_card(&request, edited)
+            }
         };
         self.send(&Encoder::Rest, response, None).await
     }
@@ -186,7 +185,10 @@ impl EditedCall<'_> {
         let card = (operation == Operation::GetExtendedAgentCard)
             .then(|| self.card(body.clone()))
             .flatten();
-        let is_new_card = card.map(|card| body = card).is_some();
+        let is_new_card = card.is_some();
+        if let Some(card) = card {
+            body = Form::Of(Version::V1_0).write(card, self.setup.signer.as_ref());
+        }
         self.context["body"] = body;
         let effects = self.edits.apply(Stage::Reply, &mut self.context);
         effects.now.interrupt(self.connection).await;
@@ -228,23 +230,13 @@ impl EditedCall<'_> {
         ))
     }
 
-    /// The card as edits leave it, signed anew, or nothing if none applies.
+    /// The card as edits leave it, without signatures, or nothing if none applies.
     fn card(&mut self, mut card: Value) -> Option<Value> {
         card.as_object_mut()?.remove("signatures");
         self.context["body"] = card;
         let effects = self.edits.apply(Stage::Card, &mut self.context);
-        let mut card = self.context["body"].take();
-        if !effects.fired {
-            return None;
-        }
-        if self.setup.policy.sign_card && card.is_object() {
-            card["signatures"] = json!([signature::sign(
-                &card,
-                self.agent.service.options.seed,
-                &self.setup.mount.url
-            )]);
-        }
-        Some(card)
+        let card = self.context["body"].take();
+        effects.fired.then_some(card)
     }
 
     async fn send(

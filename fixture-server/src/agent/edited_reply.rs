@@ -27,7 +27,7 @@ pub(super) fn success(call: &Call, json: &Value) -> Option<Answer> {
     let operation = operation_of(call);
     let body = edited(call.binding, operation, json)?;
     Some(if operation.streams() {
-        Answer::Stream(stream::iter([Ok(Event { id: None, body })]).boxed())
+        Answer::Stream(stream::iter([Ok(Event::of(body))]).boxed())
     } else {
         Answer::One(body)
     })

@@ -97,13 +97,10 @@ impl EditedStream {
         } else {
             event.body.clone()
         };
-        let make = |json: &Value| Event {
-            id: None,
-            body: rewrite(json),
-        };
+        let make = |json: &Value| Event::of(rewrite(json));
         let out = self
             .held
-            .pass(&effects, Event { id: event.id, body }, is_final, make);
+            .pass(&effects, Event { body, ..event }, is_final, make);
         self.due.push_back(Step::Disrupt(effects.now));
         self.due.extend(out.into_iter().map(Ok).map(Step::Send));
         self.due.push_back(Step::Disrupt(effects.afterwards));

@@ -13,6 +13,7 @@ use http::{Response, StatusCode};
 use serde_json::json;
 
 use crate::{
+    Error,
     binding::{Encoder, RawRequest, Route},
     connection::Connection,
     edits::{ActiveEdits, Overrides},
@@ -42,28 +43,43 @@ impl Agent {
         overrides: Overrides,
         mount: &Mount,
         options: Arc<Options>,
-    ) -> Self {
-        let setup = Setup::new(&stack(script, &overrides.layers), mount, options.seed, 0);
+    ) -> Result<Self, Error> {
+        let setup = Setup::new(
+            &stack(script, &overrides.layers),
+            mount,
+            options.seed,
+            &options.versions,
+            0,
+        )?;
         let edits = Arc::new(ActiveEdits::new(overrides.edits, &script.trouble));
-        Self {
+        Ok(Self {
             id,
             service: Arc::new(Service::new(setup, edits.clone(), options)),
             journal: Journal::default(),
             edits,
             layers: overrides.layers,
-        }
+        })
     }
 
     pub(crate) fn setup(&self) -> Arc<Setup> {
         self.service.setup()
     }
 
+    /// The setup that the agent would have with another script.
+    pub(crate) fn setup_for(&self, script: &Script) -> Result<Setup, Error> {
+        let (old, options) = (self.setup(), &self.service.options);
+        Setup::new(
+            &stack(script, &self.layers),
+            &old.mount,
+            options.seed,
+            &options.versions,
+            old.revision + 1,
+        )
+    }
+
     /// Follows another script from now on. Tasks under way finish the steps that they began with.
-    pub(crate) fn reload(&self, script: &Script) {
-        let (old, seed) = (self.setup(), self.service.options.seed);
-        let layers = stack(script, &self.layers);
-        self.service
-            .set_setup(Setup::new(&layers, &old.mount, seed, old.revision + 1));
+    pub(crate) fn reload(&self, script: &Script, setup: Setup) {
+        self.service.set_setup(setup);
         self.edits.reload(&script.trouble);
     }
 
@@ -110,7 +126,7 @@ impl Agent {
                 response.headers_mut().extend(headers);
                 response
             }
-            Route::Card(request) => setup.published.respond(&request).map(Body::from),
+            Route::Card(request) => setup.serve_card(&request, None).map(Body::from),
             Route::Keys => self.keys().map(Body::from),
             Route::Nowhere(failure) => Encoder::Rest.respond(recorder.observe(Err(failure))),
         }

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use a2a_tck_schemas::{Binding, media_type};
+use a2a_tck_schemas::{Binding, Version, media_type};
 use axum::body::Body;
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -35,6 +35,13 @@ impl Encoder {
         }
     }
 
+    pub(super) fn version(&self) -> Version {
+        match self {
+            Self::JsonRpc(envelope) => envelope.version,
+            Self::Rest | Self::Grpc => Version::V1_0,
+        }
+    }
+
     pub(crate) fn respond(&self, answer: Result<Answer, Failure>) -> Response<Body> {
         match answer {
             Ok(Answer::Stream(events)) if !self.is_notification() => self.stream(events),
@@ -45,7 +52,7 @@ impl Encoder {
     }
 
     pub(crate) fn is_notification(&self) -> bool {
-        matches!(self, Self::JsonRpc(jsonrpc::Envelope::Notification))
+        matches!(self, Self::JsonRpc(envelope) if envelope.is_notification())
     }
 
     pub(crate) fn unary(&self, answer: Result<&Reply, &Failure>) -> Response<Bytes> {
@@ -80,7 +87,7 @@ impl Encoder {
                     bytes.extend(format!("id: {id}\n").bytes());
                 }
                 bytes.extend(b"data: ");
-                encoder.write_json(&mut bytes, event.as_ref().map(|it| &it.body));
+                encoder.write_json(&mut bytes, event);
                 bytes.extend(b"\n\n");
             }
             Ok::<_, Infallible>(bytes)
@@ -89,10 +96,12 @@ impl Encoder {
     }
 
     /// The data of one event on an HTTP binding.
-    pub(crate) fn write_json(&self, bytes: &mut Vec<u8>, event: Result<&Reply, &Failure>) {
+    pub(crate) fn write_json(&self, bytes: &mut Vec<u8>, event: &Result<Event, Failure>) {
+        let ends_stream = event.as_ref().is_ok_and(|event| event.ends_stream);
+        let body = event.as_ref().map(|event| &event.body);
         match self {
-            Self::JsonRpc(envelope) => envelope.write(bytes, event),
-            _ => rest::write(bytes, event),
+            Self::JsonRpc(envelope) => envelope.write(bytes, body, ends_stream),
+            _ => rest::write(bytes, body),
         }
     }
 }

@@ -1,30 +1,39 @@
 //! JSON-RPC 2.0 (section 9).
 
-use a2a_tck_schemas::{ErrorKind, Operation, media_type, yaml::suggestion};
+use a2a_tck_schemas::{ErrorKind, Operation, Version, media_type, yaml::suggestion};
 use bytes::Bytes;
 use http::{Method, Response, StatusCode};
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
-use serde_json::{json, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{Decoded, append_reply, undecodable};
 use crate::{
-    call::Params,
+    call::{Params, ServiceParameters},
     failure::Failure,
     http_util::{append_json, with_media_type},
     limits,
     reply::Reply,
+    v0_3,
 };
 
-/// What a response has to repeat of its request.
+/// What a response needs to know of its request.
 #[derive(Clone)]
-pub(crate) enum Envelope {
+pub(crate) struct Envelope {
+    id: RequestId,
+    pub version: Version,
+    /// The operation that the method names, which decides the shape of a 0.3 result.
+    operation: Option<Operation>,
+}
+
+#[derive(Clone)]
+enum RequestId {
     /// The id exactly as it was written.
     Id(Bytes),
     /// A valid request with no id, which gets no response.
     Notification,
 }
 
-const UNKNOWN: Envelope = Envelope::Id(Bytes::from_static(b"null"));
+const UNKNOWN: RequestId = RequestId::Id(Bytes::from_static(b"null"));
 
 /// The members stay raw, so that a bad one does not hide the id.
 #[derive(Deserialize)]
@@ -43,18 +52,58 @@ fn null_included<'de, D: Deserializer<'de>>(json: D) -> Result<Option<&'de RawVa
     Deserialize::deserialize(json).map(Some)
 }
 
-pub(super) fn decode(method: &Method, body: Result<Bytes, Failure>) -> (Envelope, Decoded) {
-    let decoded = body.and_then(|body| {
+/// `served` are the agent's versions.
+pub(super) fn decode(
+    method: &Method,
+    body: Result<Bytes, Failure>,
+    parameters: &ServiceParameters,
+    served: &[Version],
+) -> (Envelope, Decoded) {
+    let opened = body.and_then(|body| {
         if method != Method::POST {
             let refusal = Failure::http(StatusCode::METHOD_NOT_ALLOWED, "JSON-RPC takes POST");
             return Err(refusal.with_header("allow", "POST"));
         }
         open(&body)
     });
-    decoded.unwrap_or_else(|failure| (UNKNOWN, undecodable(failure)))
+    let (id, content) = opened.unwrap_or_else(|failure| (UNKNOWN, Err(failure)));
+    let name = content.as_ref().map_or("", |(name, _)| name);
+    let version = version_of(name, parameters, served);
+    let decoded = match content {
+        Ok((name, params)) => match (operation(&name, version), version) {
+            (Ok(operation), Version::V0_3) => (Ok(operation), Params::V0_3(operation, params)),
+            (operation, _) => (operation, Params::Json(params)),
+        },
+        Err(failure) => undecodable(failure),
+    };
+    let operation = decoded.0.as_ref().ok().copied();
+    (
+        Envelope {
+            id,
+            version,
+            operation,
+        },
+        decoded,
+    )
 }
 
-fn open(body: &Bytes) -> Result<(Envelope, Decoded), Failure> {
+/// On an agent with both, a 1.0 method is of 1.0, so that a client which forgets `A2A-Version` is
+/// told so. Any other request is of 0.3 unless it asks for another version.
+fn version_of(method: &str, parameters: &ServiceParameters, served: &[Version]) -> Version {
+    match served {
+        [only] => *only,
+        _ if method.parse::<Operation>().is_ok() => Version::V1_0,
+        _ => match parameters.version() {
+            Ok(version) => version,
+            Err(_) => Operation::from_method(method).map_or(Version::V1_0, |(_, version)| version),
+        },
+    }
+}
+
+/// The method and the params of a request, or what is wrong with it.
+type Content = Result<(String, Bytes), Failure>;
+
+fn open(body: &Bytes) -> Result<(RequestId, Content), Failure> {
     let request = parse(body)?;
     let piece = |raw: &RawValue| body.slice_ref(raw.get().as_bytes());
     if request
@@ -73,24 +122,19 @@ fn open(body: &Bytes) -> Result<(Envelope, Decoded), Failure> {
             limits::ID_BYTES
         )));
     }
-    let envelope = request
+    let id = request
         .id
-        .map(|id| Envelope::Id(Bytes::copy_from_slice(id.get().as_bytes())));
+        .map(|id| RequestId::Id(Bytes::copy_from_slice(id.get().as_bytes())));
     let text = |raw: Option<&RawValue>| serde_json::from_str::<String>(raw?.get()).ok();
     let problem = match (text(request.jsonrpc).as_deref(), text(request.method)) {
         (Some("2.0"), Some(method)) => {
-            let params = request
-                .params
-                .map_or_else(Params::empty, |raw| Params::Json(piece(raw)));
-            return Ok((
-                envelope.unwrap_or(Envelope::Notification),
-                (operation(&method), params),
-            ));
+            let params = request.params.map_or(Bytes::from_static(b"{}"), piece);
+            return Ok((id.unwrap_or(RequestId::Notification), Ok((method, params))));
         }
         (Some("2.0"), None) => "`method` is required, and is a string",
         _ => "`jsonrpc` is required, and is exactly \"2.0\"",
     };
-    Ok((envelope.unwrap_or(UNKNOWN), undecodable(invalid(problem))))
+    Ok((id.unwrap_or(UNKNOWN), Err(invalid(problem))))
 }
 
 fn parse(body: &[u8]) -> Result<Request<'_>, Failure> {
@@ -112,15 +156,23 @@ fn parse(body: &[u8]) -> Result<Request<'_>, Failure> {
     }
 }
 
-fn operation(method: &str) -> Result<Operation, Failure> {
-    method.parse().map_err(|_| {
-        let names = Operation::ALL.iter().map(|it| it.name());
-        let fix = suggestion(method, names);
-        Failure::new(
-            ErrorKind::MethodNotFound,
-            format_args!("A2A 1.0 has no method `{method}`; {fix}"),
-        )
-    })
+fn operation(method: &str, version: Version) -> Result<Operation, Failure> {
+    let mut operations = Operation::ALL.iter().copied();
+    operations
+        .find(|operation| operation.method_in(version) == Some(method))
+        .ok_or_else(|| {
+            let names = Operation::ALL
+                .iter()
+                .filter_map(|operation| operation.method_in(version));
+            let fix = match Operation::from_method(method) {
+                Some((_, other)) => format!("that is a method of {other}"),
+                None => suggestion(method, names),
+            };
+            Failure::new(
+                ErrorKind::MethodNotFound,
+                format_args!("A2A {version} has no method `{method}`; {fix}"),
+            )
+        })
 }
 
 fn invalid(problem: &str) -> Failure {
@@ -128,43 +180,69 @@ fn invalid(problem: &str) -> Failure {
 }
 
 impl Envelope {
+    pub(super) fn is_notification(&self) -> bool {
+        matches!(self.id, RequestId::Notification)
+    }
+
     pub(super) fn response(&self, answer: Result<&Reply, &Failure>) -> Response<Bytes> {
         // Only an error that A2A does not name, such as 401, sets the HTTP status.
         let refusal = answer
             .err()
             .filter(|it| it.kind.is_none())
             .map(Failure::http_status);
-        if matches!(self, Self::Notification) && refusal.is_none() {
+        if self.is_notification() && refusal.is_none() {
             let mut response = Response::default();
             *response.status_mut() = StatusCode::NO_CONTENT;
             return response;
         }
         let mut bytes = Vec::with_capacity(1024);
-        self.write(&mut bytes, answer);
+        self.write(&mut bytes, answer, false);
         with_media_type(refusal.unwrap_or_default(), media_type::JSON, bytes.into())
     }
 
-    pub(super) fn write(&self, bytes: &mut Vec<u8>, answer: Result<&Reply, &Failure>) {
+    pub(super) fn write(
+        &self,
+        bytes: &mut Vec<u8>,
+        answer: Result<&Reply, &Failure>,
+        ends_stream: bool,
+    ) {
         bytes.extend(br#"{"jsonrpc":"2.0","id":"#);
-        bytes.extend_from_slice(match self {
-            Self::Id(id) => id,
-            Self::Notification => b"null",
+        bytes.extend_from_slice(match &self.id {
+            RequestId::Id(id) => id,
+            RequestId::Notification => b"null",
         });
         match answer {
             Ok(reply) => {
                 bytes.extend(br#","result":"#);
-                append_reply(bytes, reply);
+                match (self.version, self.operation) {
+                    (Version::V0_3, Some(operation)) => append_json(
+                        bytes,
+                        &v0_3::reply::result(operation, reply.to_json(), ends_stream),
+                    ),
+                    _ => append_reply(bytes, reply),
+                }
             }
             Err(failure) => {
-                let mut error = json!({ "code": failure.code, "message": failure.message });
-                let details = failure.details();
-                if !details.is_empty() {
-                    error["data"] = details.into();
-                }
                 bytes.extend(br#","error":"#);
-                append_json(bytes, &error);
+                append_json(bytes, &self.error(failure));
             }
         }
         bytes.push(b'}');
+    }
+
+    /// 0.3 has no typed details, and other names for some fields.
+    fn error(&self, failure: &Failure) -> Value {
+        let mut error = json!({ "code": failure.code, "message": failure.message });
+        if self.version == Version::V1_0 {
+            let details = failure.details();
+            if !details.is_empty() {
+                error["data"] = details.into();
+            }
+        } else if let (Some(operation), Some(field)) = (self.operation, &failure.field)
+            && let Some(problem) = failure.message.strip_prefix(field)
+        {
+            error["message"] = (v0_3::request::field_name(operation, field) + problem).into();
+        }
+        error
     }
 }

@@ -64,7 +64,12 @@ impl Route {
                 grpc::decode(uri.path(), &parameters, body, setup.most_request_bytes()),
             )
         } else if path.trim_end_matches('/') == paths::JSONRPC && serves(Binding::JsonRpc) {
-            let (envelope, decoded) = jsonrpc::decode(&method, json_body(&parameters, body));
+            let (envelope, decoded) = jsonrpc::decode(
+                &method,
+                json_body(&parameters, body),
+                &parameters,
+                &setup.versions,
+            );
             (Encoder::JsonRpc(envelope), decoded)
         } else if let Some(path) = under_rest
             && serves(Binding::Rest)
@@ -82,11 +87,12 @@ impl Route {
                 _ => Self::nowhere(setup, &method, &uri),
             };
         };
-        let binding = encoder.binding();
+        let (binding, version) = (encoder.binding(), encoder.version());
         Self::Call(
             encoder,
             Call {
                 binding,
+                version,
                 operation,
                 params,
                 parameters,

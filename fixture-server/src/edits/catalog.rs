@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use a2a_tck_schemas::{Binding, yaml::Source};
+use a2a_tck_schemas::{Binding, Version, yaml::Source};
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,9 @@ pub struct Entry {
     /// The bindings on which it shows. Empty means all.
     #[serde(default)]
     pub bindings: Vec<Binding>,
+    /// The protocol versions on which it shows. Empty means all.
+    #[serde(default)]
+    pub versions: Vec<Version>,
     /// A piece of script to lay over each agent's own.
     #[serde(default, skip_serializing)]
     setup: Option<Script>,
@@ -61,9 +64,12 @@ fn read(folder: &Dir) -> Vec<Entry> {
         entries.extend(lists.into_iter().flatten());
     }
     for entry in &mut entries {
+        if entry.versions == [Version::V0_3] && entry.bindings.is_empty() {
+            entry.bindings.push(Binding::JsonRpc);
+        }
         for edit in entry.edits.iter_mut().filter_map(Arc::get_mut) {
             edit.owner = Some(entry.name.clone());
-            edit.restrict(&entry.bindings);
+            edit.restrict(&entry.bindings, &entry.versions);
         }
     }
     entries.sort_by(|a, b| a.name.cmp(&b.name));

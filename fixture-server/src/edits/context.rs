@@ -2,17 +2,17 @@
 //!
 //! | Member | Stages | Holds |
 //! |---|---|---|
-//! | `binding`, `operation`, `caller` | all | Names, or null |
-//! | `params` | all | The request message |
+//! | `binding`, `version`, `operation`, `caller` | all | Names, or null |
+//! | `params` | all | The request message, in the shape of 1.0 |
 //! | `headers` | all | The request's headers, in lower case |
-//! | `http` | all but webhook | `method`, `path` under the agent's, `query`, `body` |
-//! | `visit` | all but webhook | How often this operation has been called on this task, from 1 |
+//! | `http` | all but webhook and delivery | `method`, `path` under the agent's, `query`, `body` |
+//! | `visit` | all but webhook and delivery | How often this operation has been called on this task, from 1 |
 //! | `error` | error, response | The [fields](crate::failure::Fields) of the error |
 //! | `body` | all but request and error | What is about to be sent |
-//! | `index`, `final` | event, frame, webhook | Its number from 1; whether it ends the task |
-//! | `first` | event, frame, webhook | The first event, as it was before any edit |
+//! | `index`, `final` | event, frame, webhook, delivery | Its number from 1; whether it ends the task |
+//! | `first` | event, frame, webhook, delivery | The first event, as it was before any edit |
 //! | `status` | response | The HTTP status |
-//! | `outHeaders` | response, webhook | The headers that are about to be sent |
+//! | `outHeaders` | response, webhook, delivery | The headers that are about to be sent |
 //!
 //! Changes to `http`, `headers`, `params` and `operation` take effect at the request stage, and at
 //! the error stage with `retry`.
@@ -35,6 +35,7 @@ use crate::{
 /// The variables of an edit's templates: the context's members, and the node that is being changed.
 pub(crate) const VARIABLES: &[&str] = &[
     "binding",
+    "version",
     "operation",
     "caller",
     "params",
@@ -60,9 +61,10 @@ impl EditContext {
     pub(crate) fn of_call(call: &Call, setup: &Setup) -> Self {
         Self(json!([{
             "binding": call.binding,
+            "version": call.version,
             "operation": call.operation.as_ref().ok(),
             "caller": setup.security.identify(&call.parameters).map(|it| &it.name),
-            "params": call.params_as_json(),
+            "params": call.translated_params(),
             "headers": headers_to_json(&call.parameters.headers),
         }]))
     }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use a2a_tck_schemas::{Binding, ErrorKind, Operation};
+use a2a_tck_schemas::{Binding, ErrorKind, Operation, Version};
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -20,6 +20,9 @@ use crate::{
 };
 
 /// A moment in a call. The [context](super::context) lists what each one adds.
+///
+/// `params` and `body` have the shape of 1.0 on every version, except at the frame, response and
+/// delivery stages, where `body` is what goes on the wire.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Stage {
@@ -37,6 +40,8 @@ pub(crate) enum Stage {
     Response,
     /// An event is about to go to a webhook. The call is the one that registered it.
     Webhook,
+    /// That event is about to be sent, in the shape of the webhook's version.
+    Delivery,
     /// The public or the extended card is about to be signed and served.
     Card,
 }
@@ -61,6 +66,8 @@ pub(crate) struct Edit {
     pub(super) owner: Option<String>,
     pub(super) on: OneOrMany<Stage>,
     binding: OneOrMany<Binding>,
+    /// Only calls of these versions. A request that is no call, such as one for the card, has none.
+    version: Vec<Version>,
     operation: OneOrMany<Operation>,
     /// Only calls that end in one of these errors.
     error: OneOrMany<ErrorKind>,
@@ -170,8 +177,12 @@ impl Fail {
 }
 
 impl Edit {
-    /// Gives it these bindings, unless it names its own. The card is the same on all.
-    pub(super) fn restrict(&mut self, bindings: &[Binding]) {
+    /// Gives it these bindings and versions, unless it names its own. The card is the same on all
+    /// bindings.
+    pub(super) fn restrict(&mut self, bindings: &[Binding], versions: &[Version]) {
+        if self.version.is_empty() {
+            self.version = versions.to_vec();
+        }
         if self.binding.is_empty() && !self.on.contains(&Stage::Card) {
             self.binding = OneOrMany(bindings.to_vec());
         }
@@ -183,6 +194,7 @@ impl Edit {
         }
         self.on.contains(&stage)
             && among(&self.binding, &context["binding"])
+            && (context["version"].is_null() || among(&self.version, &context["version"]))
             && among(&self.operation, &context["operation"])
             && among(&self.error, &context["error"]["kind"])
             && self

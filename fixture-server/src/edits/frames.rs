@@ -25,7 +25,7 @@ pub(crate) fn edit_frames(
     let mut position = Position::default();
     let frames = events.map(move |event| {
         let mut data = Vec::new();
-        encoder.write_json(&mut data, event.as_ref().map(|it| &it.body));
+        encoder.write_json(&mut data, &event);
         let (id, bare) = event.map_or((None, Value::Null), |it| (it.id, it.body.to_json()));
         position.enter(&mut context, bare);
         context["body"] = body_to_json(&data);

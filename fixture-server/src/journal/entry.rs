@@ -67,6 +67,7 @@ impl Entry {
             sequence: self.sequence,
             agent: self.setup.mount.url.clone(),
             binding: route.binding(),
+            protocol_version: route.call().map(|call| call.version),
             operation: route.call().and_then(|it| it.operation.clone().ok()),
             method: self.method.to_string(),
             path: path.to_owned(),

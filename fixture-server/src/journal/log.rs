@@ -84,7 +84,12 @@ fn line(request: &Request) -> String {
         .nth(3)
         .map(|path| format!("/{path}"));
     let asked = match request.operation {
-        Some(operation) => [agent, Some(operation.to_string())],
+        Some(operation) => [
+            agent,
+            operation
+                .method_in(request.protocol_version.unwrap_or_default())
+                .map(str::to_owned),
+        ],
         None => [Some(request.method.clone()), Some(clip(&request.path, 80))],
     };
     let answer = match (&outcome.error, outcome.state) {

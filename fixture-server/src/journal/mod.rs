@@ -80,7 +80,7 @@ mod tests {
     use http::{HeaderMap, Method};
 
     use super::*;
-    use crate::{script::built_in, setup::Mount};
+    use crate::{Version, script::built_in, setup::Mount};
 
     #[test]
     fn a_call_that_goes_on_does_not_keep_what_the_journal_has_dropped() {

@@ -1,6 +1,6 @@
 //! What the journal tells about a request.
 
-use a2a_tck_schemas::{Binding, Operation, model::stream_response::Payload};
+use a2a_tck_schemas::{Binding, Operation, Version, model::stream_response::Payload};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use serde::{Serialize, Serializer, ser::SerializeMap};
@@ -29,6 +29,8 @@ pub struct Request {
     pub agent: String,
     /// Absent if the URL belongs to no interface and is not the card's.
     pub binding: Option<Binding>,
+    /// The version that it was served as. Absent unless it went to an interface.
+    pub protocol_version: Option<Version>,
     /// Absent if the request names no operation.
     pub operation: Option<Operation>,
     /// The HTTP method.

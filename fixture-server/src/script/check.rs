@@ -6,12 +6,12 @@ mod rules;
 use std::{collections::BTreeSet, fmt::Display};
 
 use a2a_tck_schemas::{
-    Binding,
+    Binding, Version,
     yaml::{Location, Mistake, Source, Spanned},
 };
 
 use super::{Script, Trouble, scalar::UrlPath};
-use crate::{budget::Budget, paths};
+use crate::{budget::Budget, paths, v0_3};
 
 pub(super) struct Problem {
     at: Location,
@@ -106,6 +106,22 @@ fn interfaces(script: &Script) -> Checked {
             "these bindings cannot be served",
             fix,
         )?;
+    }
+    if let Some(versions) = &script.versions {
+        let at = versions.referenced;
+        refuse_if(
+            versions.value.is_empty(),
+            at,
+            "no version is listed",
+            "list \"1.0\", \"0.3\" or both",
+        )?;
+        let bindings = script
+            .bindings
+            .as_ref()
+            .map_or(Binding::PROTOCOLS, |it| &it.value);
+        let tenants = script.tenants.as_ref().map_or(&[][..], |it| &it.value);
+        let broken = versions.value.contains(&Version::V0_3) && !v0_3::can_serve(bindings, tenants);
+        refuse_if(broken, at, v0_3::NEEDS, "leave out \"0.3\"")?;
     }
     if let Some(tenants) = &script.tenants {
         let broken = tenants.value.iter().any(String::is_empty);

@@ -20,7 +20,7 @@ mod turn;
 use std::{collections::BTreeMap, sync::Arc};
 
 use a2a_tck_schemas::{
-    Binding,
+    Binding, Version,
     yaml::{Location, Mistake, Source, Spanned},
 };
 use schemars::JsonSchema;
@@ -68,6 +68,10 @@ pub(crate) struct Script {
     /// The bindings to serve, the preferred one first. The default is all three.
     #[schemars(with = "Option<Vec<Binding>>")]
     pub bindings: Option<Spanned<Vec<Binding>>>,
+    /// The protocol versions to serve. The default is every one that the agent can: 0.3 needs
+    /// JSON-RPC, and has no tenants.
+    #[schemars(with = "Option<Vec<Version>>")]
+    pub versions: Option<Spanned<Vec<Version>>>,
     /// Tenants that the interfaces declare. Every request has to name one.
     #[schemars(with = "Option<Vec<String>>")]
     pub tenants: Option<Spanned<Vec<String>>>,

@@ -25,6 +25,8 @@ pub(crate) struct Policy {
     pub keep_streams_open: bool,
     /// Sign the card. The public key is at `/.well-known/jwks.json` under the agent's path.
     pub sign_card: bool,
+    /// Serve a card of 0.3 or of 1.0, as `A2A-Version` asks, in place of one with the fields of both.
+    pub card_by_version: bool,
     /// The largest request body, in bytes. The default is 32 MiB, which is also the most.
     pub max_request_bytes: Option<usize>,
     /// The most items on a page, whatever the client asks for.
@@ -48,6 +50,7 @@ impl Policy {
             purge_finished_tasks: self.purge_finished_tasks | over.purge_finished_tasks,
             keep_streams_open: self.keep_streams_open | over.keep_streams_open,
             sign_card: self.sign_card | over.sign_card,
+            card_by_version: self.card_by_version | over.card_by_version,
             max_request_bytes: over.max_request_bytes.or(self.max_request_bytes),
             max_page_size: over.max_page_size.or(self.max_page_size),
             task_id_prefix: over.task_id_prefix.clone().or(self.task_id_prefix),

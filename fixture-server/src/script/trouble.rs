@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use a2a_tck_schemas::{Binding, ErrorKind, Operation};
+use a2a_tck_schemas::{Binding, ErrorKind, Operation, Version};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,6 +21,8 @@ pub(crate) struct Trouble {
     operation: OneOrMany<Operation>,
     /// Only these bindings. Fetches of the card are hit only if `card` is named.
     binding: Option<OneOrMany<Binding>>,
+    /// Only calls of this protocol version.
+    protocol_version: Option<Version>,
     /// Hit the nth such call, counted from now.
     nth: Option<NonZeroU64>,
     /// Hit this many calls, starting with the `nth` or the next.
@@ -80,6 +82,7 @@ impl Trouble {
             "on": "request",
             "operation": operations,
             "binding": self.binding.as_deref().unwrap_or(Binding::PROTOCOLS),
+            "version": self.protocol_version.as_slice(),
             "nth": self.nth,
             "times": self.times,
             "delay": self.delay.map(|it| format!("{}ms", it.0.as_millis())),

@@ -79,7 +79,7 @@ impl Agents {
     pub(crate) fn load(&self, server: &Arc<Server>, scripts: &[Script]) -> Result<(), Error> {
         let mut agents = self.mounted.write();
         let is_first_load = agents.is_empty();
-        let mut added = Vec::new();
+        let (mut added, mut kept) = (Vec::new(), Vec::new());
         for (index, script) in scripts.iter().enumerate() {
             let id = id_of(script.mount());
             let is_made = agents
@@ -90,7 +90,10 @@ impl Agents {
                     format!("two agents are named `{id}`; give each script its own `path`");
                 return Err(Error::Setting(problem));
             }
-            if agents.iter().all(|it| it.path != script.mount()) {
+            if let Some(Mounted { agent, .. }) = agents.iter().find(|it| it.path == script.mount())
+            {
+                kept.push((agent.clone(), script, agent.setup_for(script)?));
+            } else {
                 let port = if is_first_load {
                     grpc_port(server, index)?
                 } else {
@@ -107,10 +110,8 @@ impl Agents {
         }
         let place = |it: &Mounted| scripts.iter().position(|script| script.mount() == it.path);
         agents.retain(|it| it.made.is_some() || place(it).is_some());
-        for mounted in agents.iter() {
-            if let Some(index) = place(mounted) {
-                mounted.agent.reload(&scripts[index]);
-            }
+        for (agent, script, setup) in kept {
+            agent.reload(script, setup);
         }
         agents.extend(added);
         agents.sort_by_key(|it| place(it).unwrap_or(usize::MAX));
@@ -196,7 +197,7 @@ fn mount(
         overrides,
         &mount,
         server.options.clone(),
-    ));
+    )?);
     let accepting = listen::accept(
         listener,
         Arc::downgrade(server),

@@ -1,13 +1,14 @@
 //! What a call has to get past before it is served, in order: identity, version, extensions,
 //! capabilities, the shape of its params, and its tenant.
 
-use a2a_tck_schemas::{ErrorKind, Operation, PROTOCOL_VERSION, header};
+use a2a_tck_schemas::{ErrorKind, Operation, Version, header};
 
 use crate::{
-    call::{Call, Request, ServiceParameters},
+    call::{Call, Request},
     failure::Failure,
     setup::Setup,
     store::Owner,
+    v0_3,
 };
 
 pub(super) fn admit(setup: &Setup, call: &Call) -> Result<(Owner, Request), Failure> {
@@ -20,74 +21,95 @@ pub(super) fn admit(setup: &Setup, call: &Call) -> Result<(Owner, Request), Fail
     if wants_extended_card && setup.capabilities.extended_agent_card() && caller.is_none() {
         return Err(setup.security.challenge());
     }
-    version(parameters)?;
-    extensions(setup, parameters)?;
-    capability(setup, operation)?;
+    version(setup, call)?;
+    extensions(setup, call)?;
+    capability(setup, operation, call.version)?;
     let request = call.request()?;
     let tenant = tenant(setup, request.tenant())?;
     Ok((Owner { caller, tenant }, request))
 }
 
-fn version(parameters: &ServiceParameters) -> Result<(), Failure> {
-    let in_header = parameters
-        .header(header::VERSION)
-        .filter(|it| !it.is_empty());
-    let in_query = in_header
-        .is_none()
-        .then(|| parameters.query(header::VERSION))
-        .flatten();
-    let asked = in_header.or(in_query.as_deref()).unwrap_or_default();
-    let is_patch = |rest: &str| {
-        rest.strip_prefix('.')
-            .is_some_and(|it| it.parse::<u32>().is_ok())
+/// An agent that serves only 0.3 knows no such header.
+fn version(setup: &Setup, call: &Call) -> Result<(), Failure> {
+    let problem = match call.parameters.version() {
+        _ if setup.versions == [Version::V0_3] => return Ok(()),
+        Ok(asked) if asked == call.version => return Ok(()),
+        Ok(_)
+            if call
+                .parameters
+                .header(header::VERSION)
+                .is_none_or(str::is_empty)
+                && call.parameters.query(header::VERSION).is_none() =>
+        {
+            "a request with no A2A-Version means version 0.3".to_owned()
+        }
+        Ok(asked) if setup.versions.contains(&asked) => {
+            format!("this is no request of version {asked}")
+        }
+        Ok(asked) => format!("version {asked} is not supported"),
+        Err(asked) => format!("version {asked} is not supported"),
     };
-    let problem = match asked.strip_prefix(PROTOCOL_VERSION) {
-        Some(rest) if rest.is_empty() || is_patch(rest) => return Ok(()),
-        _ if asked.is_empty() => "a request with no A2A-Version means version 0.3".to_owned(),
-        _ => format!("version {asked} is not supported"),
-    };
-    let message = format_args!("{problem}; send `A2A-Version: {PROTOCOL_VERSION}`");
+    let message = format_args!("{problem}; send `A2A-Version: {}`", call.version);
     Err(Failure::new(ErrorKind::VersionNotSupported, message))
 }
 
-fn asks_for(parameters: &ServiceParameters, uri: &str) -> bool {
-    parameters
-        .list(header::EXTENSIONS, ',')
-        .any(|asked| asked == uri)
+/// The header in which this call's version lists extensions.
+pub(super) fn extensions_header(call: &Call) -> &'static str {
+    match call.version {
+        Version::V0_3 => v0_3::EXTENSIONS_HEADER,
+        Version::V1_0 => header::EXTENSIONS,
+    }
+}
+
+/// The header of 1.0 also counts on 0.3, as it does in the official SDKs.
+fn asks_for(call: &Call, uri: &str) -> bool {
+    let lists = |name| call.parameters.list(name, ',').any(|asked| asked == uri);
+    lists(extensions_header(call)) || (call.version == Version::V0_3 && lists(header::EXTENSIONS))
 }
 
 /// The agent's extensions that the client asked for. It ignores the others (4.6.3).
-pub(super) fn active_extensions<'a>(
-    setup: &'a Setup,
-    parameters: &ServiceParameters,
-) -> Vec<&'a str> {
+pub(super) fn active_extensions<'a>(setup: &'a Setup, call: &Call) -> Vec<&'a str> {
     let declared = setup
         .capabilities
         .extensions
         .iter()
-        .map(|it| it.uri.as_str());
-    declared.filter(|uri| asks_for(parameters, uri)).collect()
+        .map(|extension| extension.uri.as_str());
+    declared.filter(|uri| asks_for(call, uri)).collect()
 }
 
-fn extensions(setup: &Setup, parameters: &ServiceParameters) -> Result<(), Failure> {
+fn extensions(setup: &Setup, call: &Call) -> Result<(), Failure> {
+    let prefix = if call.version == Version::V0_3 {
+        "X-"
+    } else {
+        ""
+    };
     let mut declared = setup.capabilities.extensions.iter();
-    match declared.find(|it| it.required && !asks_for(parameters, &it.uri)) {
+    match declared.find(|it| it.required && !asks_for(call, &it.uri)) {
         Some(missing) => Err(Failure::new(
             ErrorKind::ExtensionSupportRequired,
-            format_args!("this agent requires `A2A-Extensions: {}`", missing.uri),
+            format_args!(
+                "this agent requires `{prefix}A2A-Extensions: {}`",
+                missing.uri
+            ),
         )),
         None => Ok(()),
     }
 }
 
-fn capability(setup: &Setup, operation: Operation) -> Result<(), Failure> {
+fn capability(setup: &Setup, operation: Operation, version: Version) -> Result<(), Failure> {
     let offers = &setup.capabilities;
     if operation.configures_push() {
         push_capability(setup)
     } else if operation.streams() && !offers.streaming() {
         Err(lacks(ErrorKind::UnsupportedOperation, "streaming"))
     } else if operation == Operation::GetExtendedAgentCard && !offers.extended_agent_card() {
-        Err(lacks(ErrorKind::UnsupportedOperation, "extendedAgentCard"))
+        Err(match version {
+            Version::V0_3 => lacks(
+                ErrorKind::ExtendedAgentCardNotConfigured,
+                "supportsAuthenticatedExtendedCard",
+            ),
+            Version::V1_0 => lacks(ErrorKind::UnsupportedOperation, "extendedAgentCard"),
+        })
     } else {
         Ok(())
     }

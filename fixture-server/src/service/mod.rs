@@ -13,7 +13,7 @@ mod work;
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::{Operation, header, model::Task};
+use a2a_tck_schemas::{Operation, model::Task};
 use http::{HeaderMap, header::CACHE_CONTROL};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::oneshot;
@@ -123,8 +123,9 @@ impl From<Reply> for Served {
 
 /// Names the extensions that are in force, and keeps the extended card out of caches (13.3).
 pub(crate) fn headers(setup: &Setup, call: &Call) -> HeaderMap {
-    let active = admission::active_extensions(setup, &call.parameters);
-    let extensions = (!active.is_empty()).then(|| (header::EXTENSIONS, active.join(",")));
+    let active = admission::active_extensions(setup, call);
+    let extensions =
+        (!active.is_empty()).then(|| (admission::extensions_header(call), active.join(",")));
     let mut headers = header_map(extensions);
     if matches!(call.operation, Ok(Operation::GetExtendedAgentCard)) {
         headers.extend(header_map([(CACHE_CONTROL, "private, no-store")]));

@@ -3,7 +3,7 @@
 use std::{ops::Bound, sync::Arc};
 
 use a2a_tck_schemas::{
-    ErrorKind,
+    ErrorKind, Version,
     model::{
         DeleteTaskPushNotificationConfigRequest, GetTaskPushNotificationConfigRequest,
         ListTaskPushNotificationConfigsRequest, ListTaskPushNotificationConfigsResponse,
@@ -42,9 +42,20 @@ pub(super) fn get_config(
     request: &GetTaskPushNotificationConfigRequest,
 ) -> Result<TaskPushNotificationConfig, Failure> {
     let task_id = validate::required("taskId", &request.task_id)?;
-    let id = validate::required("id", &request.id)?;
+    // In 0.3, a client that has set one config need not name it.
+    let takes_any = call.original.version == Version::V0_3 && request.id.is_empty();
+    let id = if takes_any {
+        ""
+    } else {
+        validate::required("id", &request.id)?
+    };
     let state = call.service.state.lock();
-    let webhook = state.find(&call.owner, task_id)?.webhooks.get(id);
+    let webhooks = &state.find(&call.owner, task_id)?.webhooks;
+    let webhook = if takes_any {
+        webhooks.values().next()
+    } else {
+        webhooks.get(id)
+    };
     webhook.map(|it| it.config.clone()).ok_or_else(|| {
         let message = format_args!("the task has no push notification config `{id}`");
         Failure::new(ErrorKind::TaskNotFound, message)
@@ -56,9 +67,12 @@ pub(super) fn list_configs(
     request: &ListTaskPushNotificationConfigsRequest,
 ) -> Result<ListTaskPushNotificationConfigsResponse, Failure> {
     let task_id = validate::required("taskId", &request.task_id)?;
-    // Unlike ListTasks, this operation has no largest page size, and 0 means unset.
+    // Unlike ListTasks, this operation has no largest page size, and 0 means unset. 0.3 has no pages.
     let asked = Some(request.page_size.min(limits::WEBHOOKS_PER_TASK as i32)).filter(|it| *it != 0);
-    let size = page::size(asked, call.setup)?;
+    let size = match call.original.version {
+        Version::V0_3 => limits::WEBHOOKS_PER_TASK,
+        Version::V1_0 => page::size(asked, call.setup)?,
+    };
     let start =
         page::position::<String>(&request.page_token)?.map_or(Bound::Unbounded, Bound::Excluded);
     let state = call.service.state.lock();
@@ -120,7 +134,13 @@ pub(super) fn add_webhook(
     if !record.task().state().is_terminal() {
         let updates = stream::iter(opening).chain(record.follow().into_stream());
         let (edits, options) = (call.service.edits.clone(), &call.service.options);
-        let deliveries = Deliveries::new(edits, call.setup, call.original, webhook.headers());
+        let deliveries = Deliveries::new(
+            edits,
+            call.setup,
+            call.original,
+            webhook.headers(call.original.version),
+            record.task(),
+        );
         webhook.size_in_bytes += deliveries.size_in_bytes();
         webhook.start(
             &options.runtime,

@@ -39,10 +39,8 @@ pub(super) fn check_request(
     call: &Admitted,
     request: SendMessageRequest,
 ) -> Result<ValidSend, Failure> {
-    let message = request
-        .message
-        .ok_or_else(|| validate::missing("message"))?;
-    validate::message(&message, &call.setup.card)?;
+    let message = request.message.ok_or_else(|| Failure::missing("message"))?;
+    validate::message(&message, &call.setup.card, call.original.version)?;
     let configuration = request.configuration.unwrap_or_default();
     let history =
         validate::history_length("configuration.historyLength", configuration.history_length)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use a2a_tck_schemas::{
-    ErrorKind,
+    ErrorKind, Operation, Version,
     model::{SendMessageRequest, StreamResponse, SubscribeToTaskRequest, stream_response::Payload},
 };
 use futures_util::{StreamExt, stream};
@@ -36,7 +36,8 @@ pub(super) fn send_streaming(
     })
 }
 
-/// This stream ends only with the task (3.1.6).
+/// In 1.0 this stream ends only with the task (3.1.6). In 0.3 it also ends at the next pause, with
+/// the `final` event of that interaction.
 pub(super) fn subscribe(
     call: &Admitted,
     request: &SubscribeToTaskRequest,
@@ -50,22 +51,35 @@ pub(super) fn subscribe(
         ended if ended.is_terminal() => Err(Failure::new(
             ErrorKind::UnsupportedOperation,
             format_args!(
-                "the task has ended in {}; read it with GetTask",
-                ended.as_str_name()
+                "the task has ended in {}; read it with {}",
+                ended.as_str_name(),
+                Operation::GetTask
+                    .method_in(call.original.version)
+                    .unwrap_or_default()
             ),
         )),
         _ => Ok(()),
     })?;
-    let events = watch(call, &mut record, usize::MAX, true);
+    let events = watch(call, &mut record, usize::MAX, outlasts_pauses(call));
     state.put(call.setup, record);
     Ok(events)
+}
+
+fn outlasts_pauses(call: &Admitted) -> bool {
+    call.original.version == Version::V1_0 || call.setup.policy.keep_streams_open
 }
 
 fn watch(call: &Admitted, record: &mut Record, history: usize, stays_open: bool) -> Events {
     let numbered = call.setup.policy.resume_streams;
     let task = view(record.task(), history);
     // Only a repeated message finds its task settled before the first step.
-    let is_over = task.state().is_terminal() || (task.state().is_interrupted() && !stays_open);
+    let is_send = call
+        .original
+        .operation
+        .as_ref()
+        .is_ok_and(|operation| operation.sends_message());
+    let is_over =
+        task.state().is_terminal() || (task.state().is_interrupted() && is_send && !stays_open);
     let first = opening(numbered.then(|| record.events()), Reply::wrapping(task));
     if is_over {
         return first;
@@ -84,7 +98,7 @@ fn resume(call: &Admitted, record: &Record) -> Result<Option<Events>, Failure> {
     match asked.parse().ok().and_then(|number| record.resume(number)) {
         Some((task, reader)) => Ok(Some(
             opening(None, Reply::wrapping(task.into()))
-                .chain(follow(reader, true, true))
+                .chain(follow(reader, true, outlasts_pauses(call)))
                 .boxed(),
         )),
         None if record.task().state().is_terminal() => Ok(None),
@@ -96,7 +110,11 @@ fn resume(call: &Admitted, record: &Record) -> Result<Option<Events>, Failure> {
 }
 
 fn opening(id: Option<u64>, body: Reply) -> Events {
-    stream::iter([Ok(Event { id, body })]).boxed()
+    stream::iter([Ok(Event {
+        id,
+        ..Event::of(body)
+    })])
+    .boxed()
 }
 
 fn follow(reader: Reader, numbered: bool, stays_open: bool) -> Events {
@@ -115,7 +133,14 @@ fn follow(reader: Reader, numbered: bool, stays_open: bool) -> Events {
             numbered.then_some(update.number),
             Reply::Event(update.event.clone()),
         );
-        Some((Ok(Event { id, body }), goes_on.then_some(reader)))
+        Some((
+            Ok(Event {
+                id,
+                body,
+                ends_stream: !goes_on,
+            }),
+            goes_on.then_some(reader),
+        ))
     });
     events.boxed()
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use a2a_tck_schemas::{
-    ErrorKind,
+    ErrorKind, Version,
     model::{
         CancelTaskRequest, GetTaskRequest, ListTasksRequest, ListTasksResponse, Task, TaskState,
     },
@@ -54,15 +54,20 @@ pub(super) fn list_tasks(
     })
 }
 
-/// Canceling a canceled task changes nothing, and is no error (3.3.1).
+/// Canceling a canceled task changes nothing. That is no error in 1.0 (3.3.1), and is in 0.3 (8.2).
 pub(super) fn cancel(call: &Admitted, request: &CancelTaskRequest) -> Result<Arc<Task>, Failure> {
     let id = validate::required("id", &request.id)?;
     let mut state = call.service.state.lock();
     let mut record = state.take(&call.owner, id, |record| match record.task().state() {
-        ended if ended.is_terminal() && ended != TaskState::Canceled => Err(Failure::new(
-            ErrorKind::TaskNotCancelable,
-            format_args!("the task has already ended in {}", ended.as_str_name()),
-        )),
+        ended
+            if ended.is_terminal()
+                && (ended != TaskState::Canceled || call.original.version == Version::V0_3) =>
+        {
+            Err(Failure::new(
+                ErrorKind::TaskNotCancelable,
+                format_args!("the task has already ended in {}", ended.as_str_name()),
+            ))
+        }
         _ => Ok(()),
     })?;
     record.set_status(

@@ -1,7 +1,7 @@
 //! Checks on the values of a request (3.3.2, 5.7).
 
 use a2a_tck_schemas::{
-    ErrorKind,
+    ErrorKind, Version,
     model::{AgentCard, Message, Role, part::Content},
 };
 use mime::Mime;
@@ -10,14 +10,10 @@ use crate::failure::Failure;
 
 pub(super) fn required<'a>(field: &str, value: &'a str) -> Result<&'a str, Failure> {
     if value.is_empty() {
-        Err(missing(field))
+        Err(Failure::missing(field))
     } else {
         Ok(value)
     }
-}
-
-pub(super) fn missing(field: &str) -> Failure {
-    Failure::invalid(field, "this field is required")
 }
 
 /// How many messages of a history to show.
@@ -26,12 +22,20 @@ pub(super) fn history_length(field: &str, asked: Option<i32>) -> Result<usize, F
     length.map_err(|_| Failure::invalid(field, "this may not be negative"))
 }
 
-pub(super) fn message(message: &Message, card: &AgentCard) -> Result<(), Failure> {
+pub(super) fn message(
+    message: &Message,
+    card: &AgentCard,
+    version: Version,
+) -> Result<(), Failure> {
     required("message.messageId", &message.message_id)?;
     if message.role() != Role::User {
+        let role = match version {
+            Version::V0_3 => "`user`",
+            Version::V1_0 => "ROLE_USER",
+        };
         return Err(Failure::invalid(
             "message.role",
-            "a client's message has the role ROLE_USER",
+            format_args!("a client's message has the role {role}"),
         ));
     }
     if message.parts.is_empty() {

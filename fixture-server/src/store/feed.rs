@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::model::{StreamResponse, TaskState, stream_response::Payload};
+use a2a_tck_schemas::model::{Artifact, StreamResponse, Task, TaskState, stream_response::Payload};
 use futures_util::{Stream, stream};
 use tokio::sync::watch;
 
@@ -52,6 +52,20 @@ impl Update {
             event,
             next,
         })
+    }
+
+    /// Brings a copy of the task up to this event. Its history stays as it is.
+    pub(crate) fn apply_to(&self, task: &mut Task) {
+        match self.event.payload.clone() {
+            Some(Payload::Task(opening)) => *task = opening,
+            Some(Payload::StatusUpdate(event)) => task.status = event.status,
+            Some(Payload::ArtifactUpdate(event)) => {
+                if let Some(chunk) = event.artifact {
+                    merge(&mut task.artifacts, chunk, event.append);
+                }
+            }
+            Some(Payload::Message(_)) | None => {}
+        }
     }
 }
 
@@ -104,4 +118,23 @@ impl Reader {
         self.position += 1;
         Some(updates[position].clone())
     }
+}
+
+pub(super) fn merge(artifacts: &mut Vec<Artifact>, chunk: Artifact, append: bool) {
+    match artifacts
+        .iter_mut()
+        .rfind(|it| it.artifact_id == chunk.artifact_id)
+    {
+        Some(artifact) if append => artifact.parts.extend(chunk.parts),
+        Some(artifact) => *artifact = chunk,
+        None => drop(push_exact(artifacts, chunk)),
+    }
+}
+
+/// Most tasks have one message and one artifact, and a `Vec` would make room for four.
+pub(super) fn push_exact<T>(items: &mut Vec<T>, item: T) -> &mut T {
+    if items.is_empty() {
+        items.reserve_exact(1);
+    }
+    items.push_mut(item)
 }

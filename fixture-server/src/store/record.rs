@@ -8,7 +8,10 @@ use a2a_tck_schemas::model::{
 };
 use tokio::sync::oneshot;
 
-use super::{Next, Owner, Reader, Update, feed::Feed};
+use super::{
+    Next, Owner, Reader, Update,
+    feed::{Feed, merge, push_exact},
+};
 use crate::{
     background::Background, clock::Stamp, failure::Failure, id::Id, script::Run, size,
     webhook::Webhook,
@@ -228,12 +231,7 @@ impl Record {
         let feed = self.feed.as_ref()?;
         let mut task = Task::default();
         for update in feed.up_to(number) {
-            match update.event.payload.clone()? {
-                Payload::Task(opening) => task = opening,
-                Payload::StatusUpdate(event) => task.status = event.status,
-                Payload::ArtifactUpdate(it) => merge(&mut task.artifacts, it.artifact?, it.append),
-                Payload::Message(_) => {}
-            }
+            update.apply_to(&mut task);
         }
         Some((task, feed.after(number)))
     }
@@ -265,23 +263,4 @@ fn status(state: TaskState, message: Option<Message>, stamp: Stamp) -> TaskStatu
         message,
         timestamp,
     }
-}
-
-fn merge(artifacts: &mut Vec<Artifact>, chunk: Artifact, append: bool) {
-    match artifacts
-        .iter_mut()
-        .rfind(|it| it.artifact_id == chunk.artifact_id)
-    {
-        Some(artifact) if append => artifact.parts.extend(chunk.parts),
-        Some(artifact) => *artifact = chunk,
-        None => drop(push_exact(artifacts, chunk)),
-    }
-}
-
-/// Most tasks have one message and one artifact, and a `Vec` would make room for four.
-fn push_exact<T>(items: &mut Vec<T>, item: T) -> &mut T {
-    if items.is_empty() {
-        items.reserve_exact(1);
-    }
-    items.push_mut(item)
 }

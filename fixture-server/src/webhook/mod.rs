@@ -4,7 +4,7 @@ mod sender;
 
 use std::{pin::pin, sync::Arc};
 
-use a2a_tck_schemas::{media_type, model::TaskPushNotificationConfig};
+use a2a_tck_schemas::{Version, media_type, model::TaskPushNotificationConfig};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use http::{HeaderMap, HeaderValue};
@@ -72,8 +72,12 @@ impl Webhook {
     }
 
     /// The headers of each delivery.
-    pub(crate) fn headers(&self) -> HeaderMap {
-        let mut headers = vec![("content-type", media_type::A2A_JSON.to_owned())];
+    pub(crate) fn headers(&self, version: Version) -> HeaderMap {
+        let label = match version {
+            Version::V0_3 => media_type::JSON,
+            Version::V1_0 => media_type::A2A_JSON,
+        };
+        let mut headers = vec![("content-type", label.to_owned())];
         if let Some(it) = &self.config.authentication {
             let value = format!("{} {}", it.scheme, it.credentials);
             headers.push(("authorization", value.trim_end().to_owned()));

@@ -2,9 +2,10 @@
 
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
-use a2a_tck_fixture::{Builder, Clock, Fixture};
+use a2a_tck_fixture::{Builder, Clock, Fixture, Version};
 
 use super::scripts;
+use crate::cli::options::value::Parse;
 
 // A doc comment here would become the help text of each command that has these options.
 #[derive(clap::Args)]
@@ -16,6 +17,9 @@ pub(crate) struct AgentOptions {
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     #[arg(conflicts_with = "script", num_args = 0..=1, default_missing_value = "300ms")]
     echo: Option<Duration>,
+    /// Serve only these of the protocol versions 0.3 and 1.0 [default: both]
+    #[arg(long, value_name = "VERSION", value_delimiter = ',', value_parser = Version::parse)]
+    protocol: Vec<Version>,
     /// Behave in a legal but unusual way (repeatable; see `list quirks`)
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     quirk: Vec<String>,
@@ -45,6 +49,7 @@ impl AgentOptions {
         let scripts = scripts::read(&self.script)?;
         let mut builder = Fixture::builder()
             .seed(self.seed)
+            .protocols(self.protocol.clone())
             .clock(self.clock)
             .speed(self.speed);
         builder = scripts

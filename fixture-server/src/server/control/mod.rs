@@ -4,7 +4,7 @@ mod refusal;
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::{Binding, Operation, media_type, yaml::Source};
+use a2a_tck_schemas::{Binding, Operation, Version, media_type, yaml::Source};
 use axum::{
     Extension, Json, Router,
     extract::{
@@ -136,6 +136,7 @@ struct Filter {
     #[serde(default)]
     after: u64,
     binding: Option<Binding>,
+    protocol_version: Option<Version>,
     operation: Option<Operation>,
     caller: Option<String>,
     task_id: Option<String>,
@@ -152,6 +153,7 @@ impl Filter {
             request.outcome.task_id.as_ref() == Some(id) || named == Some(id)
         };
         agrees(&self.binding, &request.binding)
+            && agrees(&self.protocol_version, &request.protocol_version)
             && agrees(&self.operation, &request.operation)
             && agrees(&self.caller, &request.caller)
             && agrees(&self.error, &request.outcome.error)
