@@ -1,25 +1,11 @@
 # Legal ways to write and to serve the card.
 - name: custom-binding-first
-  description: The card lists a binding of its own before the standard ones.
+  description: The card lists a binding of its own before the standard ones, at the URL of the first.
   edits:
     - on: card
       replace:
         $.body.supportedInterfaces: >-
-          {{ [{'url': 'ws://' ~ headers.host ~ '/ws', 'protocolBinding': 'urn:a2a-tck:binding:v1',
-          'protocolVersion': '1.0'}] + value }}
-
-- name: legacy-interface-first
-  description: The card lists a 0.3 interface, at /v03, before those of 1.0.
-  edits:
-    - on: card
-      replace:
-        $.body.supportedInterfaces: >-
-          {{ (value | selectattr('protocolBinding', 'eq', 'JSONRPC') | list)[:1] + value }}
-    - on: card
-      if: "@.body.supportedInterfaces[0].protocolBinding == 'JSONRPC'"
-      set:
-        $.body.supportedInterfaces[0].url: "{{ value | replace('/jsonrpc', '/v03') }}"
-        $.body.supportedInterfaces[0].protocolVersion: "0.3"
+          {{ [dict(value[0], protocolBinding='urn:a2a-tck:binding:v1', protocolVersion='1.0')] + value }}
 
 - name: twin-interfaces
   description: The card lists JSON-RPC twice, at URLs that end in ?twin=1 and ?twin=2.
@@ -70,15 +56,6 @@
       set:
         $.body.name: Café 日本語 🙂
         $.body.capabilities.extensions[0].params: { "\uFB01": 0, "🙂": false, ratio: 1.5 }
-
-- name: card-with-0-3-fields
-  description: The card also has the fields that a 0.3 client reads.
-  edits:
-    - on: card
-      set:
-        $.body.url: "{{ body.supportedInterfaces[0].url }}"
-        $.body.preferredTransport: "{{ body.supportedInterfaces[0].protocolBinding }}"
-        $.body.protocolVersion: 0.3.0
 
 - name: card-as-page
   description: The card's path gives a web page unless the request accepts JSON by name.

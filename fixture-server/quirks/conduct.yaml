@@ -55,6 +55,7 @@
 
 - name: second-cancel-refused
   description: A second cancel gets TaskNotCancelable.
+  versions: ["1.0"]
   edits: [{ on: reply, operation: CancelTask, if: "@.visit > 1", fail: { error: TaskNotCancelable } }]
 
 - name: second-cancel-not-found
@@ -99,6 +100,7 @@
 
 - name: closing-snapshot
   description: The whole task follows the terminal status.
+  versions: ["1.0"]
   edits:
     # The opening task gathers the artifacts, to become the snapshot.
     - on: event
@@ -123,6 +125,7 @@
 
 - name: snapshot-ends-stream
   description: The whole task takes the place of the terminal status.
+  versions: ["1.0"]
   needs: [closing-snapshot]
   edits: [{ on: event, if: "@.final == true && @.body.statusUpdate", drop: true }]
 
@@ -142,6 +145,7 @@
 
 - name: subscription-ends-on-pause
   description: A subscription closes once it has shown its task waiting for the client.
+  versions: ["1.0"]
   edits:
     - on: event
       operation: SubscribeToTask
@@ -158,6 +162,7 @@
 
 - name: empty-last-page
   description: Every page with a task on it has a token, so that a list ends in an empty page.
+  versions: ["1.0"]
   edits:
     - on: error
       operation: ListTasks

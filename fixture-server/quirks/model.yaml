@@ -40,6 +40,7 @@
 
 - name: no-context-ids
   description: A task names no context. Its events and messages do.
+  versions: ["1.0"]
   edits:
     - { on: *outgoing, remove: ["$.body..[?@.id && @.status].contextId", "$[?@.id && @.status].contextId"] }
 
@@ -95,6 +96,7 @@
 
 - name: nulls-written-out
   description: Fields that are not set are written as null.
+  versions: ["1.0"]
   bindings: *json
   edits:
     - on: *outgoing
@@ -120,11 +122,13 @@
 
 - name: numbers-as-text
   description: A list's sizes are written as strings, which ProtoJSON allows.
+  versions: ["1.0"]
   bindings: *json
   edits: [{ on: reply, operation: ListTasks, replace: { "$.body['pageSize','totalSize']": "{{ value | string }}" } }]
 
 - name: url-safe-bytes
   description: Bytes are written in the URL-safe alphabet, with no padding.
+  versions: ["1.0"]
   bindings: *json
   edits:
     - on: *outgoing

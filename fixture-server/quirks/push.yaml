@@ -12,6 +12,7 @@
 
 - name: configs-on-one-page
   description: The list of configs is never paged.
+  versions: ["1.0"]
   edits: [{ on: request, operation: ListTaskPushNotificationConfigs, remove: $.params.pageSize }]
 
 - name: loopback-webhooks-refused
@@ -36,6 +37,7 @@
 
 - name: webhooks-as-tasks
   description: Each status reaches a webhook as a whole task.
+  versions: ["1.0"]
   edits:
     - on: webhook
       if: "@.body.statusUpdate"

@@ -35,10 +35,12 @@
 
 - name: tenant
   description: Every interface declares a tenant, which every call has to name.
+  versions: ["1.0"]
   setup: { tenants: [acme] }
 
 - name: two-tenants
   description: Each binding is listed for two tenants, which share nothing.
+  versions: ["1.0"]
   setup: { tenants: [acme, globex] }
 
 - name: required-extension

@@ -64,6 +64,7 @@
 
 - name: delete-gives-null
   description: The result of a delete is null.
+  versions: ["1.0"]
   bindings: [jsonrpc]
   edits: [{ on: response, operation: DeleteTaskPushNotificationConfig, replace: { $.body.result: null } }]
 
@@ -105,6 +106,7 @@
 
 - name: error-info-last
   description: Another detail stands before the ErrorInfo, and an HTTP+JSON error has no status name.
+  versions: ["1.0"]
   bindings: *http
   edits:
     - on: response
@@ -122,4 +124,4 @@
 
 - name: extensions-not-echoed
   description: No reply has an A2A-Extensions header.
-  edits: [{ on: response, remove: "$.outHeaders['a2a-extensions']" }]
+  edits: [{ on: response, remove: "$.outHeaders['a2a-extensions','x-a2a-extensions']" }]

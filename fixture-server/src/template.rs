@@ -6,7 +6,7 @@ use a2a_tck_schemas::{ErrorKind, yaml::suggestion};
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, syntax::SyntaxConfig};
 use serde_json::Value;
 
-use crate::{budget::Budget, failure::Failure};
+use crate::{budget::Budget, failure::Failure, limits};
 
 const NAME: &str = "template";
 // minijinja recurses along chains of operators and of branches, with no limit but the stack.
@@ -56,11 +56,19 @@ impl Template {
             Self::Literal(text) => Ok(text.clone()),
             Self::Jinja(environment) => {
                 let template = environment.get_template(NAME);
-                let text = template
-                    .and_then(|it| it.render((scope.variables)()))
-                    .map_err(|error| failed(explain(&error)))?;
-                scope.budget.spend(text.len())?;
-                Ok(text)
+                let rendered =
+                    template.and_then(|template| template.render_captured((scope.variables)()));
+                let instructions = match &rendered {
+                    Ok(rendered) => rendered.state().fuel_levels().unwrap_or_default().0 as usize,
+                    Err(error) if error.kind() == minijinja::ErrorKind::OutOfFuel => usize::MAX,
+                    Err(_) => 0,
+                };
+                scope
+                    .budget
+                    .spend(instructions.saturating_mul(limits::INSTRUCTION_BYTES))?;
+                rendered
+                    .map(|rendered| rendered.into_output())
+                    .map_err(|error| failed(explain(&error)))
             }
         }
     }
@@ -114,6 +122,7 @@ fn compile(text: String) -> Result<Environment<'static>, minijinja::Error> {
             .keep_trailing_newline(true)
             .build()?,
     );
+    environment.set_fuel(Some(limits::TEMPLATE_INSTRUCTIONS as u64));
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
     environment.add_template_owned(NAME, text)?;

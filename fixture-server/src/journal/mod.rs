@@ -84,12 +84,16 @@ mod tests {
 
     #[test]
     fn a_call_that_goes_on_does_not_keep_what_the_journal_has_dropped() {
-        let setup = Arc::new(Setup::new(
-            &[&built_in::standard()],
-            &Mount::default(),
-            0,
-            0,
-        ));
+        let setup = Arc::new(
+            Setup::new(
+                &[&built_in::standard()],
+                &Mount::default(),
+                0,
+                Version::ALL,
+                0,
+            )
+            .unwrap(),
+        );
         let raw = RawRequest {
             on_grpc_port: false,
             method: Method::POST,
