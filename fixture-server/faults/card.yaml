@@ -162,7 +162,7 @@
   rules: [signature.form]
   needs: [signed-card]
   bindings: [card]
-  edits: [{ on: response, replace: { "$.body.signatures[0].signature": "{{ value }}==" } }]
+  edits: [{ on: response, replace: { "$.body.signatures[*].signature": "{{ value }}==" } }]
 
 - name: signature-without-typ
   description: A second signature has no typ in its protected header.

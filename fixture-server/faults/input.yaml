@@ -118,6 +118,7 @@
 - name: version-ignored
   description: A2A-Version is never read.
   rules: [version.unsupported, version.missing]
+  needs: [only-1-0]
   edits: [{ on: request, set: { "$.headers['a2a-version']": "1.0" } }]
 
 - name: version-ignored-on-subscribe
@@ -138,6 +139,7 @@
 - name: version-empty-is-latest
   description: An empty version is read as 1.0.
   rules: [version.missing]
+  needs: [only-1-0]
   edits: [{ on: request, if: "@.headers['a2a-version'] == ''", set: { "$.headers['a2a-version']": "1.0" } }]
 
 - name: version-patch-refused
