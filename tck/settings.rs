@@ -136,6 +136,10 @@ impl Settings {
         self.target.scheme() == "file"
     }
 
+    pub(crate) fn tests_version(&self, version: Version) -> bool {
+        self.protocols.is_empty() || self.protocols.contains(&version)
+    }
+
     /// Whether a URL is on the target's host or on one that the user has named.
     pub(crate) fn allows(&self, url: &Url) -> bool {
         let host = url.host_str().unwrap_or_default();

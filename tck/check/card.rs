@@ -15,14 +15,19 @@ use crate::{
         model,
         task::field,
     },
-    runner::discover::Agent,
+    runner::discover::{Agent, PublishedCard},
 };
 
 const KEY_PLACES: [&str; 3] = ["query", "header", "cookie"];
 
-pub(crate) fn check_card(agent: &Agent, settings: &Settings, sink: &mut Sink) {
-    let (card, exchange) = (&agent.card, &agent.card_exchange);
-    if agent.at_old_path {
+pub(crate) fn check_card(
+    agent: &Agent,
+    published: &PublishedCard,
+    settings: &Settings,
+    sink: &mut Sink,
+) {
+    let (card, exchange) = (&published.card, &published.exchange);
+    if published.at_old_path {
         sink.add(
             "card.well-known",
             format!("the card at {CARD_PATH}"),
@@ -51,7 +56,7 @@ pub(crate) fn check_card(agent: &Agent, settings: &Settings, sink: &mut Sink) {
     }
     check_content(&card.0, sink);
     check_leftovers(agent, sink);
-    signature::check(&card.0, agent.card_keys.as_ref(), sink);
+    signature::check(published.wire(), agent.card_keys.as_ref(), sink);
 }
 
 /// What holds of a card whoever serves it, and so of an extended card too.

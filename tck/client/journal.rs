@@ -69,7 +69,9 @@ impl Site {
         let mut settings = Settings::new(http.clone());
         settings.credentials.headers.insert(OWN_HEADER, 1.into());
         agent.clear_trouble();
-        let reply = fetch(&Network::new(settings), http.clone()).await.ok();
+        let reply = fetch(&Network::new(settings), codec::get(http.clone()))
+            .await
+            .ok();
         let served = reply
             .as_ref()
             .and_then(Exchange::result)

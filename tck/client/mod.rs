@@ -81,6 +81,7 @@ impl ClientRun {
                 let case = Case {
                     scenario: scenario.clone(),
                     binding,
+                    version: crate::Version::V1_0,
                     interface: None,
                     skip: None,
                     is_first: results.len() < used.len(),

@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use a2a_tck_schemas::{Operation, header, media_type};
+use a2a_tck_schemas::{Operation, Version, header, media_type};
 use http::{HeaderName, HeaderValue, Method, StatusCode, header::CONTENT_TYPE};
 use parking_lot::Mutex;
 use reqwest::Client;
@@ -19,14 +19,13 @@ use super::{Network, Presented, Transfer, health::Health, retry};
 use crate::{
     Binding, Caller, SettingsError,
     protocol::card::Card,
-    traffic::{End, Exchange, Intent, Request, Trouble, codec::Unencodable},
+    traffic::{End, Exchange, Intent, Request, Trouble, codec::Unencodable, dialect::lower},
 };
 
 pub(crate) struct Endpoint {
     pub binding: Binding,
     pub url: Url,
-    /// Major and minor.
-    pub version: String,
+    pub version: Version,
     pub tenant: Option<String>,
     /// The agent takes only `application/json` on HTTP+JSON, which is no MUST.
     pub needs_plain_json: AtomicBool,
@@ -34,6 +33,8 @@ pub(crate) struct Endpoint {
     pub control: OnceLock<Arc<Exchange>>,
     network: Arc<Network>,
     client: Client,
+    /// Major and minor as the card has them.
+    declared_version: String,
     /// The card's required extensions, as the value of the header.
     extensions: String,
     credentials: HashMap<Caller, Presented>,
@@ -55,7 +56,7 @@ impl Endpoint {
         network: Arc<Network>,
         card: &Card,
         (binding, url): (Binding, Url),
-        version: String,
+        (version, declared_version): (Version, String),
         tenant: Option<String>,
     ) -> Result<Self, SettingsError> {
         let settings = &network.settings;
@@ -72,6 +73,7 @@ impl Endpoint {
             binding,
             url,
             version,
+            declared_version,
             tenant,
             needs_plain_json: AtomicBool::new(false),
             control: OnceLock::new(),
@@ -105,17 +107,14 @@ impl Endpoint {
     pub(crate) fn exact_call(
         &self,
         operation: Operation,
-        params: Value,
+        mut params: Value,
         caller: Caller,
     ) -> Result<Exchange, Unsendable> {
-        let unsent = Exchange::call(
-            self.binding,
-            Default::default(),
-            &self.url,
-            operation,
-            params,
-        )
-        .map_err(|Unencodable(why)| Unsendable::Unencodable(why))?;
+        if operation.sends_message() && self.declared_version == "0.2" {
+            lower::add_output_modes(&mut params);
+        }
+        let unsent = Exchange::call(self.binding, self.version, &self.url, operation, params)
+            .map_err(|Unencodable(why)| Unsendable::Unencodable(why))?;
         self.add_headers(unsent, caller)
     }
 
@@ -125,12 +124,20 @@ impl Endpoint {
         mut unsent: Exchange,
         caller: Caller,
     ) -> Result<Exchange, Unsendable> {
+        unsent.version = self.version;
         let request = &mut unsent.request;
         let no_caller = || Unsendable::Incomplete("no second caller was given".to_owned());
         let credentials = self.credentials.get(&caller).ok_or_else(no_caller)?;
-        set_header(request, header::VERSION, &self.version)?;
+        // Naming no version is how a client asks for 0.3.
+        if self.version != Version::V0_3 {
+            set_header(request, header::VERSION, &self.declared_version)?;
+        }
         if !self.extensions.is_empty() {
-            set_header(request, header::EXTENSIONS, &self.extensions)?;
+            set_header(
+                request,
+                lower::header(header::EXTENSIONS, self.version),
+                &self.extensions,
+            )?;
         }
         if self.needs_plain_json.load(Relaxed) && request.headers.contains_key(CONTENT_TYPE) {
             set_header(request, CONTENT_TYPE.as_str(), media_type::JSON)?;

@@ -15,7 +15,6 @@ mod transfer;
 
 use std::{sync::Arc, time::Duration};
 
-use http::Method;
 use reqwest::{Client, redirect};
 use tokio::time::Instant;
 use url::Url;
@@ -30,7 +29,7 @@ pub(crate) use crate::traffic::Progress;
 use crate::{
     Binding, Caller, Settings, SettingsError,
     protocol::host::{self, parse_address},
-    traffic::{Exchange, Subject, codec},
+    traffic::{Exchange, Request, Subject},
 };
 
 const MOST_REDIRECTS: usize = 5;
@@ -64,10 +63,9 @@ impl Network {
         self.began.elapsed()
     }
 
-    /// How many checks may run at once now, out of `jobs`. It is fewer once replies are large.
-    #[allow(dead_code)]
-    pub(crate) fn checks_at_once(&self, jobs: usize) -> usize {
-        jobs.min(self.memory.checks_that_fit())
+    /// How many checks have room to run at once, going by the largest reply so far. At least one.
+    pub(crate) fn checks_at_once(&self) -> usize {
+        self.memory.checks_that_fit()
     }
 
     /// A client for one address.
@@ -128,16 +126,16 @@ impl Network {
 }
 
 /// Fetches a JSON document. A redirect is followed only to the same host or an allowed one.
-pub(crate) async fn fetch(network: &Network, mut url: Url) -> Result<Exchange, SettingsError> {
+pub(crate) async fn fetch(
+    network: &Network,
+    mut request: Request,
+) -> Result<Exchange, SettingsError> {
     let mut redirects = 0;
     loop {
         let exchange = network
-            .send_once(Exchange::new(
-                Binding::Card,
-                Subject::Card,
-                codec::request(Binding::Card, Method::GET, url.clone(), None),
-            ))
+            .send_once(Exchange::new(Binding::Card, Subject::Card, request.clone()))
             .await?;
+        let url = &request.url;
         let is_redirect = exchange
             .status()
             .is_some_and(|status| status.is_redirection());
@@ -151,7 +149,7 @@ pub(crate) async fn fetch(network: &Network, mut url: Url) -> Result<Exchange, S
             keeps_tls && (next.host() == url.host() || network.settings.allows(next))
         };
         match next.filter(may_go) {
-            Some(next) if redirects < MOST_REDIRECTS => url = next,
+            Some(next) if redirects < MOST_REDIRECTS => request.url = next,
             _ => return Ok(exchange),
         }
         redirects += 1;

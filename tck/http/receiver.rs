@@ -3,10 +3,7 @@
 use std::{
     collections::HashMap,
     net::{Ipv4Addr, SocketAddr},
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::Arc,
 };
 
 use a2a_tck_schemas::Version;
@@ -26,20 +23,44 @@ use url::Url;
 use super::{Network, memory::Counted, transfer::root_cause};
 use crate::{
     Binding,
-    check::webhook::tells_of,
-    protocol::host,
-    suite::Until,
+    protocol::{host, task::Event},
     traffic::{End, Exchange, ExchangeBuilder, Request, Trouble},
 };
 
-/// How many bytes of deliveries one webhook keeps. Past it, only one that settles the task.
+/// How many bytes of deliveries one webhook keeps. Past it, only the first of each phase of the task.
 const KEPT_PER_WEBHOOK: usize = 256 << 10;
 
 /// What one webhook has got.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Deliveries {
     pub kept: Vec<Arc<Exchange>>,
-    pub over_limit: Option<Trouble>,
+    /// How many calls are being read.
+    pub arriving: usize,
+    /// A call that passed a limit, or else the latest that was cut short or timed out.
+    pub unread: Option<Arc<Exchange>>,
+}
+
+impl Deliveries {
+    pub(crate) fn has_passed_a_limit(&self) -> bool {
+        (self.unread.as_ref()).is_some_and(|call| matches!(call.end, End::OverLimit(_)))
+    }
+
+    fn add(&mut self, delivery: Exchange) {
+        self.arriving -= 1;
+        if delivery.end != End::Complete {
+            if !self.has_passed_a_limit() {
+                self.unread = Some(delivery.into());
+            }
+            return;
+        }
+        let news =
+            |call: &Exchange| Event::of(&call.request.params).map(|it| (it.kind(), it.phase()));
+        let is_news = self.kept.iter().all(|kept| news(kept) != news(&delivery));
+        let sizes = self.kept.iter().map(|kept| 1024 + kept.request.body.len());
+        if is_news || sizes.sum::<usize>() < KEPT_PER_WEBHOOK {
+            self.kept.push(delivery.into());
+        }
+    }
 }
 
 /// Stops when dropped.
@@ -51,8 +72,6 @@ pub(crate) struct Receiver {
 
 struct Inbox {
     network: Arc<Network>,
-    /// How many deliveries still wait for memory, or were given up while they waited.
-    unread: AtomicUsize,
     /// By the last segment of the URL, which nobody can guess.
     webhooks: Mutex<HashMap<String, Webhook>>,
 }
@@ -60,6 +79,7 @@ struct Inbox {
 #[derive(Clone)]
 struct Webhook {
     binding: Binding,
+    version: Version,
     url: Url,
     deliveries: watch::Sender<Deliveries>,
 }
@@ -95,7 +115,6 @@ impl Receiver {
         let base = settings.webhook_url.clone().unwrap_or_else(own);
         let inbox = Arc::new(Inbox {
             network,
-            unread: AtomicUsize::new(0),
             webhooks: Mutex::default(),
         });
         let stop = CancellationToken::new();
@@ -115,13 +134,12 @@ impl Receiver {
         })
     }
 
-    /// Whether a missing call may be one that the kit itself has not read.
-    pub(crate) fn is_behind(&self) -> bool {
-        self.inbox.unread.load(Ordering::Relaxed) > 0
-    }
-
     /// A new URL, and what gets delivered to it.
-    pub(crate) fn open(&self, binding: Binding) -> (Url, watch::Receiver<Deliveries>) {
+    pub(crate) fn open(
+        &self,
+        binding: Binding,
+        version: Version,
+    ) -> (Url, watch::Receiver<Deliveries>) {
         let name = uuid::Uuid::new_v4().simple().to_string();
         let mut url = self.base.clone();
         url.set_path(&format!(
@@ -131,6 +149,7 @@ impl Receiver {
         let (sender, deliveries) = watch::channel(Deliveries::default());
         let webhook = Webhook {
             binding,
+            version,
             url: url.clone(),
             deliveries: sender,
         };
@@ -145,7 +164,7 @@ async fn receive(State(inbox): State<Arc<Inbox>>, call: extract::Request) -> imp
 }
 
 impl Inbox {
-    async fn take(&self, call: extract::Request) -> StatusCode {
+    async fn take(self: Arc<Self>, call: extract::Request) -> StatusCode {
         let (head, body) = call.into_parts();
         let name = head.uri.path().trim_end_matches('/').rsplit('/').next();
         let webhook = name.and_then(|name| self.webhooks.lock().get(name).cloned());
@@ -155,21 +174,21 @@ impl Inbox {
         webhook.url.set_query(head.uri.query());
         let head = Request::head(head.method, webhook.url, head.headers);
         let now = self.network.now();
-        let builder = ExchangeBuilder::delivery(webhook.binding, Version::V1_0, head, now);
-        self.unread.fetch_add(1, Ordering::Relaxed);
-        let delivery = self.read(builder, body).await;
-        match delivery.end {
-            End::Complete => {
-                self.unread.fetch_sub(1, Ordering::Relaxed);
-                webhook.deliveries.send_modify(|it| it.keep(delivery));
-                StatusCode::OK
-            }
-            End::OverLimit(_) => {
-                (webhook.deliveries).send_modify(|it| it.over_limit = delivery.trouble());
-                StatusCode::PAYLOAD_TOO_LARGE
-            }
-            _ => StatusCode::REQUEST_TIMEOUT,
-        }
+        let builder = ExchangeBuilder::delivery(webhook.binding, webhook.version, head, now);
+        let deliveries = webhook.deliveries;
+        deliveries.send_modify(|so_far| so_far.arriving += 1);
+        // The server drops this future if the agent hangs up, and that call has to be noted too.
+        let reading = tokio::spawn(async move {
+            let delivery = self.read(builder, body).await;
+            let status = match delivery.end {
+                End::Complete => StatusCode::OK,
+                End::OverLimit(_) => StatusCode::PAYLOAD_TOO_LARGE,
+                _ => StatusCode::REQUEST_TIMEOUT,
+            };
+            deliveries.send_modify(|so_far| so_far.add(delivery));
+            status
+        });
+        reading.await.unwrap_or(StatusCode::SERVICE_UNAVAILABLE)
     }
 
     /// Reads a delivery within the same limits as a reply.
@@ -192,22 +211,9 @@ impl Inbox {
             Err(_) => End::TimedOut(limit),
         };
         let mut delivery = builder.finish(end, network.now());
-        counted.attach_to(&mut delivery.request.body);
-        delivery
-    }
-}
-
-impl Deliveries {
-    pub(crate) fn tell_of(&self, until: Until) -> bool {
-        self.kept.iter().any(|it| tells_of(it, until))
-    }
-
-    fn keep(&mut self, delivery: Exchange) {
-        let is_first_to_tell = |until| tells_of(&delivery, until) && !self.tell_of(until);
-        let sizes = self.kept.iter().map(|it| 1024 + it.request.body.len());
-        let has_room = sizes.sum::<usize>() < KEPT_PER_WEBHOOK;
-        if has_room || is_first_to_tell(Until::Settled) || is_first_to_tell(Until::Finished) {
-            self.kept.push(Arc::new(delivery));
+        if delivery.end == End::Complete {
+            counted.attach_to(&mut delivery.request.body);
         }
+        delivery
     }
 }

@@ -4,25 +4,26 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Session, request};
+use super::{Session, discover::PublishedCard, plan::Case, request};
 use crate::{
     SettingsError,
     check::{self, Violations},
     report::ScenarioRecord,
-    suite::{Abort, Action, Assertion, Facts, Raw, Scenario, Step, compare, template::Variables},
+    suite::{Abort, Action, Assertion, Facts, Raw, Step, compare, template::Variables},
     traffic::{Exchange, Role, Transcript, Trouble},
 };
 
 pub(super) async fn run(
     session: &Session,
-    scenario: &Scenario,
+    case: &Case,
     mut variables: Variables,
 ) -> ScenarioRecord {
     let (mut transcript, mut violations) = Default::default();
     let steps = async {
-        for step in &scenario.steps {
+        for step in &case.scenario.steps {
             self::step(
                 session,
+                session.agent.card_for(case.version),
                 step,
                 &mut variables,
                 &mut transcript,
@@ -42,25 +43,30 @@ pub(super) async fn run(
 
 pub(super) async fn step(
     session: &Session,
+    card: &PublishedCard,
     step: &Step,
     variables: &mut Variables,
     transcript: &mut Transcript,
     violations: &mut Violations,
 ) -> Result<(), Abort> {
-    let card_exchange = &session.agent.card_exchange;
+    let card_exchange = &card.exchange;
     let index = match &step.action {
         Action::Assume(assertions, reason) => return assume(assertions, reason, variables),
         Action::Card => {
             let index = transcript.add(card_exchange.clone(), Role::Judged);
             check::check_card(
                 &session.agent,
+                card,
                 session.settings(),
                 &mut violations.on(index),
             );
             index
         }
         Action::Raw(raw) => {
-            let index = transcript.add(send_to_card(session, raw, variables).await?, Role::Judged);
+            let index = transcript.add(
+                send_to_card(session, card, raw, variables).await?,
+                Role::Judged,
+            );
             session.check_end(None, transcript.get(index)).await?;
             index
         }
@@ -96,11 +102,11 @@ fn assume(assertions: &[Assertion], reason: &str, variables: &Variables) -> Resu
 
 async fn send_to_card(
     session: &Session,
+    card: &PublishedCard,
     raw: &Raw,
     variables: &Variables,
 ) -> Result<Arc<Exchange>, Abort> {
-    let url = &session.agent.card_exchange.request.url;
-    let unsent = request::of_raw_to_card(url, raw, variables)?;
+    let unsent = request::of_raw_to_card(&card.exchange, raw, variables)?;
     let sent = session.network.send_once(unsent).await;
     let unusable = |error: SettingsError| Trouble::new(error.to_string(), "correct the settings");
     Ok(sent.map_err(unusable)?.into())

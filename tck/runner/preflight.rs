@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::{ErrorKind, Operation};
+use a2a_tck_schemas::{ErrorKind, Operation, Version};
 use serde_json::{Value, json};
 
 use super::{client::RecordingClient, discover::Interface};
@@ -68,7 +68,14 @@ async fn check_answer(
         return Ok(());
     }
     // An agent may lack one operation. A send with no message costs nothing.
-    let mut others = vec![ask(client, Operation::ListTasks, json!({ "pageSize": 1 })).await?];
+    let (read, params) = match interface.version {
+        Version::V0_3 => (
+            Operation::ListTaskPushNotificationConfigs,
+            json!({ "taskId": made_up_id() }),
+        ),
+        Version::V1_0 => (Operation::ListTasks, json!({ "pageSize": 1 })),
+    };
+    let mut others = vec![ask(client, read, params).await?];
     if !client.session.settings().read_only {
         others.push(ask(client, Operation::SendMessage, json!({})).await?);
     }
@@ -82,6 +89,11 @@ async fn check_answer(
     }
     if has_own_code || !others.iter().all(|it| is_wrong_protocol(it)) {
         return Ok(());
+    }
+    if interface.is_assumed {
+        return Err(Abort::not_applicable(
+            "the card's `url` does not speak A2A 0.3",
+        ));
     }
     // RULE: interface.answers
     let claim = format!(

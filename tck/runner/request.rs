@@ -9,7 +9,7 @@ use crate::{
     Binding,
     http::{Endpoint, set_header},
     suite::{Abort, Call, Raw, Sending, template::Variables},
-    traffic::{Exchange, Request, Subject, codec},
+    traffic::{Exchange, Request, Subject, codec, dialect::lower},
 };
 
 pub(super) fn of_call(
@@ -35,7 +35,14 @@ pub(super) fn of_raw(
     {
         path.pop_if_empty().push(tenant);
     }
-    let request = raw_request(endpoint.binding, &base, raw, tenant, variables)?;
+    let mut body = filled_body(raw, variables)?;
+    if let Some(call) = &mut body {
+        lower::raw_call(call, endpoint.version).map_err(Abort::not_applicable)?;
+        if let Some(params) = call.get_mut("params") {
+            endpoint.add_tenant(params);
+        }
+    }
+    let request = raw_request(endpoint.binding, &base, raw, body, variables)?;
     let unsent = endpoint.add_headers(
         Exchange::new(endpoint.binding, Subject::Raw, request),
         raw.sending.caller,
@@ -43,31 +50,37 @@ pub(super) fn of_raw(
     adjust(unsent, &raw.sending, variables)
 }
 
+/// A request to the card's URL, which asks for the same version of the card as `fetched` did.
 pub(super) fn of_raw_to_card(
-    url: &Url,
+    fetched: &Exchange,
     raw: &Raw,
     variables: &Variables,
 ) -> Result<Exchange, Abort> {
-    let request = raw_request(Binding::Card, url, raw, None, variables)?;
-    adjust(
-        Exchange::new(Binding::Card, Subject::Raw, request),
-        &raw.sending,
-        variables,
-    )
+    let (url, body) = (&fetched.request.url, filled_body(raw, variables)?);
+    let mut request = raw_request(Binding::Card, url, raw, body, variables)?;
+    if let Some(version) = fetched.request.headers.get(header::VERSION) {
+        request.headers.insert(header::VERSION, version.clone());
+    }
+    let unsent = Exchange {
+        version: fetched.version,
+        ..Exchange::new(Binding::Card, Subject::Raw, request)
+    };
+    adjust(unsent, &raw.sending, variables)
+}
+
+fn filled_body(raw: &Raw, variables: &Variables) -> Result<Option<Value>, Abort> {
+    let body = raw.body.as_ref().map(|body| variables.fill(body));
+    Ok(body.transpose()?)
 }
 
 fn raw_request(
     binding: Binding,
     base: &Url,
     raw: &Raw,
-    tenant: Option<&str>,
+    body: Option<Value>,
     variables: &Variables,
 ) -> Result<Request, Abort> {
-    let body = raw.body.as_ref().map(|body| variables.fill(body));
-    let body = body.transpose()?.map(|mut body| {
-        if let (Some(tenant), Some(Value::Object(params))) = (tenant, body.get_mut("params")) {
-            params.entry("tenant").or_insert(tenant.into());
-        }
+    let body = body.map(|body| {
         let mut bytes = crate::protocol::json::text(&body).into_bytes();
         bytes.resize(bytes.len() + raw.padding, b' ');
         bytes.into()
@@ -89,10 +102,12 @@ fn adjust(
 ) -> Result<Exchange, Abort> {
     let request = &mut unsent.request;
     for (name, value) in &sending.headers {
+        let is_extensions = name.eq_ignore_ascii_case(header::EXTENSIONS);
+        let name = lower::header(name, unsent.version);
         match value {
             Some(value) => {
                 // A valid request goes on declaring the extensions that the card requires.
-                let adds = name.eq_ignore_ascii_case(header::EXTENSIONS) && !sending.invalid;
+                let adds = is_extensions && !sending.invalid;
                 let required = request
                     .headers
                     .get(name)

@@ -73,7 +73,10 @@ impl<'s> ScenarioRunner<'s> {
     ) -> ScenarioRecord {
         let mut variables = Variables::default();
         variables.set(template::RUN, json!(template::made_up_id()));
-        variables.set(template::CARD, session.agent.card.0.clone());
+        variables.set(
+            template::CARD,
+            session.agent.card_for(case.version).card.0.clone(),
+        );
         let undialled = case
             .interface
             .and_then(|index| session.endpoints[index].clone().err());
@@ -91,7 +94,7 @@ impl<'s> ScenarioRunner<'s> {
             .iter()
             .find(|setup| Some(setup.index) == case.interface)
         else {
-            return card_steps::run(session, &case.scenario, variables).await;
+            return card_steps::run(session, case, variables).await;
         };
         variables.set(
             template::INTERFACE,
@@ -152,6 +155,7 @@ impl<'s> ScenarioRunner<'s> {
                     } = &mut self.client;
                     card_steps::step(
                         self.session,
+                        self.session.agent.card_for(self.setup.endpoint.version),
                         step,
                         &mut self.variables,
                         transcript,

@@ -3,7 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use tokio::{sync::Semaphore, time::Instant};
+use tokio::{
+    sync::{Semaphore, watch},
+    time::Instant,
+};
 use tokio_util::sync::CancellationToken;
 
 use super::{Session, plan::Case, scenario::ScenarioRunner, setup::Setup};
@@ -27,6 +30,7 @@ impl Scheduler<'_> {
         mut on_end: impl FnMut(usize, ScenarioRecord, Duration),
     ) {
         let slots = &Semaphore::new(self.session.settings().jobs());
+        let admitted = &watch::Sender::new(0);
         let racers = &Arc::new(Semaphore::new(RACERS as usize));
         let paces = cases.iter().map(|case| case.pace(&self.session.suite));
         let mut order: Vec<(usize, Pace)> = paces.enumerate().collect();
@@ -40,6 +44,7 @@ impl Scheduler<'_> {
             let head_start = permits.await.ok().filter(|_| races);
             let _slot = slots.acquire().await;
             let began = Instant::now();
+            self.wait_for_room(&cases[index], admitted).await;
             let run = ScenarioRunner::run(
                 self.session,
                 self.setups,
@@ -48,11 +53,32 @@ impl Scheduler<'_> {
                 self.stop,
             );
             // Boxed here, a case's state takes memory only while it runs.
-            (index, Box::pin(run).await, began.elapsed())
+            let record = Box::pin(run).await;
+            admitted.send_modify(|count| *count -= 1);
+            (index, record, began.elapsed())
         };
         let mut running: FuturesUnordered<_> = order.into_iter().map(start).collect();
         while let Some((index, record, took)) = running.next().await {
             on_end(index, record, took);
         }
+    }
+
+    /// Fewer cases run at once if replies are large. The answer to the interface's first message
+    /// shows that before all of them have sent their own.
+    async fn wait_for_room(&self, case: &Case, admitted: &watch::Sender<usize>) {
+        let session = self.session;
+        let setup = (self.setups.iter()).find(|setup| Some(setup.index) == case.interface);
+        let wait = async {
+            if let Some(setup) = setup
+                && case.needs_first_message()
+                && setup.preflight(session).await.outcome.is_ok()
+            {
+                setup.first_message(session).await;
+            }
+            let has_room = |count: &usize| *count < session.network.checks_at_once();
+            let _ = admitted.subscribe().wait_for(has_room).await;
+        };
+        self.stop.run_until_cancelled(Box::pin(wait)).await;
+        admitted.send_modify(|count| *count += 1);
     }
 }

@@ -43,9 +43,9 @@ impl Session {
             endpoints.push(match interface.url {
                 Ok(url) => Ok(Arc::new(Endpoint::new(
                     network.clone(),
-                    &agent.card,
+                    &agent.card_for(interface.version).card,
                     (interface.binding, url),
-                    interface.version,
+                    (interface.version, interface.declared_version),
                     interface.tenant,
                 )?)),
                 Err(trouble) => Err(trouble),

@@ -67,10 +67,10 @@ pub(super) fn of_interface(agent: &Agent, index: usize) -> Value {
     let same_address = agent
         .interfaces
         .iter()
-        .filter(|other| other.url == interface.url);
+        .filter(|other| other.url == interface.url && other.version == interface.version);
     let mut other_tenants = same_address.filter(|other| other.tenant != interface.tenant);
     json!({
-        "version": interface.version,
+        "version": interface.declared_version,
         "tenant": interface.tenant,
         "otherTenant": other_tenants.find_map(|other| other.tenant.as_ref()),
     })

@@ -43,7 +43,7 @@ impl<'s> Webhooks<'s> {
         let receiver = session.receiver.get_or_init(start).await.as_ref();
         let (url, deliveries) = receiver
             .map_err(Trouble::clone)?
-            .open(client.endpoint.binding);
+            .open(client.endpoint.binding, client.endpoint.version);
         let name = step.name.as_deref().unwrap_or_default();
         variables.set(name, json!({ "url": url.as_str(), "deliveries": [] }));
         self.0.insert(name, deliveries);
@@ -71,14 +71,11 @@ impl<'s> Webhooks<'s> {
                 client.transcript.add(delivery.clone(), Role::Judged);
             }
         }
-        if let Some(trouble) = arrived.over_limit {
+        // The call that is missing may be the one that was cut.
+        if (arrived.has_passed_a_limit() || !tells_of(&arrived, until))
+            && let Some(trouble) = arrived.unread.and_then(|call| call.trouble())
+        {
             return Err(trouble.into());
-        }
-        let receiver = session.receiver.get().and_then(|it| it.as_ref().ok());
-        if !arrived.tell_of(until) && receiver.is_some_and(Receiver::is_behind) {
-            return Err(Abort::not_exercised(
-                "the kit could not read the agent's large webhook calls in time",
-            ));
         }
         let url = variables.get(name)["url"].as_str().unwrap_or_default();
         // RULE: push.delivered, push.delivered-to-loopback, push.final-state
@@ -109,11 +106,22 @@ async fn arrivals(
         Some(_) => settings.timeout,
         None => WEBHOOK_WAIT,
     };
-    let first_call = deliveries.wait_for(|it| !it.kept.is_empty() || it.over_limit.is_some());
+    let first_call =
+        deliveries.wait_for(|so_far| !so_far.kept.is_empty() || so_far.has_passed_a_limit());
     // One call shows that the agent can reach the kit, so the rest get more time.
     if timeout(patience, first_call).await.is_ok() {
-        let last_call = deliveries.wait_for(|it| it.tell_of(until) || it.over_limit.is_some());
+        let last_call =
+            deliveries.wait_for(|so_far| tells_of(so_far, until) || so_far.has_passed_a_limit());
         let _ = timeout(settings.grace(), last_call).await;
     }
+    // A call that has begun is read to its end, or to its own timeout.
+    let read = deliveries.wait_for(|so_far| {
+        so_far.arriving == 0 || tells_of(so_far, until) || so_far.unread.is_some()
+    });
+    let _ = timeout(settings.timeout, read).await;
     deliveries.borrow().clone()
+}
+
+fn tells_of(deliveries: &Deliveries, until: Until) -> bool {
+    (deliveries.kept.iter()).any(|call| webhook::tells_of(call, until))
 }

@@ -24,19 +24,17 @@ pub(crate) struct Card(pub Arc<Value>);
 impl Card {
     /// Whether this JSON is meant as a card of any version.
     pub(crate) fn resembles(json: &Value) -> bool {
-        let keys = [
+        let has = |key: &str| json.get(key).is_some();
+        let own_fields = [
             "supportedInterfaces",
             "supported_interfaces",
-            "skills",
-            "capabilities",
+            "preferredTransport",
+            "defaultInputModes",
+            "default_input_modes",
         ];
-        keys.iter().any(|key| json.get(key).is_some())
-    }
-
-    /// Whether it has the top-level address of protocol 0.3 and no list of interfaces.
-    pub(crate) fn is_legacy(&self) -> bool {
-        let is_one = field(&self.0, "protocolVersion").is_some_and(|it| it.starts_with("1."));
-        self.0.get("url").is_some() && self.0.get("supportedInterfaces").is_none() && !is_one
+        // Other kinds of manifest have `skills` or `capabilities` too, so neither is enough alone.
+        let has_company = has("url") || has("protocolVersion") || json["capabilities"].is_object();
+        own_fields.into_iter().any(has) || (json["skills"].is_array() && has_company)
     }
 
     pub(crate) fn interfaces(&self) -> &[Value] {

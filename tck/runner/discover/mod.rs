@@ -1,27 +1,29 @@
-//! From a target to its card and the interfaces to test.
+//! From a target to its cards and the interfaces to test.
 
 mod interface;
 mod keys;
+mod published;
 mod search;
 
-use std::sync::Arc;
+use a2a_tck_schemas::{CARD_PATH, Version};
 
-pub(crate) use self::interface::Interface;
+pub(crate) use self::{interface::Interface, published::PublishedCard};
 use crate::{
     Binding, CardKeys, Settings, SettingsError,
     http::Network,
-    protocol::{card::Card, task::field},
-    traffic::{Exchange, Trouble},
+    protocol::card::Card,
+    traffic::{Trouble, codec},
 };
 
-/// A card that is meant as one of protocol 1.x.
+/// What its cards tell of an agent.
 #[derive(Debug)]
 pub(crate) struct Agent {
+    /// The card of the newest version, in the shape of 1.0.
     pub card: Card,
-    pub card_exchange: Arc<Exchange>,
-    pub at_old_path: bool,
+    /// One for each version that has a card, the newest first. Never empty.
+    pub cards: Vec<PublishedCard>,
     pub card_keys: Option<CardKeys>,
-    /// Those to test, by binding.
+    /// Those to test: the newest version first, and then by binding.
     pub interfaces: Vec<Interface>,
     pub notes: Vec<String>,
     /// Why no interface can be tested. The card itself still is.
@@ -29,12 +31,21 @@ pub(crate) struct Agent {
 }
 
 impl Agent {
-    /// The next dialled interface that has another binding and the same tenant.
+    /// The card that describes the agent to clients of a version. One card may list the
+    /// interfaces of a version that it is not written for.
+    pub(crate) fn card_for(&self, version: Version) -> &PublishedCard {
+        let own = self.cards.iter().find(|card| card.version == version);
+        own.unwrap_or(&self.cards[0])
+    }
+
+    /// The next dialled interface that has another binding, and the same version and tenant.
     pub(crate) fn other_interface(&self, here: usize) -> Option<usize> {
         let interfaces = &self.interfaces;
         let is_twin = |index: &usize| {
             let (one, other) = (&interfaces[here], &interfaces[*index]);
-            other.url.is_ok() && other.binding != one.binding && other.tenant == one.tenant
+            other.url.is_ok()
+                && other.binding != one.binding
+                && (other.version, &other.tenant) == (one.version, &one.tenant)
         };
         (here + 1..interfaces.len()).chain(0..here).find(is_twin)
     }
@@ -47,73 +58,92 @@ pub(crate) async fn card_answers(settings: &Settings) -> bool {
     if !matches!(settings.card, Some(crate::CardSource::File(_))) {
         return !matches!(search::find(&network).await, Ok(Err(_)));
     }
-    let reply = crate::http::fetch(&network, settings.target.clone()).await;
+    let reply = crate::http::fetch(&network, codec::get(settings.target.clone())).await;
     reply.map_or(true, |exchange| exchange.response.is_some())
 }
 
 pub(crate) async fn discover(network: &Network) -> Result<Result<Agent, Trouble>, SettingsError> {
     let found = search::find(network).await?;
-    let mut agent = found.and_then(|found| survey(found, &network.settings));
+    let mut agent = found.and_then(|cards| survey(cards, &network.settings));
     if let Ok(agent) = &mut agent {
         keys::gather(network, agent).await?;
     }
     Ok(agent)
 }
 
-fn survey(found: search::Found, settings: &Settings) -> Result<Agent, Trouble> {
-    let search::Found {
-        card,
-        exchange,
-        at_old_path,
-    } = found;
-    let upgrade = "this kit judges A2A 1.x: upgrade the agent's SDK to a 1.x release, \
-        and list a 1.0 interface in `supportedInterfaces`";
-    if card.is_legacy() {
-        let version = field(&card.0, "protocolVersion").unwrap_or("0.3 or older");
-        return Err(Trouble::new(
-            format!(
-                "the agent at {} speaks A2A {version}, not 1.x",
-                settings.target
-            ),
-            upgrade,
-        ));
-    }
-    let (mut interfaces, notes) = interface::of(&card, settings)?;
-    let offered: Vec<String> = interfaces.iter().map(|it| it.binding.to_string()).collect();
-    interfaces.retain(|it| settings.bindings.is_empty() || settings.bindings.contains(&it.binding));
-    let problem = if at_old_path {
+fn survey(cards: Vec<PublishedCard>, settings: &Settings) -> Result<Agent, Trouble> {
+    let (offered, mut notes) = interface::of(&cards, settings)?;
+    let is_chosen = |interface: &&Interface| {
+        (settings.bindings.is_empty() || settings.bindings.contains(&interface.binding))
+            && settings.tests_version(interface.version)
+    };
+    let mut interfaces: Vec<_> = offered.iter().filter(is_chosen).cloned().collect();
+    let newest = &cards[0];
+    let problem = if newest.at_old_path && newest.version == Version::V1_0 {
         interfaces.clear();
-        let url = &exchange.request.url;
+        let url = &newest.exchange.request.url;
         Some(Trouble::new(
             format!("the card is only at the old path {url}, where 1.x clients do not look"),
-            format!(
-                "serve it at {}; to test the agent meanwhile, pass --target {url}",
-                a2a_tck_schemas::CARD_PATH
-            ),
+            format!("serve it at {CARD_PATH}; to test the agent meanwhile, pass --target {url}"),
         ))
     } else if offered.is_empty() {
-        let message =
-            ["the card offers no A2A 1.x interface on JSONRPC, HTTP+JSON or GRPC".to_owned()];
+        let message = "the card offers no interface that the kit can test".to_owned();
         Some(Trouble::new(
-            [&message[..], &notes].concat().join("; "),
-            upgrade,
-        ))
-    } else if interfaces.is_empty() && settings.bindings != [Binding::Card] {
-        let fix = format!("choose from {} with --binding", offered.join(", "));
-        Some(Trouble::new(
-            "the card offers none of the chosen bindings",
-            fix,
+            [&[message], &notes[..]].concat().join("; "),
+            "list an interface of A2A 1.0 on JSONRPC, HTTP+JSON or GRPC, or of 0.3 on JSONRPC",
         ))
     } else {
-        None
+        let has_card = cards
+            .iter()
+            .any(|card| settings.tests_version(card.version));
+        let is_card_enough = has_card && settings.bindings == [Binding::Card];
+        (interfaces.is_empty() && !is_card_enough).then(|| none_chosen(&offered, settings))
     };
+    if settings.tests_version(Version::V0_3) {
+        notes.extend(note_on_0_3(&cards, &interfaces));
+    }
     Ok(Agent {
-        card,
-        card_exchange: exchange,
+        card: newest.card.clone(),
+        cards,
         card_keys: settings.card_keys.clone(),
-        at_old_path,
         interfaces,
         notes,
         problem,
     })
+}
+
+/// The trouble when the settings rule out every interface.
+fn none_chosen(offered: &[Interface], settings: &Settings) -> Trouble {
+    let in_version = offered
+        .iter()
+        .filter(|it| settings.tests_version(it.version));
+    let mut names: Vec<_> = in_version.map(|it| it.binding.to_string()).collect();
+    let (what, option) = if names.is_empty() {
+        names.extend(offered.iter().map(|it| it.version.to_string()));
+        ("protocol versions", "--protocol")
+    } else {
+        ("bindings", "--binding")
+    };
+    names.sort();
+    names.dedup();
+    Trouble::new(
+        format!("the card offers none of the chosen {what}"),
+        format!("choose from {} with {option}", names.join(", ")),
+    )
+}
+
+/// Says so if something is judged as 0.3 that does not call itself that.
+fn note_on_0_3(cards: &[PublishedCard], interfaces: &[Interface]) -> Option<String> {
+    if let Some(assumed) = interfaces.iter().find(|interface| interface.is_assumed) {
+        return Some(format!(
+            "the card also has the `url` of A2A 0.3, so {} is judged as 0.3 too if it speaks that",
+            assumed.address
+        ));
+    }
+    let card = cards.iter().find(|card| card.version == Version::V0_3)?;
+    match card.stated_version() {
+        Some(version) if version == Version::V0_3.to_string() => None,
+        Some(version) => Some(format!("the card says A2A {version}, and is judged as 0.3")),
+        None => Some("the card names no protocol version, and is judged as 0.3".to_owned()),
+    }
 }

@@ -1,67 +1,33 @@
 //! Finding the card, and saying what is there instead when there is none.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
-use a2a_tck_schemas::CARD_PATH;
-use http::Method;
+use a2a_tck_schemas::{CARD_PATH, Version, header};
+use futures_util::future::try_join;
+use http::HeaderValue;
 use url::Url;
 
+use super::published::PublishedCard;
 use crate::{
     Binding, CardSource, SettingsError,
     files::read_text,
     http::{Network, fetch},
-    protocol::{card::Card, host, task::field},
-    traffic::{End, Exchange, Payload, Subject, Trouble, codec},
+    protocol::{host, task::field},
+    traffic::{End, ErrorClass, Exchange, Payload, Subject, Trouble, codec},
 };
 
 /// Where protocol versions before 0.3 kept the card.
 const OLD_CARD_PATH: &str = "/.well-known/agent.json";
+const NOT_A_CARD: &str = "not an A2A card: it lacks the fields that mark one, \
+    such as `supportedInterfaces`, `defaultInputModes`, or a `url` beside `skills`";
 
-/// A card, and the exchange that brought it.
-pub(super) struct Found {
-    pub card: Card,
-    pub exchange: Arc<Exchange>,
-    /// It was only at [`OLD_CARD_PATH`].
-    pub at_old_path: bool,
-}
+/// Each version's card, the newest first, or the reply that came in place of any.
+type Lookup = Result<Vec<PublishedCard>, Box<Exchange>>;
 
-impl Found {
-    fn of(exchange: &Arc<Exchange>) -> Option<Self> {
-        let card = exchange.result().filter(|json| Card::resembles(json))?;
-        Some(Self {
-            card: Card(card.clone().into()),
-            exchange: exchange.clone(),
-            at_old_path: false,
-        })
-    }
-
-    /// A card at the host's root is the target's only if it names an interface there.
-    fn if_it_serves(self, target: &Url) -> Result<Self, Trouble> {
-        let is_there = |url: Url| {
-            under(&url, "/")
-                .path()
-                .starts_with(under(target, "/").path())
-        };
-        let urls = self
-            .card
-            .interfaces()
-            .iter()
-            .filter_map(|it| field(it, "url"));
-        if urls.flat_map(Url::parse).any(is_there) {
-            return Ok(self);
-        }
-        let origin = target.origin().ascii_serialization();
-        Err(Trouble::new(
-            format!(
-                "there is no agent card under {target}, \
-                 and the one at the host's root names no interface there"
-            ),
-            format!("check the path, or test that agent with --target {origin}"),
-        ))
-    }
-}
-
-pub(super) async fn find(network: &Network) -> Result<Result<Found, Trouble>, SettingsError> {
+/// At least one card, or why there is none.
+pub(super) async fn find(
+    network: &Network,
+) -> Result<Result<Vec<PublishedCard>, Trouble>, SettingsError> {
     let target = &network.settings.target;
     let exact = match &network.settings.card {
         Some(CardSource::File(path)) => return read(path, target).map(Ok),
@@ -70,18 +36,72 @@ pub(super) async fn find(network: &Network) -> Result<Result<Found, Trouble>, Se
             .filter(|url| url.path().ends_with(".json") || url.path().contains("/.well-known/")),
     };
     let url = exact.cloned().unwrap_or_else(|| under(target, CARD_PATH));
-    let first = Arc::new(fetch(network, url).await?);
-    if let Some(found) = Found::of(&first) {
-        return Ok(Ok(found));
+    let mut failure = match look_up(network, &url, false).await? {
+        Ok(cards) => return Ok(Ok(cards)),
+        Err(reply) if exact.is_some() || !is_absent(&reply) => return Ok(Err(diagnose(&reply))),
+        Err(reply) => reply,
+    };
+    // The target may also be the card itself, or an interface of the agent at the host's root.
+    for (url, is_old) in [(&under(target, OLD_CARD_PATH), true), (target, false)] {
+        match look_up(network, url, is_old).await? {
+            Ok(cards) => return Ok(Ok(cards)),
+            Err(reply) if is_denied(&reply) => failure = reply,
+            Err(_) => {}
+        }
     }
-    let is_absent =
-        first.end == End::Complete && first.refusal().is_none_or(|error| !error.is_barrier());
-    if exact.is_none() && is_absent {
-        return Ok(look_around(network)
-            .await?
-            .unwrap_or_else(|| Err(diagnose(&first))));
+    if target.path() != "/" {
+        let mut root = target.clone();
+        root.set_path(CARD_PATH);
+        match look_up(network, &root, false).await? {
+            Ok(cards) if has_interface_under(&cards, target) => return Ok(Ok(cards)),
+            Ok(_) if !is_denied(&failure) => return Ok(Err(other_agent(target))),
+            _ => {}
+        }
     }
-    Ok(Err(diagnose(&first)))
+    Ok(Err(diagnose(&failure)))
+}
+
+/// Asks for a card as a client of each version does, since some agents answer them differently.
+async fn look_up(network: &Network, url: &Url, is_old: bool) -> Result<Lookup, SettingsError> {
+    let plain = codec::get(url.clone());
+    let mut versioned = plain.clone();
+    let newest = HeaderValue::from_static(Version::V1_0.into());
+    versioned.headers.insert(header::VERSION, newest);
+    let (versioned, plain) = try_join(fetch(network, versioned), fetch(network, plain)).await?;
+    // If only one got through, a version could go untested without a word.
+    if let Some(reply) = [&versioned, &plain].into_iter().find(|it| is_lost(it)) {
+        return Ok(Err(reply.clone().into()));
+    }
+    let card = |version, replies: [&Exchange; 2]| {
+        let mut replies = replies.into_iter();
+        replies.find_map(|reply| PublishedCard::of(reply, version, is_old))
+    };
+    let cards: Vec<_> = card(Version::V1_0, [&versioned, &plain])
+        .into_iter()
+        .chain(card(Version::V0_3, [&plain, &versioned]))
+        .collect();
+    Ok(if cards.is_empty() {
+        Err(plain.into())
+    } else {
+        Ok(cards)
+    })
+}
+
+fn has_error(reply: &Exchange, class: ErrorClass) -> bool {
+    reply.refusal().is_some_and(|error| error.class == class)
+}
+
+/// Whether the server that holds the card did not get to answer.
+fn is_lost(reply: &Exchange) -> bool {
+    reply.end != End::Complete || has_error(reply, ErrorClass::Gateway)
+}
+
+fn is_denied(reply: &Exchange) -> bool {
+    has_error(reply, ErrorClass::Denied)
+}
+
+fn is_absent(reply: &Exchange) -> bool {
+    !is_lost(reply) && !is_denied(reply)
 }
 
 fn under(base: &Url, path: &str) -> Url {
@@ -90,29 +110,28 @@ fn under(base: &Url, path: &str) -> Url {
     url
 }
 
-/// The target may be the card itself, or an interface of the agent at the host's root.
-async fn look_around(network: &Network) -> Result<Option<Result<Found, Trouble>>, SettingsError> {
-    let target = &network.settings.target;
-    let look = async |url| Ok::<_, SettingsError>(Found::of(&fetch(network, url).await?.into()));
-    if let Some(found) = look(under(target, OLD_CARD_PATH)).await? {
-        return Ok(Some(Ok(Found {
-            at_old_path: true,
-            ..found
-        })));
-    }
-    if let Some(found) = look(target.clone()).await? {
-        return Ok(Some(Ok(found)));
-    }
-    if target.path() == "/" {
-        return Ok(None);
-    }
-    let mut root = target.clone();
-    root.set_path(CARD_PATH);
-    Ok(look(root).await?.map(|found| found.if_it_serves(target)))
+/// A card at the host's root is the target's only if it names an interface there.
+fn has_interface_under(cards: &[PublishedCard], target: &Url) -> bool {
+    let prefix = under(target, "/");
+    let entries = cards.iter().flat_map(|it| it.card.interfaces());
+    let mut urls = entries.filter_map(|entry| Url::parse(field(entry, "url")?).ok());
+    urls.any(|url| under(&url, "/").path().starts_with(prefix.path()))
+}
+
+fn other_agent(target: &Url) -> Trouble {
+    let origin = target.origin().ascii_serialization();
+    Trouble::new(
+        format!(
+            "there is no agent card under {target}, \
+             and the one at the host's root names no interface there"
+        ),
+        format!("check the path, or test that agent with --target {origin}"),
+    )
 }
 
 fn diagnose(exchange: &Exchange) -> Trouble {
-    const CHECK: &str = "check that --target is the agent's base URL, or pass the card's own URL";
+    const CHECK: &str = "check that --target is the agent's base URL, or pass the card's own URL; \
+        docs/frameworks.md gives the target for each framework";
     let url = &exchange.request.url;
     let no_card =
         |what: &str, fix: &str| Trouble::new(format!("no agent card at {url}: {what}"), fix);
@@ -120,7 +139,7 @@ fn diagnose(exchange: &Exchange) -> Trouble {
         return no_card(&trouble.message, &trouble.fix);
     }
     let status = exchange.status().map_or(0, |it| it.as_u16());
-    if exchange.media_type() == "text/html" && !(300..400).contains(&status) {
+    if exchange.media_type() == "text/html" && is_absent(exchange) {
         let fix = format!(
             "{CHECK}; a web front end or a login page may be answering in the agent's place"
         );
@@ -149,21 +168,24 @@ fn diagnose(exchange: &Exchange) -> Trouble {
             }
         }
         Some(Payload::Error(error)) if error.is_barrier() => {
-            no_card(&error.to_string(), &Trouble::barrier(error).fix)
+            let is_page = exchange.media_type() == "text/html";
+            let said = if is_page {
+                error.label.clone()
+            } else {
+                error.to_string()
+            };
+            no_card(&said, &Trouble::barrier(error).fix)
         }
         Some(Payload::Error(error)) => no_card(&error.to_string(), CHECK),
         Some(Payload::Unreadable(what)) => no_card(
             &format!("the server sent {what}"),
             "serve the card there as valid UTF-8 JSON",
         ),
-        _ => no_card(
-            "the JSON there has no `supportedInterfaces`, `capabilities` or `skills`",
-            CHECK,
-        ),
+        _ => no_card(&format!("the JSON there is {NOT_A_CARD}"), CHECK),
     }
 }
 
-fn read(path: &Path, target: &Url) -> Result<Found, SettingsError> {
+fn read(path: &Path, target: &Url) -> Result<Vec<PublishedCard>, SettingsError> {
     let unusable = |why: &dyn std::fmt::Display| {
         SettingsError(format!("cannot use the card {}: {why}", path.display()))
     };
@@ -174,12 +196,14 @@ fn read(path: &Path, target: &Url) -> Result<Found, SettingsError> {
         .ok()
         .and_then(|it| Url::from_file_path(it).ok())
         .unwrap_or_else(|| target.clone());
-    let mut exchange = Exchange::new(
-        Binding::Card,
-        Subject::Card,
-        codec::request(Binding::Card, Method::GET, url, None),
-    );
+    let mut exchange = Exchange::new(Binding::Card, Subject::Card, codec::get(url));
     exchange.reply = Some(Payload::Result(json).into());
-    Found::of(&exchange.into())
-        .ok_or_else(|| unusable(&"it has no `supportedInterfaces`, `capabilities` or `skills`"))
+    let newest_first = Version::ALL.iter().rev();
+    let cards: Vec<_> = newest_first
+        .filter_map(|&version| PublishedCard::of(&exchange, version, false))
+        .collect();
+    if cards.is_empty() {
+        return Err(unusable(&format_args!("it is {NOT_A_CARD}")));
+    }
+    Ok(cards)
 }

@@ -2,21 +2,26 @@
 
 use super::Planner;
 use crate::{
-    Binding, Scenario,
+    Binding, Scenario, Version,
     protocol::{host, json::items},
     suite::{Abort, Condition},
 };
 
 impl Planner<'_> {
     /// Why a scenario is skipped on an interface, if it is. The card's word comes before the run's.
-    pub(super) fn skip(&self, scenario: &Scenario, interface: Option<usize>) -> Option<Abort> {
+    pub(super) fn skip(
+        &self,
+        scenario: &Scenario,
+        version: Version,
+        interface: Option<usize>,
+    ) -> Option<Abort> {
         let wanted = scenario
             .requires
             .iter()
             .map(|it| (*it, true))
             .chain(scenario.unless.iter().map(|it| (*it, false)));
-        let unmet =
-            wanted.filter(|(condition, wanted)| self.holds(*condition, interface) != *wanted);
+        let unmet = wanted
+            .filter(|(condition, wanted)| self.holds(*condition, version, interface) != *wanted);
         let (condition, wanted) =
             unmet.min_by_key(|(condition, _)| self.is_about_the_run(*condition))?;
         let (if_missing, if_present) = words(condition);
@@ -28,8 +33,9 @@ impl Planner<'_> {
         })
     }
 
-    fn holds(&self, condition: Condition, index: Option<usize>) -> bool {
-        let (card, settings) = (&self.agent.card, self.settings);
+    fn holds(&self, condition: Condition, version: Version, index: Option<usize>) -> bool {
+        let published = self.agent.card_for(version);
+        let (card, settings) = (&published.card, self.settings);
         let interface = index.map(|index| &self.agent.interfaces[index]);
         match condition {
             Condition::Streaming => card.offers("streaming"),
@@ -46,7 +52,7 @@ impl Planner<'_> {
             Condition::OtherBinding => {
                 index.is_some_and(|index| self.agent.other_interface(index).is_some())
             }
-            Condition::ServedCard => self.agent.card_exchange.response.is_some(),
+            Condition::ServedCard => published.exchange.response.is_some(),
             Condition::Credentials => !settings.credentials.is_empty(),
             Condition::ClientCertificate => settings.identity_pem.is_some(),
             Condition::Outsider => settings.outsider.is_some(),

@@ -7,7 +7,7 @@ use std::{collections::HashSet, sync::Arc};
 
 pub use self::cost::MessageEstimate;
 use crate::{
-    Binding, Scenario, Settings, Suite,
+    Binding, Scenario, Settings, Suite, Version,
     runner::discover::Agent,
     suite::{Abort, Pace},
 };
@@ -15,8 +15,10 @@ use crate::{
 /// One scenario on one interface, or on the card.
 #[derive(Debug)]
 pub(crate) struct Case {
+    /// Without the steps and expectations of other versions.
     pub scenario: Arc<Scenario>,
     pub binding: Binding,
+    pub version: Version,
     /// The index among the agent's interfaces. Absent for the card.
     pub interface: Option<usize>,
     pub skip: Option<Abort>,
@@ -36,20 +38,27 @@ impl Planner<'_> {
         &self,
         scenarios: impl IntoIterator<Item = &'s Arc<Scenario>>,
     ) -> Vec<Case> {
+        let cards = self.agent.cards.iter().map(|card| card.version);
+        let cards = cards.filter(|&version| self.settings.tests_version(version));
         let interfaces = self.agent.interfaces.iter().enumerate();
-        let mut places = vec![(Binding::Card, None)];
-        places.extend(interfaces.map(|(index, it)| (it.binding, Some(index))));
+        let places: Vec<_> = (cards.map(|version| (Binding::Card, version, None)))
+            .chain(interfaces.map(|(index, it)| (it.binding, it.version, Some(index))))
+            .collect();
         let mut started = HashSet::new();
         let mut cases = Vec::new();
         for scenario in scenarios {
-            for &(binding, interface) in &places {
+            for &(binding, version, interface) in &places {
                 if !scenario.bindings.contains(&binding) {
                     continue;
                 }
-                let skip = self.skip(scenario, interface);
+                let Some(scenario) = scenario.in_version(version, self.suite) else {
+                    continue;
+                };
+                let skip = self.skip(&scenario, version, interface);
                 cases.push(Case {
-                    scenario: scenario.clone(),
+                    scenario,
                     binding,
+                    version,
                     interface,
                     is_first: skip.is_none() && started.insert(interface),
                     skip,
@@ -61,6 +70,13 @@ impl Planner<'_> {
 }
 
 impl Case {
+    /// Whether it starts from the answer to its interface's first message.
+    pub(crate) fn needs_first_message(&self) -> bool {
+        let mut calls = self.scenario.all_steps().filter_map(|step| step.call());
+        self.skip.is_none()
+            && (self.scenario.needs_unknown_id || calls.any(|call| call.behaviour.is_some()))
+    }
+
     /// The pace of its slowest task. With any but a settled one, it races with the agent.
     pub(crate) fn pace(&self, suite: &Suite) -> Pace {
         let steps = self.scenario.all_steps().filter(|_| self.skip.is_none());

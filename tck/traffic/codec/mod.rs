@@ -82,6 +82,11 @@ pub(crate) fn request(binding: Binding, method: Method, url: Url, body: Option<B
     }
 }
 
+/// The request for a JSON document that belongs to no interface, such as a card.
+pub(crate) fn get(url: Url) -> Request {
+    request(Binding::Card, Method::GET, url, None)
+}
+
 /// A request whose path and body a scenario wrote. On gRPC the body is one protobuf message.
 pub(crate) fn raw(
     binding: Binding,

@@ -151,7 +151,10 @@ fn authentication(config: &mut Value) {
 
 /// A card. If it has the fields of both versions, those of 0.3 count.
 pub(crate) fn card(mut card: Value) -> Value {
-    let version = remove(&mut card, "protocolVersion").unwrap_or("0.3".into());
+    // The first cards of 0.2 had no version.
+    let stated = remove(&mut card, "protocolVersion");
+    let is_number = |version: &Value| version.as_str().is_some_and(|it| it.contains('.'));
+    let version = stated.filter(is_number).unwrap_or("0.2".into());
     let interface = |url: &Value, transport: &Value| {
         json!({
             "url": url,

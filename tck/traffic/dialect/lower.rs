@@ -3,7 +3,7 @@
 //! A valid request stays valid, and an invalid one stays invalid in the same way. Where 0.3 allows
 //! neither, the error says what it lacks.
 
-use a2a_tck_schemas::{Operation, Version, media_type};
+use a2a_tck_schemas::{Operation, Version, header, media_type};
 use serde_json::{Value, json};
 
 use super::{FILE_FIELDS, ROLES, insert, items_of, new_name, old_name, remove, rename};
@@ -26,8 +26,15 @@ pub(crate) fn method(operation: Operation, version: Version) -> Lowered<&'static
     method.map_or_else(|| lacks(operation.name()), Ok)
 }
 
+/// A version's name for a header of 1.0.
+pub(crate) fn header(name: &str, version: Version) -> &str {
+    if version == Version::V0_3 && name.eq_ignore_ascii_case(header::EXTENSIONS) {
+        return "x-a2a-extensions";
+    }
+    name
+}
+
 /// Gives a hand-written JSON-RPC call, or each call of a batch, the version's name for its method.
-#[allow(dead_code)]
 pub(crate) fn raw_call(call: &mut Value, version: Version) -> Lowered {
     if let Value::Array(batch) = call {
         return batch.iter_mut().try_for_each(|it| raw_call(it, version));
@@ -73,6 +80,13 @@ pub(crate) fn params(operation: Operation, mut params: Value) -> Lowered<Option<
         _ => {}
     }
     Ok(Some(params))
+}
+
+/// In 0.2 a message's `configuration` has to list output modes, even if none.
+pub(crate) fn add_output_modes(params: &mut Value) {
+    let mut merged = json!({ "configuration": { "acceptedOutputModes": [] } });
+    json::merge(&mut merged, params.take());
+    *params = merged;
 }
 
 /// ProtoJSON has other spellings of a value, which are valid in 1.0 and would be invalid in 0.3.
