@@ -170,7 +170,7 @@ impl Run {
         self.reporter().result(
             &case.scenario,
             case.binding,
-            crate::Version::V1_0,
+            case.version,
             address,
             record,
             took,

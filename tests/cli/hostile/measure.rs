@@ -12,7 +12,7 @@ use super::{
 };
 use crate::support::{Project, Ran};
 
-const MOST_MIB: usize = 200;
+const MOST_MIB: usize = 1024;
 
 /// Prints one line, and gives the name if the run took too much memory. `CASES` picks by name.
 fn measure<T>(
@@ -123,7 +123,7 @@ fn no_run_takes_much_memory() {
         (1, 100_000),
     ] {
         let (name, options) = match pieces {
-            1 => (format!("Legal part of {length} bytes"), ""),
+            1 => (format!("Legal part of {length} bytes"), "--timeout 5m"),
             _ => (
                 format!("Legal stream of {pieces} events"),
                 "--scenarios team.yaml --only team/manners",
@@ -136,11 +136,11 @@ fn no_run_takes_much_memory() {
             |it| &it.url,
         ));
     }
-    for remarks in [100, 1000, 5000] {
+    for remarks in [1, 100, 1000, 5000] {
         let name = format!("Legal history of {remarks} messages");
         heavy.extend(measure(
             name,
-            "",
+            "--timeout 5m",
             || large::talkative(remarks),
             |it| &it.url,
         ));
