@@ -229,6 +229,22 @@
   bindings: [rest]
   edits: [{ on: response, operation: GetExtendedAgentCard, remove: "$.outHeaders['cache-control']" }]
 
+- name: extended-card-public
+  description: The extended card may be kept by shared caches for a day.
+  rules: [extended-card.caching]
+  bindings: [rest]
+  edits: [{ on: response, operation: GetExtendedAgentCard, set: { "$.outHeaders['cache-control']": "public, max-age=86400" } }]
+
+- name: card-mixes-versions
+  description: The card claims 1.0, and has the interfaces and security schemes of 0.3.
+  rules: [card.mixed-versions]
+  bindings: [card]
+  setup: { versions: ["1.0"] }
+  edits:
+    - on: card
+      rename: { "$.body.supportedInterfaces[2].protocolBinding": transport }
+      set: { $.body.securitySchemes.old: { type: http, scheme: Bearer } }
+
 - name: extended-card-incomplete
   description: Only the extended card lacks its version.
   rules: [schema.required]

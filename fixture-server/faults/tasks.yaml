@@ -234,6 +234,15 @@
     - { on: reply, operation: GetTask, if: "search(@.body.status.state, 'SUBMITTED|WORKING')", fail: { error: TaskNotFound } }
     - { on: reply, operation: ListTasks, remove: "$.body.tasks[?search(@.status.state, 'SUBMITTED|WORKING')]" }
 
+- name: no-task-store
+  description: Tasks work for 3 s, and no operation knows their ids. Lists are empty.
+  rules: [task.stored]
+  setup:
+    rules: [steps: [state: working, wait: 3s, artifact: { name: echo, echo: true }, state: completed]]
+  edits:
+    - { on: request, operation: [GetTask, CancelTask, SubscribeToTask], fail: { error: TaskNotFound } }
+    - { on: reply, operation: ListTasks, set: { $.body.tasks: [], $.body.totalSize: 0, $.body.nextPageToken: "" } }
+
 - name: answer-clears-artifacts
   description: The artifacts of a task's first turn are gone once it has been answered.
   rules: [task.artifacts-kept, task.artifact-content]

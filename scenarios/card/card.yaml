@@ -5,7 +5,7 @@ covers: [card.well-known, card.media-type, card.interface-url, card.encryption,
   card.protocol-version, card.binding-name, card.skills, card.skill-ids, card.modes, card.urls,
   card.legacy-field, card.security-form, card.security-names, card.api-key-location,
   card.security-declared, schema.required, schema.type, schema.field-name, schema.oneof,
-  signature.form, signature.typ]
+  signature.form, signature.typ, card.mixed-versions, card.preferred-transport, card.main-interface]
 steps:
   - call: GetAgentCard
 ---

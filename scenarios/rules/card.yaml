@@ -79,7 +79,32 @@ rules:
     statement: What a 0.3 field says is also said by its 1.0 successor.
     fix: Move the value to the field that 1.x clients read.
     invariant: true
-    versions: ["1.0"]
+    in:
+      "0.3":
+        section: "5.5"
+        statement: What a 1.0 field says is also said by the field of 0.3.
+        fix: Put the value in the field that 0.3 clients read.
+  - id: card.mixed-versions
+    level: must
+    section: "4.4.1"
+    statement: A card has the fields of the protocol version that it claims.
+    fix: Build the card from one version's types. To offer both, write each version's fields in full.
+    invariant: true
+    in: { "0.3": { section: "5.5" } }
+  - id: card.preferred-transport
+    level: should
+    section: "5.6.1"
+    statement: The card names its preferredTransport, which the text requires and the schema does not.
+    fix: Set preferredTransport to the transport at url, such as JSONRPC.
+    invariant: true
+    versions: ["0.3"]
+  - id: card.main-interface
+    level: should
+    section: "5.6.4"
+    statement: additionalInterfaces has an entry for the card's url and preferredTransport.
+    fix: List the main interface there too.
+    invariant: true
+    versions: ["0.3"]
   - id: card.security-form
     level: must
     section: "4.4.1"
@@ -190,6 +215,7 @@ rules:
   - id: extended-card.caching
     level: should
     section: "13.3"
-    statement: The extended card tells caches how to treat it.
+    statement: The extended card tells caches how to treat it, and is kept out of shared ones.
     fix: Send Cache-Control with private or no-store.
+    invariant: true
     versions: ["1.0"]

@@ -197,6 +197,20 @@ rules:
     fix: Take contextId from the task, or leave it out.
     invariant: true
     in: { "0.3": { section: "6.4" } }
+  - id: client.finished-task
+    level: should
+    section: "3.1.1"
+    statement: A client sends no message to a task that it has seen finished.
+    fix: Leave taskId out, keep the contextId, and name the old task in referenceTaskIds.
+    invariant: true
+    in: { "0.3": { section: "7.1" } }
+  - id: client.message-kind
+    level: should
+    section: "6.4"
+    statement: A message has its kind, which the schema requires and the examples leave out.
+    fix: Set kind to message.
+    invariant: true
+    versions: ["0.3"]
 
 unobservable:
   - level: should

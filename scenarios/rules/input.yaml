@@ -88,6 +88,13 @@ rules:
     statement: The version may come as a query parameter.
     fix: Fall back on the A2A-Version query parameter when the header is absent.
     versions: ["1.0"]
+  - id: version.same-task
+    level: should
+    section: "3.6.2"
+    statement: A task that both protocol versions know has the same state and output in each.
+    fix: Serve both versions from one store, and translate every artifact.
+    invariant: true
+    in: { "0.3": { section: "7.3" } }
   - id: extension.required
     level: must
     section: "3.3.4"

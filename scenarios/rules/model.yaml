@@ -133,3 +133,17 @@ rules:
       "0.3":
         section: "4.5"
         statement: A task that waits for authorization says what it needs.
+  - id: schema.null
+    level: should
+    section: "11.1.5"
+    statement: An optional field with no value is left out, and is not written as null.
+    fix: Serialize without unset fields, as exclude_none does in Pydantic.
+    invariant: true
+    versions: ["0.3"]
+  - id: schema.message-kind
+    level: should
+    section: "6.4"
+    statement: A message inside a task has its kind, which the schema requires and the examples leave out.
+    fix: Set kind to message, in the history and in statuses too.
+    invariant: true
+    versions: ["0.3"]

@@ -157,3 +157,10 @@ rules:
     fix: Look configs up by the id of the event's task.
     invariant: true
     in: { "0.3": { section: "6.10" } }
+  - id: push.token
+    level: should
+    section: "6.8"
+    statement: A webhook call carries the config's token.
+    fix: Send the token in the X-A2A-Notification-Token header.
+    invariant: true
+    versions: ["0.3"]

@@ -49,7 +49,8 @@ rules:
     in:
       "0.3":
         section: "6.1"
-        statement: No update follows a terminal state but the one marked final, and no error follows success.
+        level: should
+        statement: No artifact follows a terminal state, and no error follows success.
   - id: stream.closes
     level: must
     section: "3.1.2"
@@ -175,3 +176,17 @@ rules:
     statement: Subscribing to a finished task gets UnsupportedOperation.
     fix: Check the stored state before the stream opens, and raise UnsupportedOperation.
     versions: ["1.0"]
+  - id: stream.final
+    level: should
+    section: "7.2.2"
+    statement: A status update that ends its stream is marked final.
+    fix: Set final on the update with the terminal or interrupted state.
+    invariant: true
+    versions: ["0.3"]
+  - id: stream.after-final
+    level: should
+    section: "7.2.2"
+    statement: No event follows the status update that is marked final.
+    fix: Set final on the last event only, since clients stop reading there.
+    invariant: true
+    versions: ["0.3"]

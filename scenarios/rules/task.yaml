@@ -42,6 +42,13 @@ rules:
     fix: Apply append and replace the same way in the store and in the stream, and send an event for each artifact.
     invariant: true
     in: { "0.3": { section: "7.2.3" } }
+  - id: task.stored
+    level: must
+    section: "3.1.3"
+    statement: A task that is still at work is known to the operations that take its id.
+    fix: Give the server a task store, and share it among all workers.
+    invariant: true
+    in: { "0.3": { section: "11.1.2" } }
   - id: get.known
     level: must
     section: "3.1.3"

@@ -66,7 +66,7 @@ steps:
 id: subscribe/beside-the-sender
 title: A subscriber that comes and goes disturbs neither the sender nor another subscriber
 requires: [streaming]
-covers: [stream.same-events, stream.updates-only, stream.stays-open, stream.delivers]
+covers: [stream.same-events, stream.updates-only, stream.stays-open, stream.delivers, task.stored]
 steps:
   - open: SendStreamingMessage
     behaviour: working

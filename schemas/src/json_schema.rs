@@ -9,6 +9,9 @@ mod generator;
 /// The schema. Each message is under `$defs`, by its short name.
 pub const WIRE: &str = include_str!("../json/a2a.schema.json");
 
+/// The schema of protocol 0.3 on JSON-RPC, which is written by hand. Its types are under `$defs`.
+pub const WIRE_0_3: &str = include_str!("../json/a2a-0.3.schema.json");
+
 /// The `pattern` of a timestamp: UTC with `Z`, and up to nine fraction digits (5.6.1).
 pub const TIMESTAMP_PATTERN: &str = concat!(
     r"^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])",

@@ -1,108 +1,137 @@
 //! The artifacts that were delivered, against those that were stored.
 
-use std::collections::HashMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
 
-use super::{Sink, observation::TaskObservation};
+use super::{Sink, bounded::Latest, observation::TaskObservation};
 use crate::protocol::{
     json::{self, items},
     task::{self, Phase, field},
 };
 
-fn artifacts_by_id(task: &Value) -> HashMap<&str, &Value> {
-    items(&task["artifacts"])
-        .iter()
-        .rev()
-        .filter_map(|it| Some((field(it, "artifactId")?, it)))
-        .collect()
+/// The artifacts that a task's exchanges showed when it had finished or paused.
+#[derive(Default)]
+pub(super) struct DeliveredArtifacts(Latest<Delivery, 8>);
+
+struct Delivery {
+    operation: Operation,
+    seen: Duration,
+    kind: Kind,
+    /// The parts of each artifact, by its id. They are `null` unless they are to be compared.
+    artifacts: BTreeMap<String, Value>,
 }
 
-pub(super) fn check_artifacts(
-    earlier: &TaskObservation,
-    stored: &TaskObservation,
-    sink: &mut Sink,
-) {
-    let (before, now) = (
-        artifacts_by_id(&earlier.task),
-        artifacts_by_id(&stored.task),
-    );
-    let (source, path) = (earlier.operation, format!("{}.artifacts", stored.path));
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// A send that ended in a pause. Its artifacts may grow.
+    Pause,
+    /// A read, which may have lagged, so a later one only has to keep what it showed.
+    Read,
+    /// A task may still be writing its output when a cancel overtakes it.
+    Canceled,
+    /// All of the task's output.
+    Whole,
+}
 
-    for id in items(&earlier.task["artifacts"])
-        .iter()
-        .filter_map(|it| field(it, "artifactId"))
-    {
-        match now.get(id) {
-            // An earlier read may have lagged, so a later one only has to keep what it showed.
-            Some(_) if earlier.is_read() => {}
-            Some(artifact) => check_content(
-                earlier,
-                &before[id]["parts"],
-                &artifact["parts"],
-                &path,
-                sink,
-            ),
-            None => report_loss(id, earlier, stored, sink),
-        }
-    }
-    // A task may still be writing its output when a cancel overtakes it.
-    let is_whole = !earlier.is_read() && task::state(&earlier.task) != "TASK_STATE_CANCELED";
-    if let Some(id) = now
-        .keys()
-        .filter(|id| is_whole && !before.contains_key(*id))
-        .min()
-    {
-        let rule = match source {
-            Operation::SendMessage => "send.blocking-artifacts",
-            _ => "task.artifact-content",
+impl DeliveredArtifacts {
+    /// Compares a read of the finished task with what was delivered before it began.
+    pub(super) fn check(&mut self, observation: &TaskObservation, sink: &mut Sink) {
+        let Some(kind) = Kind::of(observation) else {
+            return;
         };
-        sink.add_at(
-            rule,
-            &path,
-            format!("the same artifacts as {source} delivered"),
-            format!("also {id:?}, which it left out"),
-        );
+        let listed = items(&observation.task["artifacts"]).iter().rev();
+        let shown: BTreeMap<&str, &Value> = listed
+            .filter_map(|it| Some((field(it, "artifactId")?, &it["parts"])))
+            .collect();
+        if kind == Kind::Read {
+            let earlier = self.0.iter();
+            for delivery in earlier.filter(|it| it.seen < observation.exchange.started) {
+                delivery.compare(observation, &shown, sink);
+            }
+            let is_known = |id: &&str| {
+                let mut finished = self.0.iter().filter(|it| it.kind != Kind::Pause);
+                finished.any(|it| it.artifacts.contains_key(*id))
+            };
+            if shown.keys().all(is_known) {
+                return;
+            }
+        }
+        let keep = |(id, parts): (&str, &Value)| match kind {
+            Kind::Pause | Kind::Read => (id.to_owned(), Value::Null),
+            Kind::Canceled | Kind::Whole => (id.to_owned(), parts.clone()),
+        };
+        self.0.push(Delivery {
+            operation: observation.operation,
+            seen: observation.seen,
+            kind,
+            artifacts: shown.into_iter().map(keep).collect(),
+        });
     }
 }
 
-/// What was delivered on the way to a pause is still there when the task has completed.
-pub(super) fn check_artifacts_kept(
-    stored: &TaskObservation,
-    life: &[TaskObservation],
-    sink: &mut Sink,
-) {
-    if stored.operation != Operation::GetTask || task::state(&stored.task) != "TASK_STATE_COMPLETED"
-    {
-        return;
-    }
-    let now = artifacts_by_id(&stored.task);
-    let is_paused_send = |it: &&TaskObservation| {
-        it.operation.sends_message() && Phase::of(&it.task) == Phase::Interrupted
-    };
-    for earlier in life.iter().filter(is_paused_send) {
-        let delivered = artifacts_by_id(&earlier.task).into_keys();
-        if let Some(id) = delivered.filter(|id| !now.contains_key(id)).min() {
-            report_loss(id, earlier, stored, sink);
+impl Kind {
+    fn of(observation: &TaskObservation) -> Option<Self> {
+        match Phase::of(&observation.task) {
+            Phase::Interrupted if observation.operation.sends_message() => Some(Self::Pause),
+            Phase::Terminal if observation.shows_artifacts() => {
+                Some(match task::state(&observation.task) {
+                    _ if observation.is_read() => Self::Read,
+                    "TASK_STATE_CANCELED" => Self::Canceled,
+                    _ => Self::Whole,
+                })
+            }
+            _ => None,
         }
     }
 }
 
-fn report_loss(id: &str, earlier: &TaskObservation, stored: &TaskObservation, sink: &mut Sink) {
-    let rule = match stored.operation {
-        Operation::ListTasks => "list.artifacts-included",
-        // A draft that only a reply showed may have been withdrawn.
-        _ if !earlier.is_finished() && !earlier.operation.streams() => "task.artifact-content",
-        _ => "task.artifacts-kept",
-    };
-    let path = format!("{}.artifacts", stored.path);
-    let expected = format!("the artifact {id:?}, which {} delivered", earlier.operation);
-    sink.add_at(rule, path, expected, "a finished task without it");
+impl Delivery {
+    fn compare(&self, read: &TaskObservation, stored: &BTreeMap<&str, &Value>, sink: &mut Sink) {
+        let is_completed = task::state(&read.task) == "TASK_STATE_COMPLETED";
+        if self.kind == Kind::Pause && !(is_completed && read.operation == Operation::GetTask) {
+            return;
+        }
+        let (source, path) = (self.operation, format!("{}.artifacts", read.path));
+        for (id, delivered) in &self.artifacts {
+            match stored.get(id.as_str()) {
+                Some(_) if delivered.is_null() => {}
+                Some(parts) => check_content(source, delivered, parts, &path, sink),
+                None => {
+                    let rule = match read.operation {
+                        Operation::ListTasks => "list.artifacts-included",
+                        // A draft that only a reply showed may have been withdrawn.
+                        _ if self.kind == Kind::Pause && !source.streams() => {
+                            "task.artifact-content"
+                        }
+                        _ => "task.artifacts-kept",
+                    };
+                    let expected = format!("the artifact {id:?}, which {source} delivered");
+                    sink.add_at(rule, &path, expected, "a finished task without it");
+                }
+            }
+        }
+        if self.kind == Kind::Whole
+            && let Some(id) = stored.keys().find(|id| !self.artifacts.contains_key(**id))
+        {
+            let rule = match source {
+                Operation::SendMessage => "send.blocking-artifacts",
+                _ => "task.artifact-content",
+            };
+            let expected = format!("the same artifacts as {source} delivered");
+            sink.add_at(
+                rule,
+                &path,
+                expected,
+                format!("also {id:?}, which it left out"),
+            );
+        }
+    }
 }
 
 fn check_content(
-    earlier: &TaskObservation,
+    source: Operation,
     delivered: &Value,
     stored: &Value,
     path: &str,
@@ -120,7 +149,7 @@ fn check_content(
         parts.sort_unstable();
         parts
     };
-    if earlier.operation.streams()
+    if source.streams()
         && items(delivered).len() == items(stored).len()
         && sorted(delivered) == sorted(stored)
     {
@@ -131,11 +160,7 @@ fn check_content(
             "the same chunks in another order",
         );
     } else {
-        let expected = format!(
-            "what {} delivered, {}",
-            earlier.operation,
-            json::quote_or_nothing(one)
-        );
+        let expected = format!("what {} delivered, {}", source, json::quote_or_nothing(one));
         sink.add_at(
             "task.artifact-content",
             path,

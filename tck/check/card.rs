@@ -2,36 +2,82 @@
 
 use std::collections::HashSet;
 
-use a2a_tck_schemas::{CARD_PATH, Operation, media_type};
+use a2a_tck_schemas::{Binding, CARD_PATH, Operation, Version, media_type};
 use serde_json::Value;
 use url::Url;
 
-use super::{Sink, signature};
+use super::{Sink, card_versions, schema, signature};
 use crate::{
-    Binding, Settings,
     protocol::{
+        card::{Card, CardKeys},
         host::{self, parse_address},
         json::{items, keys, quote},
         model,
         task::field,
     },
-    runner::discover::{Agent, PublishedCard},
+    traffic::{Exchange, dialect::lift},
 };
 
 const KEY_PLACES: [&str; 3] = ["query", "header", "cookie"];
 
-pub(crate) fn check_card(
-    agent: &Agent,
-    published: &PublishedCard,
-    settings: &Settings,
-    sink: &mut Sink,
-) {
-    let (card, exchange) = (&published.card, &published.exchange);
-    if published.at_old_path {
+/// What is known about a card, beside the exchange that holds it.
+#[derive(Default)]
+pub(crate) struct CardSource<'s> {
+    /// The agent's address, unless the card is checked alone.
+    pub target: Option<&'s Url>,
+    pub keys: Option<&'s CardKeys>,
+    /// It was found only at the path of protocol 0.2.
+    pub at_old_path: bool,
+}
+
+/// Checks the card in an exchange, by the rules of the exchange's version.
+pub(crate) fn check_card(exchange: &Exchange, source: &CardSource, sink: &mut Sink) {
+    let (Some(raw), version) = (exchange.result(), exchange.version) else {
+        return;
+    };
+    let wire_sink = &mut sink.on_the_wire();
+    check_serving(exchange, source, wire_sink);
+    let errors = schema::result_errors(
+        Binding::Card,
+        version,
+        Operation::GetExtendedAgentCard,
+        raw,
+        "$",
+    );
+    card_versions::report(raw, version, errors, wire_sink);
+    card_versions::check_ignored_fields(raw, version, wire_sink);
+    signature::check(raw, version, source.keys, wire_sink);
+    let card = match version {
+        Version::V0_3 => {
+            check_transports(raw, wire_sink);
+            Card(lift::card(raw.clone()).into())
+        }
+        Version::V1_0 => Card(raw.clone().into()),
+    };
+    for (index, interface) in card.interfaces().iter().enumerate() {
+        let path = format!("$.supportedInterfaces[{index}]");
+        check_interface(interface, &path, source.target, sink);
+    }
+    check_content(&card.0, version, sink);
+    let has_schemes = card.schemes().next().is_some() || raw.get("security_schemes").is_some();
+    if card.offers("extendedAgentCard") && !has_schemes {
+        let expected = "a scheme with which to fetch the extended card";
+        sink.add_at(
+            "card.security-declared",
+            "$.securitySchemes",
+            expected,
+            "none",
+        );
+    }
+}
+
+fn check_serving(exchange: &Exchange, source: &CardSource, sink: &mut Sink) {
+    if source.at_old_path {
+        let actual = format!("it only at {}", exchange.request.url.path());
         sink.add(
             "card.well-known",
             format!("the card at {CARD_PATH}"),
-            format!("it only at {}", exchange.request.url.path()),
+            actual,
         );
     }
     let media = exchange.media_type();
@@ -44,23 +90,42 @@ pub(crate) fn check_card(
             media,
         );
     }
-    let model = Operation::GetExtendedAgentCard.response();
-    sink.validate(Binding::Card, &model, &card.0, "$");
-    for (index, interface) in card.interfaces().iter().enumerate() {
-        check_interface(
-            interface,
-            &format!("$.supportedInterfaces[{index}]"),
-            settings,
-            sink,
+}
+
+/// How a card of 0.3 declares its transports (5.6).
+fn check_transports(card: &Value, sink: &mut Sink) {
+    let Some(url) = field(card, "url") else {
+        return;
+    };
+    let preferred = field(card, "preferredTransport");
+    if preferred.is_none() {
+        sink.add_at(
+            "card.preferred-transport",
+            "$.preferredTransport",
+            "the transport at `url`",
+            "nothing",
         );
     }
-    check_content(&card.0, sink);
-    check_leftovers(agent, sink);
-    signature::check(published.wire(), agent.card_keys.as_ref(), sink);
+    let (preferred, additional) = (
+        preferred.unwrap_or("JSONRPC"),
+        items(&card["additionalInterfaces"]),
+    );
+    let is_main = |interface: &Value| {
+        interface["url"] == url && field(interface, "transport").is_none_or(|it| it == preferred)
+    };
+    if !additional.is_empty() && !additional.iter().any(is_main) {
+        let expected = format!("an entry for {preferred} at {url:?}");
+        sink.add_at(
+            "card.main-interface",
+            "$.additionalInterfaces",
+            expected,
+            "only others",
+        );
+    }
 }
 
 /// What holds of a card whoever serves it, and so of an extended card too.
-pub(super) fn check_content(card: &Value, sink: &mut Sink) {
+pub(super) fn check_content(card: &Value, version: Version, sink: &mut Sink) {
     let schemes: HashSet<&str> = keys(&card["securitySchemes"]).map(String::as_str).collect();
     let model = Operation::GetExtendedAgentCard.response();
     model::visit(&model, card, "$", &mut |message, path, object| {
@@ -88,6 +153,9 @@ pub(super) fn check_content(card: &Value, sink: &mut Sink) {
                     actual,
                 );
             }
+            "AuthorizationCodeOAuthFlow" if version == Version::V0_3 => {
+                check_tls(object, path, sink)
+            }
             _ => {}
         }
         check_links(object, path, sink);
@@ -95,7 +163,7 @@ pub(super) fn check_content(card: &Value, sink: &mut Sink) {
     check_skill_ids(card, sink);
 }
 
-fn check_interface(interface: &Value, path: &str, settings: &Settings, sink: &mut Sink) {
+fn check_interface(interface: &Value, path: &str, target: Option<&Url>, sink: &mut Sink) {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
     if let Some(version) = field(interface, "protocolVersion")
         && !version
@@ -127,21 +195,23 @@ fn check_interface(interface: &Value, path: &str, settings: &Settings, sink: &mu
     let Some(address) = field(interface, "url") else {
         return;
     };
-    let target = &settings.target;
-    let (rule, expected) = match parse_address(binding, address, target) {
+    let plaintext = Url::parse("http://localhost").expect("it is a URL");
+    let (rule, expected) = match parse_address(binding, address, target.unwrap_or(&plaintext)) {
         None => ("card.interface-url", "an absolute URL"),
         Some(url) if host::is_unspecified(&url) => (
             "card.interface-url",
             "an address that clients can dial, not one to listen on",
         ),
-        Some(url) if host::is_local(&url) && !host::is_private(target) => (
+        Some(url) if host::is_local(&url) && target.is_some_and(|it| !host::is_private(it)) => (
             "card.interface-url",
             "an address that remote clients can dial, not loopback",
         ),
         Some(url)
-            if host::is_downgrade(&url, &settings.target)
-                && url.host() == target.host()
-                && url.port() == target.port() =>
+            if target.is_some_and(|target| {
+                host::is_downgrade(&url, target)
+                    && url.host() == target.host()
+                    && url.port() == target.port()
+            }) =>
         {
             (
                 "card.interface-url",
@@ -225,6 +295,20 @@ fn check_links(object: &Value, path: &str, sink: &mut Sink) {
     }
 }
 
+fn check_tls(flow: &Value, path: &str, sink: &mut Sink) {
+    for name in ["authorizationUrl", "tokenUrl", "refreshUrl"] {
+        let url = field(flow, name).and_then(|it| Url::parse(it).ok());
+        if url.is_some_and(|url| url.scheme() == "http" && !host::is_private(&url)) {
+            sink.add_at(
+                "card.encryption",
+                format!("{path}.{name}"),
+                "an https URL",
+                quote(&flow[name]),
+            );
+        }
+    }
+}
+
 fn check_skill_ids(card: &Value, sink: &mut Sink) {
     let mut ids = HashSet::new();
     for (index, skill) in items(&card["skills"]).iter().enumerate() {
@@ -236,46 +320,5 @@ fn check_skill_ids(card: &Value, sink: &mut Sink) {
                 format!("{id:?} again"),
             );
         }
-    }
-}
-
-/// A field of 0.3 is harmless beside its successor, and misleading without it.
-fn check_leftovers(agent: &Agent, sink: &mut Sink) {
-    let card = &agent.card;
-    let has_extended = card.offers("extendedAgentCard");
-    let claims = |name| card.0[name] == true && !has_extended;
-    for (old, new, is_lost) in [
-        (
-            "security",
-            "securityRequirements",
-            !items(&card.0["security"]).is_empty() && card.0["securityRequirements"].is_null(),
-        ),
-        (
-            "supportsExtendedAgentCard",
-            "capabilities.extendedAgentCard",
-            claims("supportsExtendedAgentCard"),
-        ),
-        (
-            "supportsAuthenticatedExtendedCard",
-            "capabilities.extendedAgentCard",
-            claims("supportsAuthenticatedExtendedCard"),
-        ),
-    ] {
-        if is_lost {
-            sink.add_at(
-                "card.legacy-field",
-                format!("$.{old}"),
-                format!("`{new}`"),
-                format!("only `{old}`, which 1.x clients ignore"),
-            );
-        }
-    }
-    if has_extended && card.schemes().next().is_none() && card.0.get("security_schemes").is_none() {
-        sink.add_at(
-            "card.security-declared",
-            "$.securitySchemes",
-            "a scheme with which to fetch the extended card",
-            "none",
-        );
     }
 }

@@ -1,16 +1,16 @@
 //! What each binding wraps around a payload: media types, framing and the JSON-RPC envelope.
 
-use a2a_tck_schemas::{ErrorKind, Operation, media_type};
+use a2a_tck_schemas::{Binding, ErrorKind, Operation, media_type};
 use serde_json::Value;
 
-use super::{Sink, error};
+use super::{Sink, call::Call, error};
 use crate::{
-    Binding,
     protocol::json::{self, quote, quote_or_nothing},
     traffic::{Decoded, ErrorClass, Exchange, Payload},
 };
 
-pub(super) fn check(exchange: &Exchange, sink: &mut Sink) {
+pub(super) fn check(call: &Call, sink: &mut Sink) {
+    let (exchange, sink) = (call.exchange, &mut sink.on_the_wire());
     if exchange.binding == Binding::Card || exchange.response.is_none() {
         return;
     }
@@ -68,9 +68,9 @@ pub(super) fn check(exchange: &Exchange, sink: &mut Sink) {
         }
         _ => {}
     }
-    check_payload(exchange, reply, sink);
+    check_payload(call, reply, sink);
     if let Some(error) = reply.error() {
-        error::check(exchange, reply, error, sink);
+        error::check(call, reply, error, sink);
     }
 }
 
@@ -91,14 +91,15 @@ fn expect_media_type(exchange: &Exchange, rule: &str, expected: &str, sink: &mut
     }
 }
 
-/// Judges the wrapping of one reply or one event.
-pub(super) fn check_payload(exchange: &Exchange, decoded: &Decoded, sink: &mut Sink) {
+/// Checks the wrapping of one reply or one event.
+pub(super) fn check_payload(call: &Call, decoded: &Decoded, sink: &mut Sink) {
+    let sink = &mut sink.on_the_wire();
     let shown = |what: &str| match what.split_once(": ") {
         // A list that cannot be read cannot be masked either.
-        Some((summary, _content)) if exchange.is(Operation::ListTasks) => summary.to_owned(),
+        Some((summary, _content)) if call.is(Operation::ListTasks) => summary.to_owned(),
         _ => what.to_owned(),
     };
-    match (exchange.binding, &decoded.payload, &decoded.wrapping) {
+    match (call.binding, &decoded.payload, &decoded.wrapping) {
         (Binding::JsonRpc, Payload::Unreadable(what), _) => {
             sink.add("jsonrpc.envelope", "a JSON-RPC 2.0 response", shown(what))
         }
@@ -113,7 +114,7 @@ pub(super) fn check_payload(exchange: &Exchange, decoded: &Decoded, sink: &mut S
                 error.to_string(),
             );
         }
-        (Binding::JsonRpc, _, Some(envelope)) => check_jsonrpc(exchange, decoded, envelope, sink),
+        (Binding::JsonRpc, _, Some(envelope)) => check_jsonrpc(call, decoded, envelope, sink),
         (Binding::Grpc, Payload::Unreadable(what), _) => {
             sink.add("grpc.framing", "a protobuf message and a status", what)
         }
@@ -122,7 +123,7 @@ pub(super) fn check_payload(exchange: &Exchange, decoded: &Decoded, sink: &mut S
     }
 }
 
-fn check_jsonrpc(exchange: &Exchange, decoded: &Decoded, envelope: &Value, sink: &mut Sink) {
+fn check_jsonrpc(call: &Call, decoded: &Decoded, envelope: &Value, sink: &mut Sink) {
     if envelope["jsonrpc"] != "2.0" {
         sink.add_at(
             "jsonrpc.envelope",
@@ -139,13 +140,13 @@ fn check_jsonrpc(exchange: &Exchange, decoded: &Decoded, envelope: &Value, sink:
         );
     }
     let could_not_read = decoded.error().is_some_and(|error| {
-        exchange.is_invalid()
+        !call.is_valid
             && matches!(
                 error.kind,
                 Some(ErrorKind::JsonParse | ErrorKind::InvalidRequest)
             )
     });
-    let sent = exchange.request.rpc_id.as_ref().unwrap_or(&Value::Null);
+    let sent = call.request.rpc_id.as_ref().unwrap_or(&Value::Null);
     let is_legal = !(sent.is_object() || sent.is_array() || sent.is_boolean());
     match envelope.get("id") {
         _ if !is_legal => {}

@@ -1,62 +1,95 @@
-//! A task reads the same on every binding (5.1).
+//! A task reads the same on every binding (5.1), and in both protocol versions.
+
+use std::sync::Arc;
 
 use a2a_tck_schemas::Operation;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Violations;
+use super::{Violations, bounded::Latest};
 use crate::{
     protocol::{
-        json::{self, quote_or_nothing},
+        json::{self, items, quote_or_nothing},
         model::{Strip, without_defaults},
         task::{self, Phase},
     },
-    traffic::{Exchange, Role, Transcript},
+    traffic::Exchange,
 };
 
-/// A read on another binding is judged only between two equal reads on the first, which show
-/// that the task held still.
-pub(super) fn check(transcript: &Transcript, violations: &mut Violations) {
-    let is_read = |(_, it, role): &(usize, &Exchange, Role)| {
-        it.is(Operation::GetTask) && *role != Role::Aside
-    };
-    let reads: Vec<_> = transcript.entries().filter(is_read).collect();
-    let Some(home) = reads.first().map(|(_, it, _)| it.binding) else {
-        return;
-    };
-    for &(index, other, _) in reads.iter().filter(|(_, it, _)| it.binding != home) {
-        let alike = reads
-            .iter()
-            .filter(|(_, it, _)| it.request.params == other.request.params);
-        let on = |binding| {
-            alike
-                .clone()
-                .filter(move |(_, it, _)| it.binding == binding)
-        };
-        let [Some(here), Some(there), Some(again), Some(latest)] = [
-            on(home)
-                .rfind(|(at, ..)| *at < index)
-                .and_then(|it| meaning(it.1)),
-            meaning(other),
-            on(home)
-                .find(|(at, ..)| *at > index)
-                .and_then(|it| meaning(it.1)),
-            // The other binding's store may have lagged, which a later read on it would show.
-            on(other.binding).next_back().and_then(|it| meaning(it.1)),
-        ] else {
-            continue;
-        };
-        let held_still = json::same(&here, &again) && json::same(&there, &latest);
-        if let Some((path, expected, actual)) =
-            json::difference(&here, &there).filter(|_| held_still)
-        {
-            violations.on(index).add_at(
-                "binding.equivalent",
-                format!("${path}"),
-                format!("{}, as on {home}", quote_or_nothing(expected)),
-                format!("{} on {}", quote_or_nothing(actual), other.binding),
-            );
+/// A scenario's reads. Watched ones are left out: their callers may be shown different things.
+#[derive(Default)]
+pub(super) struct Equivalence(Latest<(usize, Arc<Exchange>), 256>);
+
+impl Equivalence {
+    pub(super) fn add(&mut self, index: usize, exchange: &Arc<Exchange>) {
+        if exchange.is(Operation::GetTask) && exchange.intent.is_some() {
+            self.0.push((index, exchange.clone()));
         }
     }
+
+    /// A read on another interface is checked only between two equal reads on the first, which
+    /// show that the task held still.
+    pub(super) fn finish(self, violations: &mut Violations) {
+        let interface = |read: &Exchange| (read.binding, read.version);
+        let Some(home) = self.0.front().map(|(_, read)| interface(read)) else {
+            return;
+        };
+        for (index, other) in self.0.iter().filter(|(_, read)| interface(read) != home) {
+            let reads_on = |wanted| {
+                let reads = self.0.iter().map(|(_, read)| &**read);
+                reads.filter(move |it| {
+                    interface(it) == wanted && it.request.params == other.request.params
+                })
+            };
+            let is_across_versions = other.version != home.1;
+            let [Some(here), Some(there), Some(again), Some(latest)] = [
+                reads_on(home).rfind(|it| it.ended <= other.started),
+                Some(other),
+                reads_on(home).find(|it| it.started >= other.ended),
+                // The other interface's store may have lagged, which a later read on it would show.
+                reads_on(interface(other)).next_back(),
+            ]
+            .map(|read| match meaning(read?)? {
+                task if is_across_versions => Some(shared_by_both_versions(&task)),
+                task => Some(task),
+            }) else {
+                continue;
+            };
+            let held_still = json::same(&here, &again) && json::same(&there, &latest);
+            if held_still && let Some((path, expected, actual)) = json::difference(&here, &there) {
+                let (rule, here, there) = if is_across_versions {
+                    (
+                        "version.same-task",
+                        format!("in {}", home.1),
+                        format!("in {}", other.version),
+                    )
+                } else {
+                    (
+                        "binding.equivalent",
+                        format!("on {}", home.0),
+                        format!("on {}", other.binding),
+                    )
+                };
+                violations.on(*index).add_at(
+                    rule,
+                    format!("${path}"),
+                    format!("{}, as {here}", quote_or_nothing(expected)),
+                    format!("{} {there}", quote_or_nothing(actual)),
+                );
+            }
+        }
+    }
+}
+
+/// What every translation between the versions keeps of a task: its id, its state, and the text
+/// and files of its artifacts. Each SDK has its own way with metadata, data and the history.
+fn shared_by_both_versions(task: &Value) -> Value {
+    let part = |part: &Value| json!({ "text": part["text"], "raw": part["raw"] });
+    let artifact = |artifact: &Value| {
+        let parts: Value = items(&artifact["parts"]).iter().map(part).collect();
+        json!({ "artifactId": artifact["artifactId"], "parts": parts })
+    };
+    let artifacts: Value = items(&task["artifacts"]).iter().map(artifact).collect();
+    json!({ "id": task["id"], "status": { "state": task::state(task) }, "artifacts": artifacts })
 }
 
 /// A settled task, without what may differ between two correct encodings of it.

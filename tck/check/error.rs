@@ -1,11 +1,10 @@
 //! The form of an error, and its mapping to each binding's codes (5.4).
 
-use a2a_tck_schemas::{ERROR_DOMAIN, ErrorKind, GrpcCode, media_type::PROBLEM_JSON};
+use a2a_tck_schemas::{Binding, ERROR_DOMAIN, ErrorKind, GrpcCode, media_type::PROBLEM_JSON};
 use serde_json::Value;
 
-use super::Sink;
+use super::{Sink, call::Call};
 use crate::{
-    Binding,
     protocol::{
         json::{integer, quote, quote_or_nothing},
         task::field,
@@ -16,15 +15,16 @@ use crate::{
     },
 };
 
-pub(crate) fn check(exchange: &Exchange, reply: &Decoded, error: &WireError, sink: &mut Sink) {
-    if exchange.is_invalid() && error.class == ErrorClass::Internal {
+pub(super) fn check(call: &Call, reply: &Decoded, error: &WireError, sink: &mut Sink) {
+    let (exchange, sink) = (call.exchange, &mut sink.on_the_wire());
+    if !call.is_valid && error.class == ErrorClass::Internal {
         sink.add(
             "input.internal-error",
             "an error that blames the request",
             error.to_string(),
         );
     }
-    if error.kind == Some(ErrorKind::ExtensionSupportRequired) && !exchange.is_invalid() {
+    if error.kind == Some(ErrorKind::ExtensionSupportRequired) && call.is_valid {
         let expected = "service, since the request declares every extension that the card requires";
         sink.add("extension.declared", expected, error.to_string());
     }
@@ -56,7 +56,7 @@ pub(crate) fn check(exchange: &Exchange, reply: &Decoded, error: &WireError, sin
     }
 }
 
-/// Judges how an error that is known, or expected, to be this A2A error is marked as such.
+/// Checks how an error that is known, or expected, to be this A2A error is marked as such.
 pub(crate) fn check_mapping(
     exchange: &Exchange,
     kind: ErrorKind,
@@ -65,6 +65,15 @@ pub(crate) fn check_mapping(
 ) {
     check_info(exchange, kind, error, sink);
     check_status(exchange.binding, kind, error, sink);
+}
+
+/// Whether the reply is TaskNotFound, by its name or else by its status.
+pub(crate) fn is_task_not_found(exchange: &Exchange) -> bool {
+    let status = statuses(exchange.binding, ErrorKind::TaskNotFound).map(|(status, _)| status);
+    exchange.refusal().is_some_and(|error| match error.kind {
+        Some(kind) => kind == ErrorKind::TaskNotFound,
+        None => Some(error.code) == status,
+    })
 }
 
 pub(crate) fn is_problem(exchange: &Exchange) -> bool {

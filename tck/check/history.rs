@@ -1,20 +1,30 @@
 //! A task's history: how much of it a reply shows, and which part (3.2.4).
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Operation, Version};
 use serde_json::Value;
 
-use super::{Sink, observation::TaskObservation};
+use super::{Sink, Violations, bounded::Latest, observation::TaskObservation};
 use crate::protocol::{
     json::{integer, items},
     task::field,
 };
 
-pub(super) fn check_length(requested: &Value, task: &Value, root: &str, sink: &mut Sink) {
+pub(super) fn check_length(
+    version: Version,
+    requested: &Value,
+    task: &Value,
+    root: &str,
+    sink: &mut Sink,
+) {
     let Some(most) = integer(requested).and_then(|it| usize::try_from(it).ok()) else {
         return;
     };
+    // 0.3 does not say what 0 means, and its SDKs read it as no limit.
+    if most == 0 && version == Version::V0_3 {
+        return;
+    }
     let length = items(&task["history"]).len();
     if length > most {
         let expected = format!("at most {most} messages, as historyLength asked");
@@ -51,58 +61,90 @@ pub(super) fn check_ids(history: &[Value], path: &str, sink: &mut Sink) {
 }
 
 /// A shortened history is the end of the whole one, in its order.
-pub(super) fn check_recency(
-    observation: &TaskObservation,
-    life: &[TaskObservation],
-    sink: &mut Sink,
-) {
-    let is_whole =
-        |it: &&TaskObservation| it.operation == Operation::GetTask && it.history_limit().is_none();
-    let whole = life.iter().rfind(is_whole);
-    let Some(whole) = whole.filter(|_| observation.history_limit().is_some()) else {
-        return;
-    };
-    let (all, shown) = (message_ids(&whole.task), message_ids(&observation.task));
-    let is_recent = match observation.is_read() && observation.is_finished() && whole.is_finished()
-    {
-        true => all.len() <= shown.len() || all.ends_with(&shown),
-        // The whole one may have grown since.
-        false => reaches(&all, &shown, latest_taken(observation, life)),
-    };
-    if !is_recent {
-        let path = format!("{}.history", observation.path);
-        let expected = "the most recent messages, oldest first";
-        sink.add_at("history.recent", path, expected, "other ones");
+#[derive(Default)]
+pub(super) struct Histories {
+    /// What the latest read with no `historyLength` showed.
+    whole: Option<History>,
+    /// Those that a later whole history could still contradict.
+    shortened: Latest<History, 8>,
+    /// The latest message that the agent has dealt with, and when its reply said so.
+    answered: Option<(Value, Duration)>,
+}
+
+struct History {
+    index: usize,
+    path: String,
+    message_ids: Vec<Value>,
+    /// It is from a read of the finished task, and so cannot grow.
+    is_final: bool,
+    /// The id of a message that it has to reach.
+    latest: Option<Value>,
+}
+
+impl Histories {
+    pub(super) fn check(&mut self, observation: &TaskObservation, violations: &mut Violations) {
+        let exchange = observation.exchange;
+        if exchange.is_blocking_send() {
+            let id = exchange.request.message_id();
+            self.answered = id.map(|id| (id.into(), observation.seen));
+        }
+        let is_whole = observation.history_limit().is_none();
+        if is_whole && observation.operation != Operation::GetTask {
+            return;
+        }
+        let answered = self.answered.as_ref();
+        let answered =
+            answered.filter(|(_, at)| exchange.is_blocking_send() || *at < exchange.started);
+        let messages = items(&observation.task["history"]).iter();
+        let history = History {
+            index: observation.index,
+            path: format!("{}.history", observation.path),
+            message_ids: messages.map(|it| it["messageId"].clone()).collect(),
+            is_final: observation.is_read() && observation.is_finished(),
+            latest: answered.map(|(id, _)| id.clone()),
+        };
+        if is_whole {
+            self.whole = Some(history);
+        } else {
+            self.shortened.push(history);
+        }
+        let Some(whole) = &self.whole else {
+            return;
+        };
+        self.shortened.retain(|shortened| {
+            let is_recent = shortened.is_the_end_of(whole);
+            if !is_recent {
+                let expected = "the most recent messages, oldest first";
+                let mut sink = violations.on(shortened.index);
+                sink.unless_lag()
+                    .add_at("history.recent", &shortened.path, expected, "other ones");
+            }
+            is_recent && !whole.is_final
+        });
     }
 }
 
-fn message_ids(task: &Value) -> Vec<&Value> {
-    let history = items(&task["history"]).iter();
-    history.map(|message| &message["messageId"]).collect()
-}
-
-/// The id of the latest message that the agent had dealt with by the time of a observation.
-fn latest_taken<'t>(observation: &TaskObservation, life: &'t [TaskObservation]) -> Option<&'t str> {
-    let is_dealt_with = |it: &&TaskObservation| {
-        it.operation == Operation::SendMessage
-            && !it.exchange.request.returns_immediately()
-            && (it.index == observation.index || it.seen < observation.exchange.started)
-    };
-    life.iter()
-        .rfind(is_dealt_with)?
-        .exchange
-        .request
-        .message_id()
-}
-
-/// Whether the shown messages are in order and get as far as `latest`, as far as `all` tells.
-fn reaches(all: &[&Value], shown: &[&Value], latest: Option<&str>) -> bool {
-    let place_of = |id: &Value| all.iter().rposition(|it| *it == id);
-    let places: Option<Vec<_>> = shown.iter().rev().take(2).map(|id| place_of(id)).collect();
-    let latest = latest.and_then(|id| place_of(&id.into()));
-    match places.as_deref() {
-        Some([last, before]) if last < before => false,
-        Some([last, ..]) => latest.is_none_or(|it| *last >= it),
-        _ => true,
+impl History {
+    fn is_the_end_of(&self, whole: &Self) -> bool {
+        let (all, shown) = (&whole.message_ids, &self.message_ids);
+        if self.is_final && whole.is_final {
+            return all.len() <= shown.len() || all.ends_with(shown);
+        }
+        // Either may have grown since the other, so only what both hold can be compared. An id
+        // that comes twice has no one place.
+        let place_of = |id: &Value| {
+            let first = all.iter().position(|it| it == id)?;
+            (all.iter().rposition(|it| it == id) == Some(first)).then_some(first)
+        };
+        let places: Option<Vec<_>> = shown.iter().rev().take(2).map(place_of).collect();
+        match places.as_deref() {
+            Some([last, before]) if last < before => false,
+            Some([last, ..]) => self
+                .latest
+                .as_ref()
+                .and_then(place_of)
+                .is_none_or(|it| *last >= it),
+            _ => true,
+        }
     }
 }

@@ -3,22 +3,21 @@
 
 use std::collections::HashSet;
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Binding, Operation};
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{RetryReason, Sink, Violations, history};
-use crate::{
-    protocol::{
-        json::{integer, items},
-        task::{self, field},
-    },
-    traffic::{Exchange, Transcript},
+use super::{RetryReason, Sink, call::Call, history};
+use crate::protocol::{
+    json::{integer, items},
+    task::{self, field},
 };
 
 const DEFAULT_PAGE_SIZE: i64 = 50;
+const MOST_PAGES: usize = 100;
 
-pub(super) fn check(exchange: &Exchange, page: &Value, sink: &mut Sink) {
-    let params = &exchange.request.params;
+pub(super) fn check(call: &Call, page: &Value, sink: &mut Sink) {
+    let params = &call.request.params;
     let tasks = items(&page["tasks"]);
     let count = tasks.len() as i64;
     let most = integer(&params["pageSize"]).unwrap_or(DEFAULT_PAGE_SIZE);
@@ -35,8 +34,7 @@ pub(super) fn check(exchange: &Exchange, page: &Value, sink: &mut Sink) {
         ("pageSize", "list.reported-size"),
     ] {
         // gRPC leaves a zero out, and on JSON a missing number is the schema's to report.
-        let reported =
-            integer(&page[name]).or((exchange.binding == crate::Binding::Grpc).then_some(0));
+        let reported = integer(&page[name]).or((call.binding == Binding::Grpc).then_some(0));
         if let Some(reported) = reported.filter(|it| *it < count) {
             sink.unless_lag().add_at(
                 rule,
@@ -47,14 +45,17 @@ pub(super) fn check(exchange: &Exchange, page: &Value, sink: &mut Sink) {
         }
     }
     for (index, listed) in tasks.iter().enumerate() {
-        check_listed(exchange, listed, &format!("$.tasks[{index}]"), sink);
+        check_listed(call, listed, &format!("$.tasks[{index}]"), sink);
     }
-    check_order(tasks, &mut sink.unless_lag());
+    check_order(
+        tasks.iter().filter_map(task::timestamp),
+        &mut sink.unless_lag(),
+    );
 }
 
-fn check_listed(exchange: &Exchange, listed: &Value, path: &str, sink: &mut Sink) {
-    let params = &exchange.request.params;
-    history::check_length(&params["historyLength"], listed, path, sink);
+fn check_listed(call: &Call, listed: &Value, path: &str, sink: &mut Sink) {
+    let params = &call.request.params;
+    history::check_length(call.version, &params["historyLength"], listed, path, sink);
     let wants_none = matches!(params["includeArtifacts"], Value::Null | Value::Bool(false));
     if wants_none && listed.get("artifacts").is_some() {
         let expected = "no such field, since includeArtifacts was not set";
@@ -65,7 +66,7 @@ fn check_listed(exchange: &Exchange, listed: &Value, path: &str, sink: &mut Sink
             "the field",
         );
     }
-    if exchange.is_invalid() {
+    if !call.is_valid {
         return;
     }
     if let (Some(wanted), Some(actual)) = (field(params, "contextId"), field(listed, "contextId"))
@@ -90,8 +91,7 @@ fn check_listed(exchange: &Exchange, listed: &Value, path: &str, sink: &mut Sink
             state,
         );
     }
-    let since =
-        field(params, "statusTimestampAfter").and_then(|it| it.parse::<jiff::Timestamp>().ok());
+    let since = field(params, "statusTimestampAfter").and_then(|it| it.parse::<Timestamp>().ok());
     // Stores round to milliseconds or finer.
     if let (Some(since), Some(stamped)) = (since, task::timestamp(listed))
         && stamped.as_millisecond() < since.as_millisecond()
@@ -106,8 +106,8 @@ fn check_listed(exchange: &Exchange, listed: &Value, path: &str, sink: &mut Sink
 }
 
 /// Equal and absent timestamps may come in any order.
-fn check_order<'t>(tasks: impl IntoIterator<Item = &'t Value>, sink: &mut Sink) {
-    let stamps: Vec<_> = tasks.into_iter().filter_map(task::timestamp).collect();
+fn check_order(timestamps: impl Iterator<Item = Timestamp>, sink: &mut Sink) {
+    let stamps: Vec<_> = timestamps.collect();
     if let Some(pair) = stamps
         .windows(2)
         .find(|pair| pair[0].as_millisecond() < pair[1].as_millisecond())
@@ -121,75 +121,92 @@ fn check_order<'t>(tasks: impl IntoIterator<Item = &'t Value>, sink: &mut Sink) 
     }
 }
 
-/// Follows each chain of pages. Only the scenario's own context holds still while others use
-/// the agent.
-pub(super) fn check_pages(transcript: &Transcript, violations: &mut Violations) {
-    let mut chain: Vec<&Value> = Vec::new();
-    for (index, exchange) in transcript.judged() {
-        let params = &exchange.request.params;
-        if exchange.operation().is_some_and(|it| !it.is_read()) {
-            chain.clear();
+/// The pages that a scenario has followed from a first one. Only its own context holds still
+/// while others use the agent, so no other chain of pages is checked.
+#[derive(Default)]
+pub(super) struct Pages(Vec<Page>);
+
+struct Page {
+    task_ids: Vec<String>,
+    timestamps: Vec<Timestamp>,
+    next_token: Option<String>,
+    total: Option<i64>,
+}
+
+impl Pages {
+    pub(super) fn check(&mut self, call: &Call, is_own: impl Fn(&str) -> bool, sink: &mut Sink) {
+        if call.operation().is_some_and(|it| !it.is_read()) {
+            self.0.clear();
         }
-        let Some(page) = exchange
-            .result()
-            .filter(|_| exchange.is(Operation::ListTasks) && !exchange.is_invalid())
-        else {
-            continue;
+        let (Some(page), true) = (
+            call.result(),
+            call.is(Operation::ListTasks) && call.is_valid,
+        ) else {
+            return;
         };
+        let (params, tasks) = (&call.request.params, items(&page["tasks"]));
         let token = field(params, "pageToken");
-        if token.is_none() {
-            chain = vec![page];
-        } else if chain
-            .last()
-            .is_some_and(|last| field(last, "nextPageToken") == token)
-        {
-            chain.push(page);
-        } else {
-            chain.clear();
+        let continues = token.is_some()
+            && self.0.len() < MOST_PAGES
+            && self
+                .0
+                .last()
+                .is_some_and(|last| last.next_token.as_deref() == token);
+        let is_own_context = call.intent.is_some()
+            && field(params, "contextId").is_some()
+            && tasks.iter().all(|it| task::id(it).is_some_and(&is_own));
+        if !(continues && is_own_context) {
+            self.0.clear();
         }
-        let mut listed = chain.iter().flat_map(|page| items(&page["tasks"]));
-        let is_own = listed.all(|it| task::id(it).is_some_and(|id| transcript.owns(id)));
-        if is_own && field(params, "contextId").is_some() {
-            check_chain(&chain, &mut violations.on(index));
+        if is_own_context && (continues || token.is_none()) {
+            self.0.push(Page {
+                task_ids: tasks
+                    .iter()
+                    .filter_map(task::id)
+                    .map(str::to_owned)
+                    .collect(),
+                timestamps: tasks.iter().filter_map(task::timestamp).collect(),
+                next_token: field(page, "nextPageToken").map(str::to_owned),
+                total: integer(&page["totalSize"]),
+            });
+            check_chain(&self.0, sink);
         }
     }
 }
 
-fn check_chain(pages: &[&Value], sink: &mut Sink) {
+fn check_chain(pages: &[Page], sink: &mut Sink) {
     let Some((last, earlier)) = pages.split_last() else {
         return;
     };
-    let listed = || pages.iter().flat_map(|page| items(&page["tasks"]));
-    let mut seen = HashSet::new();
-    if listed().filter_map(task::id).any(|id| !seen.insert(id)) {
+    let mut listed = HashSet::new();
+    if pages
+        .iter()
+        .flat_map(|page| &page.task_ids)
+        .any(|id| !listed.insert(id))
+    {
+        let expected = "each task once over all pages";
         return sink.add_at(
             "list.paging",
             "$.tasks",
-            "each task once over all pages",
+            expected,
             "a task that was listed before",
         );
     }
-    let token = field(last, "nextPageToken");
-    if token.is_some()
+    if last.next_token.is_some()
         && earlier
             .iter()
-            .any(|page| field(page, "nextPageToken") == token)
+            .any(|page| page.next_token == last.next_token)
     {
-        sink.add_at(
-            "list.paging",
-            "$.nextPageToken",
-            "a token that leads on",
-            "the token of an earlier page",
-        );
+        let (expected, actual) = ("a token that leads on", "the token of an earlier page");
+        sink.add_at("list.paging", "$.nextPageToken", expected, actual);
     }
     if !earlier.is_empty() {
-        check_order(listed(), sink);
+        check_order(pages.iter().flat_map(|page| page.timestamps.clone()), sink);
     }
-    let count = listed().count() as i64;
-    let totals = pages.iter().filter_map(|page| integer(&page["totalSize"]));
-    if let Some(total) = totals
-        .filter(|_| token.is_none())
-        .find(|total| *total != count)
+    let count = listed.len() as i64;
+    let mut totals = pages.iter().filter_map(|page| page.total);
+    if last.next_token.is_none()
+        && let Some(total) = totals.find(|total| *total != count)
     {
         sink.unless(RetryReason::Purge).add_at(
             "list.total",

@@ -2,73 +2,62 @@
 
 use std::collections::HashSet;
 
+use a2a_tck_schemas::Operation;
 use prost_reflect::MessageDescriptor;
 use serde_json::Value;
 
-use super::{
-    Sink, history,
-    schema::{SchemaError, schema_errors},
-};
-use crate::{
-    protocol::{
-        json::{items, keys, quote},
-        model,
-        task::field,
-    },
-    traffic::Exchange,
+use super::{Sink, call::Call, history, schema};
+use crate::protocol::{
+    json::{items, keys, quote},
+    model,
+    task::field,
 };
 
-/// Judges a payload's schema, and then each object in it.
+/// Checks a result of the operation: its schema as it was on the wire, and then each object in it.
 pub(super) fn check(
-    exchange: &Exchange,
-    message: &MessageDescriptor,
+    call: &Call,
+    operation: Operation,
     value: &Value,
+    on_the_wire: &Value,
     root: &str,
     sink: &mut Sink,
 ) {
-    for SchemaError {
-        rule,
-        path,
-        expected,
-        actual,
-    } in schema_errors(exchange.binding, message, value, root)
+    for mut error in schema::result_errors(call.binding, call.version, operation, on_the_wire, root)
     {
-        let rule = if repeats_a_flaw_of_the_request(exchange, &path) {
-            "input.invalid-output"
-        } else {
-            rule
-        };
-        sink.add_at(rule, path, expected, actual);
+        if repeats_a_flaw_of_the_request(call, &error.path) {
+            error.rule = "input.invalid-output";
+        }
+        error.report(sink);
     }
-    model::visit(message, value, root, &mut |message, path, object| {
-        if let Some(kind) = object.get("kind").filter(|it| it.is_string()) {
-            sink.add_at(
-                "schema.legacy-kind",
-                format!("{path}.kind"),
-                "no `kind` field",
-                quote(kind),
-            );
-        }
-        match message.name() {
-            "Task" => check_task(object, path, sink),
-            "TaskStatus" => check_status(object, path, sink),
-            "Part" => check_part(exchange, message, object, path, sink),
-            _ => {}
-        }
-    });
+    model::visit(
+        &operation.response(),
+        value,
+        root,
+        &mut |message, path, object| {
+            if let Some(kind) = object.get("kind").filter(|it| it.is_string()) {
+                sink.add_at(
+                    "schema.legacy-kind",
+                    format!("{path}.kind"),
+                    "no `kind` field",
+                    quote(kind),
+                );
+            }
+            match message.name() {
+                "Task" => check_task(object, path, sink),
+                "TaskStatus" => check_status(object, path, sink),
+                "Part" => check_part(call, message, object, path, sink),
+                _ => {}
+            }
+        },
+    );
 }
 
 /// Invalid output that was made from invalid input has another fix: to validate the input.
-fn repeats_a_flaw_of_the_request(exchange: &Exchange, path: &str) -> bool {
-    let Some(operation) = exchange.operation().filter(|_| exchange.is_invalid()) else {
+fn repeats_a_flaw_of_the_request(call: &Call, path: &str) -> bool {
+    let (Some(operation), false) = (call.operation(), call.is_valid) else {
         return false;
     };
-    let flaws = schema_errors(
-        exchange.binding,
-        &operation.request(),
-        &exchange.request.params,
-        "$",
-    );
+    let flaws = schema::request_errors(call, operation, &call.request.params);
     flaws
         .iter()
         .any(|flaw| flaw.path.rsplit('.').next() == path.rsplit('.').next())
@@ -163,14 +152,8 @@ pub(super) fn check_agent_message(message: &Value, path: &str, sink: &mut Sink) 
 }
 
 /// An unknown key is legal, unless it is one that the request had inside `metadata`.
-fn check_part(
-    exchange: &Exchange,
-    model: &MessageDescriptor,
-    part: &Value,
-    path: &str,
-    sink: &mut Sink,
-) {
-    let sent = items(&exchange.request.params["message"]["parts"]);
+fn check_part(call: &Call, model: &MessageDescriptor, part: &Value, path: &str, sink: &mut Sink) {
+    let sent = items(&call.request.params["message"]["parts"]);
     let was_metadata = |key: &&String| sent.iter().any(|it| it["metadata"].get(key).is_some());
     if let Some(key) = keys(part)
         .filter(was_metadata)

@@ -1,8 +1,8 @@
-//! Each look at a task that an exchange gives, whatever the operation.
+//! Each task that an exchange shows, whatever the operation.
 
-use std::{borrow::Cow, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Operation, Version};
 use serde_json::{Value, json};
 
 use crate::{
@@ -14,75 +14,100 @@ use crate::{
 };
 
 /// A task as one exchange showed it.
-pub(super) struct TaskObservation<'t> {
+pub(super) struct TaskObservation<'e> {
     pub index: usize,
-    pub exchange: &'t Exchange,
+    pub exchange: &'e Arc<Exchange>,
     pub operation: Operation,
-    pub task: Cow<'t, Value>,
+    pub task: Cow<'e, Value>,
     pub path: String,
     /// When the last of it had arrived.
     pub seen: Duration,
+    /// Its share of the exchange's bytes.
+    pub bytes: usize,
 }
 
-pub(super) fn observations(index: usize, exchange: &Exchange) -> Vec<TaskObservation<'_>> {
-    let Some(operation) = exchange.operation() else {
-        return delivered(index, exchange).into_iter().collect();
+pub(super) fn observations(index: usize, exchange: &Arc<Exchange>) -> Vec<TaskObservation<'_>> {
+    let (operation, seen) = match exchange.subject {
+        Subject::Call(operation) => {
+            let last_frame = exchange.frames.last();
+            (
+                operation,
+                last_frame.map_or(exchange.ended, |frame| frame.at),
+            )
+        }
+        // A webhook call tells of a task as a subscription would, but comes in no order.
+        Subject::Webhook => (Operation::SubscribeToTask, Duration::MAX),
+        Subject::Raw | Subject::Card => return Vec::new(),
     };
-    let seen = exchange
-        .frames
-        .last()
-        .map_or(exchange.ended, |frame| frame.at);
-    let observation = |task, path: &str| TaskObservation {
+    let tasks = shown_tasks(exchange, operation);
+    let bytes = size(exchange) / tasks.len().max(1);
+    let observation = |(task, path)| TaskObservation {
         index,
         exchange,
         operation,
         task,
-        path: path.to_owned(),
+        path,
         seen,
+        bytes,
     };
+    tasks.into_iter().map(observation).collect()
+}
+
+/// Each task with its path.
+fn shown_tasks(exchange: &Exchange, operation: Operation) -> Vec<(Cow<'_, Value>, String)> {
     match (operation, exchange.result()) {
+        _ if exchange.subject == Subject::Webhook => {
+            let shown = Event::of(&exchange.request.params).map(|event| {
+                let (id, body) = (event.task_id(), event.body());
+                let task =
+                    json!({ "id": id, "contextId": body["contextId"], "status": body["status"] });
+                (Cow::Owned(task), format!("$.{}", event.kind()))
+            });
+            shown.into_iter().collect()
+        }
         (Operation::GetTask | Operation::CancelTask, Some(task)) => {
-            vec![observation(Cow::Borrowed(task), "$")]
+            vec![(Cow::Borrowed(task), "$".to_owned())]
         }
         (Operation::SendMessage, Some(reply)) => {
-            vec![observation(Cow::Borrowed(&reply["task"]), "$.task")]
+            vec![(Cow::Borrowed(&reply["task"]), "$.task".to_owned())]
         }
         (Operation::ListTasks, Some(page)) => {
             let listed = items(&page["tasks"]).iter().enumerate();
             listed
-                .map(|(place, task)| observation(Cow::Borrowed(task), &format!("$.tasks[{place}]")))
+                .map(|(place, task)| (Cow::Borrowed(task), format!("$.tasks[{place}]")))
                 .collect()
         }
-        _ => {
-            let mut replica = Replica::default();
-            for result in exchange.results() {
-                // What follows a terminal state is the grammar's to report.
-                let is_late = |event: &Event| {
-                    matches!(event, Event::Status(_)) && Phase::of(&replica.task) == Phase::Terminal
-                };
-                if let Some(event) = Event::of(&result).filter(|event| !is_late(event)) {
-                    replica.apply(event);
-                }
-            }
-            vec![observation(Cow::Owned(replica.task), "$.task")]
-        }
+        _ => vec![(Cow::Owned(streamed_task(exchange)), "$.task".to_owned())],
     }
 }
 
-/// A webhook call tells of a task as a subscription would, but comes in no order.
-fn delivered(index: usize, exchange: &Exchange) -> Option<TaskObservation<'_>> {
-    let event =
-        Event::of(&exchange.request.params).filter(|_| exchange.subject == Subject::Webhook)?;
-    let (id, body) = (event.task_id(), event.body());
-    let task = json!({ "id": id, "contextId": body["contextId"], "status": body["status"] });
-    Some(TaskObservation {
-        index,
-        exchange,
-        operation: Operation::SubscribeToTask,
-        task: Cow::Owned(task),
-        path: format!("$.{}", event.kind()),
-        seen: Duration::MAX,
-    })
+fn streamed_task(exchange: &Exchange) -> Value {
+    let mut replica = Replica::default();
+    for result in exchange.results() {
+        // What follows a terminal state is for the rules about streams to report.
+        let is_late = |event: &Event| {
+            matches!(event, Event::Status(_)) && Phase::of(&replica.task) == Phase::Terminal
+        };
+        if let Some(event) = Event::of(&result).filter(|event| !is_late(event)) {
+            // A stream of 0.3 may begin with an update.
+            if replica.task.is_null()
+                && exchange.version == Version::V0_3
+                && let Event::Status(update) | Event::Artifact(update) = event
+            {
+                replica.apply(Event::Task(
+                    &json!({ "id": update["taskId"], "contextId": update["contextId"] }),
+                ));
+            }
+            replica.apply(event);
+        }
+    }
+    replica.task
+}
+
+fn size(exchange: &Exchange) -> usize {
+    let frames: usize = exchange.frames.iter().map(|it| it.data.len()).sum();
+    let reply = exchange.response.as_ref().map_or(0, |it| it.body.len());
+    exchange.request.body.len() + reply + frames
 }
 
 impl TaskObservation<'_> {
@@ -94,16 +119,18 @@ impl TaskObservation<'_> {
         matches!(self.operation, Operation::GetTask | Operation::ListTasks)
     }
 
-    pub(super) fn is_first_message(&self) -> bool {
-        self.exchange.is_first_message()
-    }
-
     /// Whether it is meant to hold all of the task's artifacts.
     pub(super) fn shows_artifacts(&self) -> bool {
         match self.operation {
             Operation::ListTasks => self.exchange.request.params["includeArtifacts"] == true,
-            Operation::SendMessage => !self.exchange.request.returns_immediately(),
-            operation => operation != Operation::CancelTask,
+            Operation::SendMessage => self.exchange.is_blocking_send(),
+            Operation::CancelTask => false,
+            _ if self.exchange.subject == Subject::Webhook => false,
+            // In 0.3 a stream need not begin with the task as it stands.
+            _ => {
+                self.exchange.version == Version::V1_0
+                    || !(self.operation == Operation::SubscribeToTask || self.exchange.may_resume())
+            }
         }
     }
 

@@ -1,71 +1,69 @@
 //! A reply against the request that it answers.
 
 use a2a_tck_schemas::Operation;
+use http::Method;
 use serde_json::{Value, json};
 
-use super::{Sink, card, history, list, object, signature};
+use super::{Sink, call::Call, card, history, list, object, signature};
 use crate::{
     protocol::{
+        credential::is_secret_name,
         json::items,
         task::{self, Event, Phase, field},
     },
-    traffic::{Exchange, Transcript},
+    traffic::Decoded,
 };
 
 pub(super) fn check_form(
-    exchange: &Exchange,
+    call: &Call,
     operation: Operation,
     result: &Value,
-    transcript: &Transcript,
+    is_checked: impl Fn(&str) -> bool,
     sink: &mut Sink,
 ) {
     match operation {
         Operation::DeleteTaskPushNotificationConfig => {}
         Operation::ListTasks if result["tasks"].is_array() => {
             // A task that the scenario did not make may hold anything.
-            let frame = result.as_object().into_iter().flatten();
-            let frame = frame.map(|(key, value)| {
-                (
-                    key.clone(),
-                    if key == "tasks" {
-                        json!([])
-                    } else {
-                        value.clone()
-                    },
-                )
-            });
-            sink.validate(
-                exchange.binding,
-                &operation.response(),
-                &Value::Object(frame.collect()),
-                "$",
-            );
-            let model = Operation::GetTask.response();
+            let others = result
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(key, _)| *key != "tasks");
+            let mut page = Value::from_iter(others.map(|(key, value)| (key, value.clone())));
+            page["tasks"] = json!([]);
+            object::check(call, operation, &page, &page, "$", sink);
             for (index, listed) in items(&result["tasks"]).iter().enumerate() {
-                if task::id(listed).is_some_and(|id| transcript.owns(id)) {
-                    object::check(exchange, &model, listed, &format!("$.tasks[{index}]"), sink);
+                if task::id(listed).is_some_and(&is_checked) {
+                    let root = format!("$.tasks[{index}]");
+                    object::check(call, Operation::GetTask, listed, listed, &root, sink);
                 }
             }
         }
-        _ => object::check(exchange, &operation.response(), result, "$", sink),
+        _ => {
+            let on_the_wire = call.reply.as_ref().and_then(Decoded::wire_result);
+            object::check(
+                call,
+                operation,
+                result,
+                on_the_wire.unwrap_or(result),
+                "$",
+                sink,
+            );
+        }
     }
 }
 
-pub(super) fn check_content(
-    exchange: &Exchange,
-    operation: Operation,
-    result: &Value,
-    sink: &mut Sink,
-) {
-    let params = &exchange.request.params;
+pub(super) fn check_content(call: &Call, operation: Operation, result: &Value, sink: &mut Sink) {
+    let params = &call.request.params;
     match operation {
         Operation::SendMessage => {
             let Some(event) = Event::of(result) else {
                 return;
             };
-            check_answer(exchange, event, sink);
+            check_answer(call, event, sink);
             if matches!(event, Event::Task(task) if Phase::of(task) == Phase::Active)
-                && !exchange.request.returns_immediately()
+                && call.is_blocking_send()
             {
                 let expected = "a terminal or interrupted state, since the send was blocking";
                 sink.add_at(
@@ -84,12 +82,13 @@ pub(super) fn check_content(
                 task::id(result),
                 sink,
             );
-            history::check_length(&params["historyLength"], result, "$", sink);
+            history::check_length(call.version, &params["historyLength"], result, "$", sink);
         }
-        Operation::ListTasks => list::check(exchange, result, sink),
+        Operation::ListTasks => list::check(call, result, sink),
         Operation::GetExtendedAgentCard => {
-            card::check_content(result, sink);
-            signature::check(result, None, sink);
+            card::check_content(result, call.version, sink);
+            check_caching(call, sink);
+            signature::check(result, call.version, None, sink);
         }
         Operation::CreateTaskPushNotificationConfig | Operation::GetTaskPushNotificationConfig => {
             if result.is_object() && field(result, "id").is_none() {
@@ -135,11 +134,46 @@ pub(super) fn check_content(
     }
 }
 
+/// A shared cache that keeps the extended card would hand it to strangers.
+fn check_caching(call: &Call, sink: &mut Sink) {
+    let values = |name: &'static str| {
+        let headers = call
+            .response
+            .iter()
+            .flat_map(move |it| it.headers.get_all(name));
+        let values = headers
+            .filter_map(|it| it.to_str().ok())
+            .flat_map(|it| it.split(','));
+        values.map(|it| {
+            it.split('=')
+                .next()
+                .unwrap_or(it)
+                .trim()
+                .to_ascii_lowercase()
+        })
+    };
+    let has = |directives: &[&str]| values("cache-control").any(|it| directives.contains(&&*it));
+    let is_kept_apart = values("vary").any(|name| {
+        name == "*" || call.request.headers.contains_key(&name) && is_secret_name(&name)
+    });
+    if call.request.method == Method::GET
+        && has(&["public", "s-maxage"])
+        && !has(&["private", "no-store", "no-cache"])
+        && !is_kept_apart
+    {
+        let actual = format!(
+            "Cache-Control: {}",
+            call.header("cache-control").unwrap_or_default()
+        );
+        sink.add("extended-card.caching", "`private` or `no-store`", actual);
+    }
+}
+
 /// The first answer to a message, whether as a reply or as a stream's first event.
-pub(super) fn check_answer(exchange: &Exchange, answer: Event, sink: &mut Sink) {
-    let (sent, body) = (&exchange.request.params["message"], answer.body());
+pub(super) fn check_answer(call: &Call, answer: Event, sink: &mut Sink) {
+    let (sent, body) = (&call.request.params["message"], answer.body());
     let root = format!("$.{}", answer.kind());
-    if !exchange.is_invalid() {
+    if call.is_valid {
         expect_same(
             "context.kept",
             &format!("{root}.contextId"),
@@ -150,7 +184,7 @@ pub(super) fn check_answer(exchange: &Exchange, answer: Event, sink: &mut Sink) 
     }
     match answer {
         Event::Task(task) => {
-            if !exchange.is_invalid() {
+            if call.is_valid {
                 expect_same(
                     "send.same-task",
                     "$.task.id",
@@ -160,7 +194,8 @@ pub(super) fn check_answer(exchange: &Exchange, answer: Event, sink: &mut Sink) 
                 );
             }
             history::check_length(
-                &exchange.request.params["configuration"]["historyLength"],
+                call.version,
+                &call.request.params["configuration"]["historyLength"],
                 task,
                 &root,
                 sink,

@@ -1,12 +1,15 @@
-//! Validates a payload against the wire model's JSON Schema, and puts each failure in words.
+//! Validates a payload against its version's JSON Schema, and puts each failure in words.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::LazyLock,
+};
 
 use a2a_tck_schemas::{
-    descriptor,
-    json_schema::{BASE64_PATTERN, TIMESTAMP_PATTERN, WIRE},
+    Binding, Operation, Version, descriptor,
+    json_schema::{BASE64_PATTERN, TIMESTAMP_PATTERN, WIRE, WIRE_0_3},
 };
-use heck::ToLowerCamelCase;
+use heck::{ToLowerCamelCase, ToSnakeCase};
 use jsonschema::{
     PatternOptions, ValidationError, Validator, error::ValidationErrorKind as Kind,
     paths::LocationSegment,
@@ -15,9 +18,13 @@ use parking_lot::Mutex;
 use prost_reflect::MessageDescriptor;
 use serde_json::{Value, json};
 
+use super::Sink;
 use crate::{
-    Binding,
-    protocol::json::{items, quote, text},
+    protocol::{
+        json::{items, keys, quote, text},
+        model::message_of,
+    },
+    traffic::Exchange,
 };
 
 /// One way in which a payload departs from the model.
@@ -41,61 +48,157 @@ const MAY_BE_DEFAULT: [&str; 9] = [
     "scopes",
 ];
 
-/// Each type is compiled when it is first seen.
-fn validator(name: &str) -> &'static Validator {
-    static SCHEMA: LazyLock<Value> =
-        LazyLock::new(|| serde_json::from_str(WIRE).expect("it is generated JSON"));
-    static COMPILED: LazyLock<Mutex<HashMap<String, &'static Validator>>> =
-        LazyLock::new(Mutex::default);
-    let mut compiled = COMPILED.lock();
-    if let Some(validator) = compiled.get(name) {
-        return validator;
-    }
-    let mut definitions = serde_json::Map::new();
-    let mut wanted = vec![descriptor::message(name).expect("it is a message of the model")];
-    while let Some(message) = wanted.pop() {
-        if definitions
-            .insert(
-                message.name().to_owned(),
-                SCHEMA["$defs"][message.name()].clone(),
-            )
-            .is_none()
-        {
-            wanted.extend(
-                message
-                    .fields()
-                    .filter_map(|field| crate::protocol::model::message_of(&field)),
-            );
-        }
-    }
-    let schema =
-        json!({ "$defs": definitions, "type": "object", "$ref": format!("#/$defs/{name}") });
-    let options = jsonschema::draft202012::options().with_pattern_options(PatternOptions::regex());
-    let validator = Box::leak(Box::new(
-        options
-            .build(&schema)
-            .expect("the generated schema is valid"),
-    ));
-    compiled.insert(name.to_owned(), validator);
-    validator
+/// A type of one protocol version's schema.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Type {
+    V0_3(&'static str),
+    V1_0(String),
 }
 
-/// The ways in which a value is no valid message of a type. Paths start with `root`.
+/// The errors in the result of an operation, or in one of its events, as it was on the wire.
+pub(super) fn result_errors(
+    binding: Binding,
+    version: Version,
+    operation: Operation,
+    result: &Value,
+    root: &str,
+) -> Vec<SchemaError> {
+    let name = match operation {
+        _ if version == Version::V1_0 => {
+            return schema_errors(binding, &operation.response(), result, root);
+        }
+        Operation::SendMessage => "SendResult",
+        Operation::SendStreamingMessage | Operation::SubscribeToTask => "Event",
+        Operation::GetTask | Operation::CancelTask => "Task",
+        Operation::CreateTaskPushNotificationConfig | Operation::GetTaskPushNotificationConfig => {
+            "TaskPushConfig"
+        }
+        Operation::ListTaskPushNotificationConfigs => "TaskPushConfigs",
+        Operation::GetExtendedAgentCard => "Card",
+        Operation::ListTasks | Operation::DeleteTaskPushNotificationConfig => return Vec::new(),
+    };
+    errors_of_0_3(name, result, root)
+}
+
+/// The errors in a request. `params` are its fields in 1.0; those of 0.3 are read from the wire.
+pub(super) fn request_errors(
+    exchange: &Exchange,
+    operation: Operation,
+    params: &Value,
+) -> Vec<SchemaError> {
+    let name = match operation {
+        _ if exchange.version == Version::V1_0 => {
+            return schema_errors(exchange.binding, &operation.request(), params, "$");
+        }
+        Operation::SendMessage | Operation::SendStreamingMessage => "SendParams",
+        Operation::GetTask => "GetTaskParams",
+        Operation::CancelTask
+        | Operation::SubscribeToTask
+        | Operation::ListTaskPushNotificationConfigs => "TaskParams",
+        Operation::CreateTaskPushNotificationConfig => "TaskPushConfig",
+        Operation::GetTaskPushNotificationConfig => "GetConfigParams",
+        Operation::DeleteTaskPushNotificationConfig => "DeleteConfigParams",
+        Operation::ListTasks | Operation::GetExtendedAgentCard => return Vec::new(),
+    };
+    errors_of_0_3(name, &exchange.wire_params(), "$")
+}
+
+/// The ways in which a value is no valid message of 1.0. Paths start with `root`.
 pub(crate) fn schema_errors(
     binding: Binding,
     message: &MessageDescriptor,
     value: &Value,
     root: &str,
 ) -> Vec<SchemaError> {
+    errors(binding, Type::V1_0(message.name().to_owned()), value, root)
+}
+
+/// Each type is compiled when it is first seen.
+fn validator(of: Type) -> &'static Validator {
+    static COMPILED: LazyLock<Mutex<HashMap<Type, &'static Validator>>> =
+        LazyLock::new(Mutex::default);
+    let mut compiled = COMPILED.lock();
+    compiled.entry(of).or_insert_with_key(|of| {
+        let schema = match of {
+            Type::V0_3(name) => schema_of_0_3(name),
+            Type::V1_0(name) => schema_of_1_0(name),
+        };
+        let options =
+            jsonschema::draft202012::options().with_pattern_options(PatternOptions::regex());
+        Box::leak(Box::new(
+            options.build(&schema).expect("the schema is valid"),
+        ))
+    })
+}
+
+/// Holds only the definitions that the message needs, which compiles faster.
+fn schema_of_1_0(name: &str) -> Value {
+    static SCHEMA: LazyLock<Value> =
+        LazyLock::new(|| serde_json::from_str(WIRE).expect("it is generated JSON"));
+    let mut definitions = serde_json::Map::new();
+    let mut wanted = vec![descriptor::message(name).expect("it is a message of the model")];
+    while let Some(message) = wanted.pop() {
+        let definition = SCHEMA["$defs"][message.name()].clone();
+        if definitions
+            .insert(message.name().to_owned(), definition)
+            .is_none()
+        {
+            wanted.extend(message.fields().filter_map(|field| message_of(&field)));
+        }
+    }
+    json!({ "$defs": definitions, "type": "object", "$ref": format!("#/$defs/{name}") })
+}
+
+/// 0.3 allows further fields, so a snake_case name is wrong only in place of its camelCase one.
+fn schema_of_0_3(name: &str) -> Value {
+    let mut schema: Value = serde_json::from_str(WIRE_0_3).expect("it is JSON");
+    let definitions = schema["$defs"].as_object_mut().into_iter().flatten();
+    for (_, definition) in definitions {
+        let twins = keys(&definition["properties"]).map(|name| (name.to_snake_case(), [name]));
+        definition["dependentRequired"] = json!(twins.collect::<BTreeMap<_, _>>());
+    }
+    schema["$ref"] = format!("#/$defs/{name}").into();
+    schema
+}
+
+/// 0.3 has no `null`. One in a field that could have been left out has a milder rule, so the value
+/// is validated again without them.
+fn errors_of_0_3(name: &'static str, value: &Value, root: &str) -> Vec<SchemaError> {
+    let errors = |value: &Value| errors(Binding::JsonRpc, Type::V0_3(name), value, root);
+    let mut nulls = errors(value);
+    if nulls.iter().all(|it| it.actual != "null") {
+        return nulls;
+    }
+    let mut without_nulls = value.clone();
+    remove_nulls(&mut without_nulls);
+    let mut found = errors(&without_nulls);
+    nulls.retain(|null| null.actual == "null" && found.iter().all(|it| it.path != null.path));
+    found.extend(nulls.into_iter().map(|null| SchemaError {
+        rule: "schema.null",
+        expected: "a value, or no such field".to_owned(),
+        ..null
+    }));
+    found
+}
+
+fn errors(binding: Binding, of: Type, value: &Value, root: &str) -> Vec<SchemaError> {
     const MOST: usize = 100;
-    let validator = validator(message.name());
+    let is_0_3 = matches!(of, Type::V0_3(_));
+    let validator = validator(of);
     if validator.is_valid(value) {
         return Vec::new();
     }
     let mut found: Vec<_> = validator
         .iter_errors(value)
         .take(MOST)
-        .filter_map(|error| describe(binding, &error, root))
+        .filter_map(|error| {
+            let described = describe(binding, &error, root)?;
+            Some(if is_0_3 {
+                in_0_3(described, &error)
+            } else {
+                described
+            })
+        })
         .collect();
     // A field under its snake_case name is one mistake, not also a missing field.
     let misnamed: Vec<String> = found
@@ -225,6 +328,49 @@ fn describe(binding: Binding, error: &ValidationError, root: &str) -> Option<Sch
     })
 }
 
+/// Corrects the description of an error where 0.3 differs from 1.0.
+fn in_0_3(mut described: SchemaError, error: &ValidationError) -> SchemaError {
+    let (parent, name) = described.path.rsplit_once('.').unwrap_or_default();
+    let holder = error.instance();
+    let (rule, expected) = match error.kind() {
+        Kind::Required { .. } if holder.get(name.to_snake_case()).is_some() => {
+            described.actual = name.to_snake_case();
+            ("schema.field-name", format!("the name {name}"))
+        }
+        // The specification's own examples leave it out wherever only a message can stand.
+        Kind::Required { .. }
+            if name == "kind" && parent != "$" && holder.get("role").is_some() =>
+        {
+            ("schema.message-kind", "\"message\"".to_owned())
+        }
+        Kind::OneOfNotValid { .. } | Kind::OneOfMultipleValid { .. } => {
+            ("schema.oneof", "exactly one of bytes, uri".to_owned())
+        }
+        Kind::Pattern { .. } if name == "timestamp" => (
+            "schema.timestamp",
+            "a time like 2027-01-02T10:30:00Z".to_owned(),
+        ),
+        Kind::Pattern { .. } => ("schema.type", "base64".to_owned()),
+        _ => return described,
+    };
+    SchemaError {
+        rule,
+        expected,
+        ..described
+    }
+}
+
+fn remove_nulls(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(remove_nulls),
+        Value::Object(members) => members.retain(|_, member| {
+            remove_nulls(member);
+            !member.is_null()
+        }),
+        _ => {}
+    }
+}
+
 /// The schema's path to a `oneOf` runs through the definition of its message.
 fn oneof_members(error: &ValidationError) -> String {
     let message = error
@@ -241,23 +387,9 @@ fn oneof_members(error: &ValidationError) -> String {
     names.join(", ")
 }
 
-impl super::Sink<'_> {
-    /// Validates a value, and adds what is wrong with it.
-    pub(super) fn validate(
-        &mut self,
-        binding: Binding,
-        message: &MessageDescriptor,
-        value: &Value,
-        root: &str,
-    ) {
-        for SchemaError {
-            rule,
-            path,
-            expected,
-            actual,
-        } in schema_errors(binding, message, value, root)
-        {
-            self.add_at(rule, path, expected, actual);
-        }
+impl SchemaError {
+    pub(super) fn report(self, sink: &mut Sink) {
+        sink.on_the_wire()
+            .add_at(self.rule, self.path, self.expected, self.actual);
     }
 }

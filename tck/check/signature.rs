@@ -1,23 +1,24 @@
 //! The form of a card's signatures, and whether they verify (8.4).
 
+use a2a_tck_schemas::Version;
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::Value;
 
 use super::Sink;
-use crate::{
-    CardKeys,
-    protocol::{
-        card::signature::{algorithm, protected_header},
-        json::{items, quote, quote_or_nothing},
-        task::field,
+use crate::protocol::{
+    card::{
+        CardKeys,
+        signature::{algorithm, protected_header},
     },
+    json::{items, quote, quote_or_nothing},
+    task::field,
 };
 
-pub(super) fn check(card: &Value, keys: Option<&CardKeys>, sink: &mut Sink) {
+pub(super) fn check(card: &Value, version: Version, keys: Option<&CardKeys>, sink: &mut Sink) {
     let signatures = items(&card["signatures"]);
     let mut is_verifiable = false;
     for (index, signature) in signatures.iter().enumerate() {
-        is_verifiable |= check_form(signature, &format!("$.signatures[{index}]"), sink)
+        is_verifiable |= check_form(signature, version, &format!("$.signatures[{index}]"), sink)
             && algorithm(signature).is_some();
     }
     if is_verifiable && keys.is_some_and(|keys| keys.matching_form(card).is_none()) {
@@ -32,7 +33,7 @@ pub(super) fn check(card: &Value, keys: Option<&CardKeys>, sink: &mut Sink) {
 }
 
 /// Whether a signature has what verifying needs.
-fn check_form(signature: &Value, path: &str, sink: &mut Sink) -> bool {
+fn check_form(signature: &Value, version: Version, path: &str, sink: &mut Sink) -> bool {
     let (Some(_), Some(value)) = (field(signature, "protected"), field(signature, "signature"))
     else {
         return false;
@@ -55,9 +56,13 @@ fn check_form(signature: &Value, path: &str, sink: &mut Sink) -> bool {
             quote_or_nothing(header.get("typ")),
         );
     }
-    if let Some(name) = ["alg", "kid"]
-        .into_iter()
-        .find(|name| field(&header, name).is_none_or(|it| *name == "alg" && it == "none"))
+    let required: &[&str] = match version {
+        Version::V0_3 => &["alg"],
+        Version::V1_0 => &["alg", "kid"],
+    };
+    if let Some(name) = required
+        .iter()
+        .find(|name| field(&header, name).is_none_or(|it| **name == "alg" && it == "none"))
     {
         sink.add_at(
             "signature.form",

@@ -1,27 +1,25 @@
-//! The grammar of one stream (3.1.2, 3.1.6, 11.7).
+//! The order of the events in one stream (3.1.2, 3.1.6, 11.7).
 
 use std::collections::HashSet;
 
-use a2a_tck_schemas::Operation;
-use prost_reflect::MessageDescriptor;
+use a2a_tck_schemas::{Binding, Operation, Version};
 use serde_json::Value;
 
-use super::{Sink, envelope, error, object, reply};
+use super::{Sink, call::Call, envelope, error, object, reply, waiting};
 use crate::{
-    Binding,
     protocol::{
         json::items,
         task::{self, Event, Phase, field},
     },
-    traffic::{Decoded, End, ErrorClass, Exchange, Payload},
+    traffic::{Decoded, End, ErrorClass, Payload},
 };
 
 /// This many status messages and no artifact look like output, not like progress.
-const RUN_OF_REMARKS: usize = 3;
+const MANY_STATUS_MESSAGES: usize = 3;
 
 /// What the events so far have established.
 #[derive(Default)]
-struct Grammar {
+struct StreamState {
     events: usize,
     is_message: bool,
     task_id: Option<String>,
@@ -31,40 +29,42 @@ struct Grammar {
     last_update: Option<(String, Option<jiff::Timestamp>)>,
     /// A second Task came, which is legal only as the last event.
     saw_snapshot: bool,
+    /// The `final` of 0.3, if the latest event was a status update with one.
+    last_final: Option<bool>,
     /// An event was an error, or could not be understood.
     is_broken: bool,
     /// How many updates in the working state have carried a message.
-    remarks: usize,
+    status_messages: usize,
     artifacts: HashSet<String>,
     finished_artifacts: HashSet<String>,
 }
 
-pub(super) fn check(exchange: &Exchange, operation: Operation, sink: &mut Sink) {
-    let model = operation.response();
-    let mut grammar = Grammar::default();
-    for decoded in exchange.events() {
-        grammar.take(exchange, &model, &decoded, sink);
-        grammar.events += 1;
+pub(super) fn check(call: &Call, operation: Operation, sink: &mut Sink) {
+    let mut state = StreamState::default();
+    for decoded in call.events() {
+        state.take(call, operation, &decoded, sink);
+        state.events += 1;
     }
-    grammar.check_end(exchange, sink);
+    state.check_end(call, sink);
 }
 
-impl Grammar {
-    fn take(
-        &mut self,
-        exchange: &Exchange,
-        model: &MessageDescriptor,
-        decoded: &Decoded,
-        sink: &mut Sink,
-    ) {
-        envelope::check_payload(exchange, decoded, sink);
+impl StreamState {
+    fn take(&mut self, call: &Call, operation: Operation, decoded: &Decoded, sink: &mut Sink) {
+        envelope::check_payload(call, decoded, sink);
         let event = match &decoded.payload {
             Payload::Result(result) => {
-                object::check(exchange, model, result, "$", sink);
+                object::check(
+                    call,
+                    operation,
+                    result,
+                    decoded.wire_result().unwrap_or(result),
+                    "$",
+                    sink,
+                );
                 Event::of(result)
             }
-            Payload::Error(error) if exchange.binding == Binding::JsonRpc => {
-                error::check(exchange, decoded, error, sink);
+            Payload::Error(error) if call.binding == Binding::JsonRpc => {
+                error::check(call, decoded, error, sink);
                 None
             }
             Payload::Error(error) if self.events == 0 && error.class != ErrorClass::Internal => {
@@ -83,17 +83,27 @@ impl Grammar {
             return;
         };
         if self.events == 0 {
-            self.check_first(exchange, event, sink);
-        } else if !self.check_place(event, sink) {
-            return;
+            self.check_first(call, event, sink);
+        } else {
+            let fits = match call.version {
+                Version::V0_3 => self.check_place_in_0_3(event, sink),
+                Version::V1_0 => self.check_place(event, sink),
+            };
+            if !fits {
+                return;
+            }
         }
+        self.last_final = match event {
+            Event::Status(update) => update["final"].as_bool(),
+            _ => None,
+        };
         self.check_ids(event, sink);
         match event {
             Event::Task(task) => self
                 .artifacts
                 .extend(items(&task["artifacts"]).iter().filter_map(artifact_id)),
             Event::Status(update) => self.check_status(update, sink),
-            Event::Artifact(update) => self.check_chunk(exchange, update, sink),
+            Event::Artifact(update) => self.check_chunk(call, update, sink),
             Event::Message(_) => {}
         }
         if event.phase().is_some() {
@@ -116,10 +126,10 @@ impl Grammar {
         }
     }
 
-    fn check_first(&mut self, exchange: &Exchange, event: Event, sink: &mut Sink) {
+    fn check_first(&mut self, call: &Call, event: Event, sink: &mut Sink) {
         self.is_message = matches!(event, Event::Message(_));
-        if exchange.is(Operation::SubscribeToTask) {
-            self.task_id = field(&exchange.request.params, "id").map(str::to_owned);
+        if call.is(Operation::SubscribeToTask) {
+            self.task_id = field(&call.request.params, "id").map(str::to_owned);
             if !matches!(event, Event::Task(_)) {
                 sink.add(
                     "subscribe.first-event",
@@ -128,7 +138,7 @@ impl Grammar {
                 );
             }
         } else if matches!(event, Event::Task(_) | Event::Message(_)) {
-            reply::check_answer(exchange, event, sink);
+            reply::check_answer(call, event, sink);
         } else {
             sink.add(
                 "stream.first-event",
@@ -169,6 +179,34 @@ impl Grammar {
             _ if is_finished => (
                 "stream.after-terminal",
                 format!("the end of the stream after {}", self.state),
+            ),
+            _ => return true,
+        };
+        sink.add(rule, expected, event.summary());
+        false
+    }
+
+    /// 0.3 lets events of any kind come in any order, up to the one that is marked final.
+    fn check_place_in_0_3(&mut self, event: Event, sink: &mut Sink) -> bool {
+        self.is_message &= matches!(event, Event::Message(_));
+        let is_finished = Phase::named(&self.state) == Phase::Terminal;
+        let (rule, expected) = match event {
+            _ if is_finished
+                && event.phase().is_some()
+                && task::state(event.body()) != self.state =>
+            {
+                (
+                    "task.terminal-final",
+                    format!("no other state after {}", self.state),
+                )
+            }
+            _ if self.last_final == Some(true) => (
+                "stream.after-final",
+                "the end of the stream after the update marked final".to_owned(),
+            ),
+            Event::Artifact(_) if is_finished && self.last_update.is_some() => (
+                "stream.after-terminal",
+                format!("no more output after {}", self.state),
             ),
             _ => return true,
         };
@@ -219,7 +257,7 @@ impl Grammar {
             sink,
         );
         let (state, stamp) = (task::state(update), task::timestamp(update));
-        self.remarks +=
+        self.status_messages +=
             usize::from(state == "TASK_STATE_WORKING" && update["status"]["message"].is_object());
         match self.last_update.replace((state.to_owned(), stamp)) {
             Some((before, _))
@@ -246,14 +284,14 @@ impl Grammar {
         }
     }
 
-    fn check_chunk(&mut self, exchange: &Exchange, update: &Value, sink: &mut Sink) {
+    fn check_chunk(&mut self, call: &Call, update: &Value, sink: &mut Sink) {
         let Some(id) = artifact_id(&update["artifact"]) else {
             return;
         };
         let appends = update["append"] == true;
         let path = "$.artifactUpdate.append";
         // Only the stream that made the task is sure to have seen every chunk.
-        let saw_all = exchange.is_first_message();
+        let saw_all = call.is_first_message();
         if self.finished_artifacts.remove(&id) && appends {
             sink.add_at(
                 "stream.last-chunk",
@@ -275,19 +313,22 @@ impl Grammar {
         }
     }
 
-    fn check_end(&self, exchange: &Exchange, sink: &mut Sink) {
-        exchange
-            .reply
+    fn check_end(&self, call: &Call, sink: &mut Sink) {
+        call.reply
             .iter()
             .for_each(|status| self.check_late_error(status, sink));
         let phase = Phase::named(&self.state);
-        let stayed_open = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
-        if stayed_open && (self.is_message || phase == Phase::Terminal) {
-            let last = if self.is_message {
-                "its message"
-            } else {
-                &self.state
-            };
+        let stayed_open = call
+            .frames
+            .last()
+            .is_some_and(|last| waiting::is_overdue(call, last.at));
+        let is_final = call.version == Version::V0_3 && self.last_final == Some(true);
+        let last = match call.version {
+            _ if phase == Phase::Terminal => Some(self.state.as_str()),
+            Version::V0_3 => is_final.then_some("the update marked final"),
+            Version::V1_0 => self.is_message.then_some("its message"),
+        };
+        if stayed_open && let Some(last) = last {
             sink.add(
                 "stream.closes",
                 format!("the end of the stream after {last}"),
@@ -296,39 +337,47 @@ impl Grammar {
         }
         if self.state == "TASK_STATE_COMPLETED"
             && self.artifacts.is_empty()
-            && self.remarks >= RUN_OF_REMARKS
+            && self.status_messages >= MANY_STATUS_MESSAGES
         {
             sink.add(
                 "artifact.for-output",
                 "an artifact",
                 format!(
                     "a completed task with only {} status messages",
-                    self.remarks
+                    self.status_messages
                 ),
             );
         }
-        let closed_cleanly = exchange.end == End::Complete
-            && exchange.reply.is_none()
-            && exchange.bad_framing.is_none();
+        let closed_cleanly =
+            call.end == End::Complete && call.reply.is_none() && call.bad_framing.is_none();
         if !closed_cleanly || self.is_broken {
             return;
         }
         if self.events == 0 {
-            let rule = if exchange.is(Operation::SubscribeToTask) {
-                "subscribe.first-event"
-            } else {
-                "stream.first-event"
+            let rule = match (call.version, call.is(Operation::SubscribeToTask)) {
+                // In 0.3 a subscriber is owed only what happens after it came.
+                (Version::V0_3, true) => return,
+                (Version::V0_3, false) => "stream.stays-open",
+                (Version::V1_0, true) => "subscribe.first-event",
+                (Version::V1_0, false) => "stream.first-event",
             };
             sink.add(
                 rule,
                 "a first event, or an error",
                 "a stream that closed with neither",
             );
-        } else if phase == Phase::Active {
+        } else if phase == Phase::Active && !is_final {
             sink.add(
                 "stream.stays-open",
                 "events up to a terminal or interrupted state",
                 format!("a clean close in {}", self.state),
+            );
+        } else if call.version == Version::V0_3 && self.last_final == Some(false) {
+            sink.add_at(
+                "stream.final",
+                "$.statusUpdate.final",
+                "true on the stream's last event",
+                "false",
             );
         }
     }

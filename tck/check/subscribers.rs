@@ -6,25 +6,25 @@ use std::{
     time::Duration,
 };
 
+use a2a_tck_schemas::{Binding, Version};
 use serde_json::Value;
 
-use super::{Sink, Violations};
+use super::{Sink, Violations, observation::TaskObservation};
 use crate::{
     protocol::{
         json::items,
         task::{self, Event, Phase, field},
     },
-    traffic::{End, Exchange, Transcript},
+    traffic::{End, Exchange},
 };
 
 /// Two connections may deliver one event this far apart.
 const SKEW: Duration = Duration::from_millis(100);
 
 /// A stream that followed its task to the end.
-struct Followed<'t> {
+struct Followed {
     index: usize,
-    exchange: &'t Exchange,
-    task_id: String,
+    interface: (Binding, Version),
     joined: Duration,
     opening_state: String,
     opening_time: Option<jiff::Timestamp>,
@@ -42,31 +42,35 @@ struct Update {
     artifact: Option<String>,
 }
 
-pub(super) fn check(transcript: &Transcript, violations: &mut Violations) {
-    let streams: Vec<_> = transcript
-        .judged()
-        .filter(|(_, it)| it.is_stream() && it.end == End::Complete)
-        .collect();
-    if streams.len() < 2 {
-        return;
-    }
-    let mut followed: Vec<_> = streams
-        .into_iter()
-        .filter_map(|(index, it)| Followed::of(index, it))
-        .collect();
-    followed.sort_by_key(|it| it.joined);
-    for (place, later) in followed.iter().enumerate() {
-        let is_twin = |it: &&Followed| {
-            it.task_id == later.task_id && it.exchange.binding == later.exchange.binding
-        };
-        if let Some(earlier) = followed[..place].iter().find(is_twin) {
-            compare(earlier, later, &mut violations.on(later.index));
+/// On each binding, the stream that joined the task first and followed it to its end.
+#[derive(Default)]
+pub(super) struct Subscribers(Vec<Followed>);
+
+impl Subscribers {
+    pub(super) fn check(&mut self, observation: &TaskObservation, violations: &mut Violations) {
+        let exchange = observation.exchange;
+        if !exchange.is_stream() || exchange.end != End::Complete {
+            return;
         }
+        let Some(mut stream) = Followed::of(observation.index, exchange) else {
+            return;
+        };
+        let Some(first) = self
+            .0
+            .iter_mut()
+            .find(|it| it.interface == stream.interface)
+        else {
+            return self.0.push(stream);
+        };
+        if stream.joined < first.joined {
+            std::mem::swap(first, &mut stream);
+        }
+        compare(first, &stream, &mut violations.on(stream.index));
     }
 }
 
-impl<'t> Followed<'t> {
-    fn of(index: usize, exchange: &'t Exchange) -> Option<Self> {
+impl Followed {
+    fn of(index: usize, exchange: &Exchange) -> Option<Self> {
         let mut results = exchange
             .events()
             .zip(&exchange.frames)
@@ -75,8 +79,7 @@ impl<'t> Followed<'t> {
         let snapshot = first.get("task")?;
         let mut followed = Self {
             index,
-            exchange,
-            task_id: task::id(snapshot)?.to_owned(),
+            interface: (exchange.binding, exchange.version),
             joined,
             opening_state: task::state(snapshot).to_owned(),
             opening_time: task::timestamp(snapshot),
@@ -99,7 +102,7 @@ impl<'t> Followed<'t> {
     }
 
     /// Its updates, without a first one that only repeats the snapshot's state.
-    fn news(&self) -> &[Update] {
+    fn changes(&self) -> &[Update] {
         match self.updates.split_first() {
             Some((first, rest)) if first.summary.ends_with(&self.opening_state) => rest,
             _ => &self.updates,
@@ -138,7 +141,11 @@ fn artifact_ids(task: &Value) -> impl Iterator<Item = String> {
 
 /// Both ran to the end, so from there backwards they agree for as long as both were open.
 fn compare(earlier: &Followed, later: &Followed, sink: &mut Sink) {
-    let mut pairs = earlier.news().iter().rev().zip(later.news().iter().rev());
+    let mut pairs = earlier
+        .changes()
+        .iter()
+        .rev()
+        .zip(later.changes().iter().rev());
     if let Some((one, other)) = pairs.find(|(one, other)| one.fingerprint != other.fingerprint) {
         let actual = if one.summary == other.summary {
             format!("{} with other content", other.summary)
@@ -159,7 +166,7 @@ fn compare(earlier: &Followed, later: &Followed, sink: &mut Sink) {
             }
             _ => false,
         };
-        let unmatched = &one.news()[..one.news().len().saturating_sub(other.news().len())];
+        let unmatched = &one.changes()[..one.changes().len().saturating_sub(other.changes().len())];
         if let Some(lost) = unmatched
             .iter()
             .filter(|it| it.at > other.joined + SKEW)

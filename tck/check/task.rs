@@ -1,156 +1,208 @@
-//! One task across everything seen of it: ids stay fixed, a terminal state is final, and what
-//! was delivered is what was stored.
+//! What is remembered of one task, and the rules about its ids and its terminal state.
 
-use std::collections::HashMap;
+use std::time::Duration;
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::Version;
 
 use super::{
-    Sink, Violations,
-    artifacts::{check_artifacts, check_artifacts_kept},
-    history::check_recency,
-    observation::{TaskObservation, observations},
-    reply::expect_same,
+    Sink, Violations, artifacts::DeliveredArtifacts, denials::Denials, early_end::EarlyEnds,
+    history::Histories, observation::TaskObservation, reply::expect_same, subscribers::Subscribers,
+    waiting::Reads,
 };
 use crate::{
     protocol::task::{self, Phase, field},
-    traffic::Transcript,
+    traffic::{Role, Subject},
 };
 
-pub(super) fn check(transcript: &Transcript, violations: &mut Violations) {
-    let mut lives: HashMap<String, Vec<TaskObservation>> = HashMap::new();
-    for observation in transcript
-        .judged()
-        .flat_map(|(index, exchange)| observations(index, exchange))
-    {
-        let Some(id) = task::id(&observation.task).filter(|id| transcript.owns(id)) else {
-            continue;
-        };
-        let life = lives.entry(id.to_owned()).or_default();
-        check_birth(life, &observation, &mut violations.on(observation.index));
-        life.push(observation);
-    }
-    let mut lives: Vec<_> = lives.into_values().collect();
-    lives.sort_by_key(|life| life[0].index);
-    for life in &lives {
-        let context = life.iter().find_map(|it| field(&it.task, "contextId"));
-        let mut finished: Vec<_> = life.iter().filter(|it| it.is_finished()).collect();
-        finished.sort_by_key(|it| it.seen);
-        for observation in life {
+/// What earlier exchanges showed of a task. Every part of it is bounded.
+#[derive(Default)]
+pub(super) struct TaskRecord {
+    /// The size of the largest watched reply that the record was made from.
+    pub bytes: usize,
+    pub reads: Reads,
+    pub denials: Denials,
+    tenant: Option<String>,
+    /// The protocol version in which it was first seen.
+    version: Option<Version>,
+    context_id: Option<String>,
+    creation: Option<Creation>,
+    /// The terminal state that arrived first.
+    terminal: Option<ShownState>,
+    /// The unfinished state that was asked for last.
+    unfinished: Option<ShownState>,
+    artifacts: DeliveredArtifacts,
+    histories: Histories,
+    early_ends: EarlyEnds,
+    subscribers: Subscribers,
+}
+
+/// The send that made the task.
+struct Creation {
+    message_id: Option<String>,
+    was_finished: bool,
+}
+
+/// A state, and the exchange that showed it.
+struct ShownState {
+    state: String,
+    index: usize,
+    name: &'static str,
+    path: String,
+    asked: Duration,
+    seen: Duration,
+    is_first_message: bool,
+}
+
+impl TaskRecord {
+    /// Checks an observation against the earlier ones, and remembers it.
+    pub(super) fn add(
+        &mut self,
+        observation: &TaskObservation,
+        role: Role,
+        violations: &mut Violations,
+    ) {
+        let exchange = observation.exchange;
+        let tenant = field(&exchange.request.params, "tenant");
+        if let Some(tenant) = tenant {
+            // Each tenant may number its tasks by itself.
+            if self.tenant.as_ref().is_some_and(|it| it != tenant) {
+                *self = Self::default();
+            }
+            self.tenant = Some(tenant.to_owned());
+        }
+        // A scenario's transcript holds its exchanges in any case.
+        if exchange.intent.is_none() && exchange.subject != Subject::Webhook {
+            self.bytes = self.bytes.max(observation.bytes);
+        }
+        self.reads.add(observation);
+        if role != Role::Judged {
+            return;
+        }
+        let is_repeat = self.check_new_id(observation, &mut violations.on(observation.index));
+        self.check_context(observation, &mut violations.on(observation.index));
+        let agrees = is_repeat || self.check_terminal_state(observation, violations);
+        // Each version has its own forms of a part, so only `equivalence` compares the two.
+        if *self.version.get_or_insert(exchange.version) != exchange.version {
+            return;
+        }
+        if agrees {
             let sink = &mut violations.on(observation.index);
-            expect_same(
-                "task.ids-fixed",
-                &format!("{}.contextId", observation.path),
-                context,
-                field(&observation.task, "contextId"),
-                sink,
+            self.artifacts.check(observation, &mut sink.unless_lag());
+        }
+        self.histories.check(observation, violations);
+        self.denials.check(observation, violations);
+        self.early_ends.check(observation, violations);
+        self.subscribers.check(observation, violations);
+    }
+
+    /// A new message outside any context starts a new task. Within one, an agent may be resuming.
+    /// Says whether this is the task's first message again, which may get its first reply again.
+    fn check_new_id(&mut self, observation: &TaskObservation, sink: &mut Sink) -> bool {
+        let (exchange, request) = (observation.exchange, &observation.exchange.request);
+        if !exchange.is_first_message() {
+            return false;
+        }
+        let Some(creation) = &self.creation else {
+            self.creation = Some(Creation {
+                message_id: request.message_id().map(str::to_owned),
+                was_finished: observation.is_finished(),
+            });
+            return false;
+        };
+        let is_repeat = creation.message_id.as_deref() == request.message_id();
+        if !is_repeat && (creation.was_finished || !exchange.may_resume()) {
+            let actual = format!("{} again", observation.task["id"]);
+            sink.add_at(
+                "task.unique-id",
+                "$.task.id",
+                "a new id for a new task",
+                actual,
             );
-            check_finality(observation, &finished, sink);
-            check_artifacts_kept(observation, life, &mut sink.unless_lag());
-            check_recency(observation, life, &mut sink.unless_lag());
-            check_premature_end(observation, life, sink);
+        }
+        is_repeat
+    }
+
+    fn check_context(&mut self, observation: &TaskObservation, sink: &mut Sink) {
+        let Some(shown) = field(&observation.task, "contextId") else {
+            return;
+        };
+        let first = self.context_id.get_or_insert_with(|| shown.to_owned());
+        let path = format!("{}.contextId", observation.path);
+        expect_same("task.ids-fixed", &path, Some(first), Some(shown), sink);
+    }
+
+    /// Says whether the observation agrees with the terminal state, if there is one.
+    fn check_terminal_state(
+        &mut self,
+        observation: &TaskObservation,
+        violations: &mut Violations,
+    ) -> bool {
+        let shown = ShownState::of(observation);
+        if !observation.is_finished() {
+            // A stream's state may be from any time while it was open.
+            if !Phase::named(&shown.state).is_live() || observation.operation.streams() {
+                return true;
+            }
+            let agrees = self
+                .terminal
+                .as_ref()
+                .is_none_or(|it| it.admits(&shown, violations));
+            if agrees
+                && self
+                    .unfinished
+                    .as_ref()
+                    .is_none_or(|it| it.asked < shown.asked)
+            {
+                self.unfinished = Some(shown);
+            }
+            return agrees;
+        }
+        match &self.terminal {
+            Some(terminal) if terminal.seen <= shown.seen => terminal.admits(&shown, violations),
+            // A stream can end long after its last event, and a webhook call has no place in time.
+            _ => {
+                for later in self.terminal.iter().chain(&self.unfinished.take()) {
+                    shown.admits(later, violations);
+                }
+                self.terminal = Some(shown);
+                true
+            }
         }
     }
 }
 
-/// A new message outside any context starts a new task. Within one, an agent may be resuming.
-fn check_birth(life: &[TaskObservation], observation: &TaskObservation, sink: &mut Sink) {
-    let request = &observation.exchange.request;
-    let is_other_start = |it: &&TaskObservation| {
-        it.is_first_message() && it.exchange.request.message_id() != request.message_id()
-    };
-    let is_resumable = |it: &TaskObservation| {
-        !it.is_finished() && field(&request.params["message"], "contextId").is_some()
-    };
-    if observation.is_first_message()
-        && life
-            .iter()
-            .find(is_other_start)
-            .is_some_and(|it| !is_resumable(it))
-    {
-        sink.add_at(
-            "task.unique-id",
-            "$.task.id",
-            "a new id for a new task",
-            format!("{} again", observation.task["id"]),
-        );
+impl ShownState {
+    fn of(observation: &TaskObservation) -> Self {
+        let exchange = observation.exchange;
+        Self {
+            state: task::state(&observation.task).to_owned(),
+            index: observation.index,
+            name: exchange.name(),
+            path: format!("{}.status.state", observation.path),
+            asked: exchange.started,
+            seen: observation.seen,
+            is_first_message: exchange.is_first_message(),
+        }
     }
-}
 
-fn check_finality(observation: &TaskObservation, finished: &[&TaskObservation], sink: &mut Sink) {
-    let Some(first) = finished.first().filter(|it| {
-        it.index != observation.index && !(it.is_first_message() && observation.is_first_message())
-    }) else {
-        return;
-    };
-    let (state, final_state) = (task::state(&observation.task), task::state(&first.task));
-    let is_later = |other: &TaskObservation| observation.exchange.started > other.seen;
-    let has_left =
-        Phase::named(state).is_live() && is_later(first) && !observation.operation.streams();
-    if has_left || (observation.is_finished() && state != final_state) {
+    /// Whether another state can follow this terminal one. If not, that is a violation.
+    fn admits(&self, other: &Self, violations: &mut Violations) -> bool {
+        let is_terminal = Phase::named(&other.state) == Phase::Terminal;
+        // Two sends that each made the task break the rule about ids.
+        let is_comparable =
+            self.index != other.index && !(self.is_first_message && other.is_first_message);
+        if !is_comparable || other.state == self.state || !(is_terminal || other.asked > self.seen)
+        {
+            return true;
+        }
+        let mut sink = violations.on(other.index);
+        // A store that lags shows an earlier state, and never another terminal one.
+        let mut sink = if is_terminal { sink } else { sink.unless_lag() };
         let expected = format!(
-            "{final_state}, the terminal state that {} showed",
-            first.exchange.name()
+            "{}, the terminal state that {} showed",
+            self.state, self.name
         );
-        let path = format!("{}.status.state", observation.path);
-        return sink
-            .unless_lag()
-            .add_at("task.terminal-final", path, expected, state);
-    }
-    if observation.is_read() && observation.is_finished() && observation.shows_artifacts() {
-        for earlier in finished
-            .iter()
-            .filter(|it| it.shows_artifacts() && is_later(it))
-        {
-            check_artifacts(earlier, observation, &mut sink.unless_lag());
-        }
-    }
-}
-
-/// A call that ended as if nothing more would come, on a task that then completed by itself.
-fn check_premature_end(observation: &TaskObservation, life: &[TaskObservation], sink: &mut Sink) {
-    let later = || {
-        life.iter()
-            .filter(|it| it.exchange.started > observation.exchange.started)
-    };
-    let completed =
-        later().any(|it| it.is_read() && task::state(&it.task) == "TASK_STATE_COMPLETED");
-    if !completed
-        || observation.is_finished()
-        || later().any(|it| !it.is_read() && it.operation != Operation::SubscribeToTask)
-    {
-        return;
-    }
-    let exchange = observation.exchange;
-    if observation.operation.streams() {
-        let last = exchange.reply.clone().or_else(|| exchange.last_event());
-        if let Some(error) = last
-            .as_ref()
-            .and_then(|it| it.error())
-            .filter(|it| !it.is_barrier())
-        {
-            sink.add(
-                "stream.ends-cleanly",
-                "events up to the task's completion",
-                error.to_string(),
-            );
-        }
-    } else if observation.operation.sends_message()
-        && !observation.is_first_message()
-        && !exchange.request.returns_immediately()
-        && task::state(&observation.task) == "TASK_STATE_INPUT_REQUIRED"
-        && life.iter().all(|it| {
-            !it.operation.sends_message()
-                || it.index == observation.index
-                || it.seen < exchange.started
-        })
-    {
-        let expected = "the state that the follow-up led to, TASK_STATE_COMPLETED";
-        sink.add_at(
-            "send.blocking",
-            "$.task.status.state",
-            expected,
-            "the pause from before it",
-        );
+        sink.add_at("task.terminal-final", &other.path, expected, &other.state);
+        false
     }
 }

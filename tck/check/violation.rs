@@ -1,20 +1,51 @@
-//! What the judge gives: broken rules, each tied to an exchange.
+//! What the checks give: broken rules, each tied to an exchange.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+};
+
+use a2a_tck_schemas::Version;
+
+use crate::traffic::{Exchange, dialect};
 
 /// The limit is for each rule, so that many violations of a minor one cannot hide a grave one.
 const MOST_PER_RULE: usize = 50;
 
-/// A broken rule, before the ledger adds its level and words.
+/// A broken rule, without its level and words.
 #[derive(Debug, Clone)]
 pub(crate) struct Violation {
     pub rule: String,
-    /// The index of the exchange in the transcript.
+    /// The index of the exchange that broke it.
     pub exchange: usize,
     pub path: Option<String>,
     pub expected: String,
     pub actual: String,
     pub retry_reason: Option<RetryReason>,
+    /// Its path and words are those of the wire, not of the 1.0 shape that the rules read.
+    pub is_on_the_wire: bool,
+}
+
+impl Violation {
+    /// The violation with the path and the names that its exchange has on the wire.
+    pub(crate) fn on_the_wire(&self, exchange: &Exchange) -> Cow<'_, Self> {
+        if self.is_on_the_wire || exchange.version == Version::V1_0 {
+            return Cow::Borrowed(self);
+        }
+        // What follows a colon or a bracket may be the agent's own words.
+        let own_words = self
+            .actual
+            .find([':', '{', '['])
+            .unwrap_or(self.actual.len());
+        let (actual, quoted) = self.actual.split_at(own_words);
+        Cow::Owned(Self {
+            path: self.path.as_deref().map(|path| exchange.wire_path(path)),
+            expected: dialect::with_names_of_0_3(&self.expected),
+            actual: dialect::with_names_of_0_3(actual) + quoted,
+            is_on_the_wire: true,
+            ..self.clone()
+        })
+    }
 }
 
 /// What a correct agent could have done that looks the same.
@@ -39,6 +70,7 @@ pub(crate) struct Sink<'a> {
     violations: &'a mut Violations,
     exchange: usize,
     retry_reason: Option<RetryReason>,
+    is_on_the_wire: bool,
 }
 
 impl Violations {
@@ -47,6 +79,7 @@ impl Violations {
             violations: self,
             exchange,
             retry_reason: None,
+            is_on_the_wire: false,
         }
     }
 
@@ -70,6 +103,10 @@ impl Violations {
             .for_each(|violation| self.push(violation));
     }
 
+    pub(super) fn retain(&mut self, keep: impl FnMut(&Violation) -> bool) {
+        self.list.retain(keep);
+    }
+
     pub(crate) fn drop_excused(&mut self, retry_reason: RetryReason) {
         self.list.retain(|it| it.retry_reason != Some(retry_reason));
     }
@@ -90,6 +127,17 @@ impl Sink<'_> {
             violations: self.violations,
             exchange: self.exchange,
             retry_reason: Some(retry_reason),
+            is_on_the_wire: self.is_on_the_wire,
+        }
+    }
+
+    /// The same sink, for violations that were found in the JSON as it was on the wire.
+    pub(crate) fn on_the_wire(&mut self) -> Sink<'_> {
+        Sink {
+            violations: self.violations,
+            exchange: self.exchange,
+            retry_reason: self.retry_reason,
+            is_on_the_wire: true,
         }
     }
 
@@ -123,6 +171,7 @@ impl Sink<'_> {
         let Self {
             exchange,
             retry_reason,
+            is_on_the_wire,
             ..
         } = *self;
         self.violations.push(Violation {
@@ -132,6 +181,7 @@ impl Sink<'_> {
             expected,
             actual,
             retry_reason,
+            is_on_the_wire,
         });
     }
 }

@@ -4,100 +4,159 @@
 use std::time::Duration;
 
 use a2a_tck_schemas::Operation;
-use serde_json::Value;
 
-use super::Sink;
+use super::{Sink, bounded::Latest, lag::LONGEST_LAG, observation::TaskObservation};
 use crate::{
     protocol::{
         json::items,
-        task::{self, Event, Phase},
+        task::{self, Event, Phase, field},
     },
-    traffic::{End, Exchange, Transcript, made_task},
+    traffic::{End, Exchange},
 };
 
 /// A task seen at work for this long is not merely overtaking a reply on its way.
-const WHILE: Duration = Duration::from_millis(200);
+const IN_TRANSIT: Duration = Duration::from_millis(200);
 /// A reply that takes this much longer than a quick task's has waited for slow work.
 const SLOW: Duration = Duration::from_millis(700);
 /// Events this close together were written together.
 const AT_ONCE: Duration = Duration::from_millis(50);
+const MOST_MESSAGES: usize = 8;
 
-pub(super) fn check(
-    exchange: &Exchange,
-    operation: Operation,
-    transcript: &Transcript,
-    sink: &mut Sink,
-) {
-    if !operation.sends_message() && !operation.streams() {
-        return;
-    }
-    let meanwhile = seen_meanwhile(exchange, transcript);
-    let hung = matches!(exchange.end, End::Abandoned | End::TimedOut(_));
-    let is_first_message = exchange.is_first_message();
+/// The states that the latest reads showed of a task.
+#[derive(Default)]
+pub(super) struct Reads {
+    reads: Latest<Read, 64>,
+    /// The client's latest messages in its history, by which a send with no reply is matched.
+    message_ids: Latest<String, MOST_MESSAGES>,
+}
 
-    // The reply was due if the task had settled well before the kit gave up.
-    let due = meanwhile
-        .iter()
-        .filter(|(at, _)| hung && *at + WHILE < exchange.ended)
-        .map(|(_, task)| *task)
-        .find(|task| {
-            Phase::of(task) == Phase::Terminal
-                || (!exchange.may_resume() && Phase::of(task) == Phase::Interrupted)
+struct Read {
+    started: Duration,
+    ended: Duration,
+    state: String,
+}
+
+impl Reads {
+    pub(super) fn add(&mut self, observation: &TaskObservation) {
+        if !observation.is_read() {
+            return;
+        }
+        self.reads.push(Read {
+            started: observation.exchange.started,
+            ended: observation.exchange.ended,
+            state: task::state(&observation.task).to_owned(),
         });
+        let history = items(&observation.task["history"]).iter().rev();
+        let sent = history.filter(|message| message["role"] != "ROLE_AGENT");
+        for id in sent
+            .take(MOST_MESSAGES)
+            .filter_map(|it| field(it, "messageId"))
+        {
+            if !self.has_shown(id) {
+                self.message_ids.push(id.to_owned());
+            }
+        }
+    }
+
+    pub(super) fn has_shown(&self, message_id: &str) -> bool {
+        self.message_ids.iter().any(|it| it == message_id)
+    }
+}
+
+impl Read {
+    fn phase(&self) -> Phase {
+        Phase::named(&self.state)
+    }
+}
+
+/// Whether an exchange was given up with no end, too long after the time when that was due.
+pub(super) fn is_overdue(exchange: &Exchange, due: Duration) -> bool {
+    match exchange.end {
+        End::Abandoned | End::TimedOut(_) => true,
+        // A client may hang up at any time, so only a long wait counts.
+        End::Dropped => exchange.intent.is_none() && due + LONGEST_LAG < exchange.ended,
+        _ => false,
+    }
+}
+
+/// Checks a send or a stream against the reads of its task.
+pub(super) fn check(exchange: &Exchange, reads: Option<&Reads>, sink: &mut Sink) {
+    let reads = reads.into_iter().flat_map(|it| it.reads.iter());
+    let meanwhile = reads.filter(|it| it.started > exchange.started && it.ended < exchange.ended);
+
+    // The reply was due if the task had settled well before the caller gave up.
+    let due = meanwhile
+        .clone()
+        .filter(|read| read.ended + IN_TRANSIT < exchange.ended && is_overdue(exchange, read.ended))
+        .find(|read| match read.phase() {
+            Phase::Terminal => true,
+            Phase::Interrupted => !exchange.may_resume(),
+            _ => false,
+        })
+        .map(|read| read.state.as_str());
     let answered = exchange
         .frames
         .first()
         .map_or(exchange.ended, |frame| frame.at);
-    let at_work: Vec<_> = meanwhile
-        .iter()
-        .filter(|(at, task)| *at < answered && Phase::of(task) == Phase::Active)
-        .collect();
-    let was_at_work = at_work
-        .first()
-        .zip(at_work.last())
-        .is_some_and(|(first, last)| first.0 + WHILE <= last.0);
-    if operation.streams() {
-        check_stream(exchange, due, was_at_work, sink);
+    let mut at_work =
+        meanwhile.filter(|read| read.ended < answered && read.phase() == Phase::Active);
+    let at_work = at_work.next().zip(at_work.next_back());
+    let working_since = at_work
+        .filter(|(first, last)| first.ended + IN_TRANSIT <= last.ended)
+        .map(|(first, _)| first.ended);
+    if exchange.operation().is_some_and(Operation::streams) {
+        check_stream(exchange, due, working_since.is_some(), sink);
     } else if exchange.request.returns_immediately() {
-        let waited_it_out = exchange
-            .result()
-            .is_some_and(|it| Phase::of(&it["task"]) == Phase::Terminal);
-        let is_slow = was_at_work
-            || exchange
-                .intent
-                .and_then(|intent| intent.slower_than)
-                .is_some_and(|quick| exchange.duration() > SLOW + 2 * quick);
-        // A message to a working task may have to wait its turn.
-        if is_first_message && ((hung && was_at_work) || (waited_it_out && is_slow)) {
-            sink.add(
-                "send.non-blocking",
-                "a reply while the task was at work",
-                "none until the work was done",
-            );
-        }
-    } else if let Some(task) = due {
+        check_non_blocking(exchange, working_since, sink);
+    } else if let Some(state) = due {
         sink.add(
             "send.returns",
-            format!("a reply once the task was {}", task::state(task)),
+            format!("a reply once the task was {state}"),
             "none",
         );
     }
 }
 
-fn check_stream(exchange: &Exchange, due: Option<&Value>, was_at_work: bool, sink: &mut Sink) {
+fn check_non_blocking(exchange: &Exchange, working_since: Option<Duration>, sink: &mut Sink) {
+    let waited_it_out = exchange
+        .result()
+        .is_some_and(|it| Phase::of(&it["task"]) == Phase::Terminal);
+    let quick_reply = exchange.intent.and_then(|intent| intent.slower_than);
+    let is_slow = working_since.is_some()
+        || quick_reply.is_some_and(|quick| exchange.duration() > SLOW + 2 * quick);
+    let hung = working_since.is_some_and(|since| is_overdue(exchange, since));
+    // A message to a working task may have to wait its turn.
+    if exchange.is_first_message() && (hung || (waited_it_out && is_slow)) {
+        let expected = "a reply while the task was at work";
+        sink.add(
+            "send.non-blocking",
+            expected,
+            "none until the work was done",
+        );
+    }
+}
+
+fn check_stream(exchange: &Exchange, due: Option<&str>, was_at_work: bool, sink: &mut Sink) {
     // Events may have been sent in a form that no client reads, which has its own finding.
     let is_garbled = exchange.bad_framing.is_some()
         || (exchange.response.is_some() && !exchange.is_labelled_as_stream());
     if is_garbled || (due.is_none() && !was_at_work) {
         return;
     }
-    let is_settling = |result: Value| {
-        Event::of(&result).is_some_and(|it| {
-            matches!(it, Event::Message(_)) || it.phase() == Some(Phase::Terminal)
-        })
-    };
-    let has_settled = exchange.results().any(is_settling);
-    if let Some(task) = due.filter(|_| !has_settled) {
+    let mut last_state = String::new();
+    let has_settled = exchange.results().any(|result| {
+        let event = Event::of(&result);
+        if let Some(event) = event.filter(|it| it.phase().is_some()) {
+            task::state(event.body()).clone_into(&mut last_state);
+        }
+        matches!(event, Some(Event::Message(_))) || Phase::named(&last_state) == Phase::Terminal
+    });
+    // A stream may stay open at a pause, and a client with it.
+    let rests_at_the_pause = exchange.end == End::Dropped && due == Some(&last_state);
+    if let Some(state) = due
+        && !has_settled
+        && !rests_at_the_pause
+    {
         let actual = if exchange.frames.is_empty() {
             "no event at all"
         } else {
@@ -105,7 +164,7 @@ fn check_stream(exchange: &Exchange, due: Option<&Value>, was_at_work: bool, sin
         };
         return sink.add(
             "stream.delivers",
-            format!("the {} that other calls show", task::state(task)),
+            format!("the {state} that other calls show"),
             actual,
         );
     }
@@ -121,34 +180,4 @@ fn check_stream(exchange: &Exchange, due: Option<&Value>, was_at_work: bool, sin
             "none until it had finished",
         );
     }
-}
-
-/// What reads showed of an exchange's task while it was open, and when.
-fn seen_meanwhile<'t>(
-    exchange: &Exchange,
-    transcript: &'t Transcript,
-) -> Vec<(Duration, &'t Value)> {
-    let reads = transcript.entries().map(|(_, it, _)| it);
-    let mut reads = reads
-        .filter(|it| it.started > exchange.started && it.ended < exchange.ended)
-        .peekable();
-    if reads.peek().is_none() {
-        return Vec::new();
-    }
-    let id = exchange
-        .task_id()
-        .map(str::to_owned)
-        .or_else(|| made_task(exchange));
-    let is_it = |task: &&Value| match (&id, exchange.request.message_id()) {
-        (Some(id), _) => task::id(task) == Some(id),
-        (None, message_id) => message_id.is_some_and(|it| task::has_message(task, it)),
-    };
-    let shown = |read: &'t Exchange| match read.operation()? {
-        Operation::GetTask => read.result().filter(is_it),
-        Operation::ListTasks => items(&read.result()?["tasks"]).iter().find(is_it),
-        _ => None,
-    };
-    reads
-        .filter_map(|read| Some((read.ended, shown(read)?)))
-        .collect()
 }

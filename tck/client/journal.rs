@@ -1,23 +1,20 @@
 //! From the fixture's journal to calls. Bodies are decoded anew, so that the fixture's leniency
 //! hides nothing.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use a2a_tck_fixture::{self as fixture, AgentHandle, Fixture};
-use a2a_tck_schemas::{Operation, media_type};
+use a2a_tck_fixture::{self as fixture, AgentHandle, Fixture, Outcome};
+use a2a_tck_schemas::{Version, media_type};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
-use serde_json::{Value, json};
+use serde_json::Value;
 use url::Url;
 
-use super::{Call, params};
 use crate::{
     Binding, Settings,
+    check::client::{Answer, ShownTask},
     http::{Network, fetch},
-    protocol::{card::Card, host::parse_address, json},
-    traffic::{
-        Exchange, Request, Response, Subject,
-        codec::{self, grpc},
-    },
+    protocol::{card::Card, host::parse_address, json, task::Phase},
+    traffic::{End, Exchange, ExchangeBuilder, Request, Response, codec, dialect::lift},
 };
 
 /// Tells the kit's own requests for a card from the client's.
@@ -31,10 +28,49 @@ pub(super) struct Journal {
     pub lost: usize,
 }
 
+/// One request of the client.
+pub(super) struct Call {
+    pub exchange: Arc<Exchange>,
+    /// The card of the agent that got it, as that was served, for the call's version.
+    pub card: Card,
+    /// The journal keeps this in place of the reply.
+    outcome: Outcome,
+}
+
+impl Call {
+    pub(super) fn answer(&self) -> Answer<'_> {
+        let outcome = &self.outcome;
+        let task = outcome.task_id.as_deref().map(|id| ShownTask {
+            id,
+            context_id: outcome.context_id.as_deref(),
+            is_finished: outcome
+                .state
+                .is_some_and(|it| Phase::named(it) == Phase::Terminal),
+        });
+        Answer {
+            is_refusal: outcome.error.is_some() && !self.was_denied(),
+            error: outcome.error.as_ref().and_then(|name| name.parse().ok()),
+            tasks: task.into_iter().collect(),
+        }
+    }
+
+    pub(super) fn was_denied(&self) -> bool {
+        matches!(self.outcome.status, Some(401 | 403))
+            || matches!(
+                self.outcome.error.as_deref(),
+                Some("UNAUTHENTICATED" | "PERMISSION_DENIED")
+            )
+    }
+}
+
 /// An agent of the fixture, as its clients see it.
 struct Site {
-    card: Arc<Card>,
+    card: Card,
+    /// The card as a 0.3 client reads it, if it has the fields of 0.3.
+    card_0_3: Option<Card>,
     http: Url,
+    /// What HTTP+JSON routes start with.
+    rest: Url,
     grpc: Option<Url>,
 }
 
@@ -76,8 +112,13 @@ impl Site {
             .as_ref()
             .and_then(Exchange::result)
             .filter(|it| Card::resembles(it));
+        let card: Value = served.cloned().unwrap_or_else(|| agent.card());
         Self {
-            card: Arc::new(Card(served.cloned().unwrap_or_else(|| agent.card()).into())),
+            card_0_3: card.get("url").map(|_| read_as_0_3(&card)),
+            card: Card(card.into()),
+            rest: format!("{}/rest", agent.url())
+                .parse()
+                .expect("the fixture hands out valid URLs"),
             grpc: urls
                 .grpc
                 .and_then(|it| parse_address(Binding::Grpc, &it, &http)),
@@ -87,49 +128,66 @@ impl Site {
 
     /// Nothing for a request that is not meant as an operation.
     fn call(&self, noted: fixture::Request) -> Option<Call> {
-        let binding = binding_of(&noted)?;
-        let is_unread = is_unread(&noted, binding);
-        let headers = self.headers(&noted);
-        let (operation, sent) = decode(&noted, &headers, binding);
-        let sent = sent.filter(|_| !is_unread);
-        let canonical =
-            |(operation, sent): (Operation, _)| params::canonical(&operation.request(), sent);
-        let params = operation.zip(sent.as_ref()).map(canonical);
-        let base = self
-            .grpc
-            .as_ref()
-            .filter(|_| noted.binding == Some(Binding::Grpc));
-        let mut url = base.unwrap_or(&self.http).clone();
+        let exchange = self.exchange(&noted)?;
+        let card = match (&self.card_0_3, exchange.version) {
+            (Some(card), Version::V0_3) => card,
+            _ => &self.card,
+        };
+        Some(Call {
+            card: card.clone(),
+            exchange: Arc::new(exchange),
+            outcome: noted.outcome,
+        })
+    }
+
+    fn exchange(&self, noted: &fixture::Request) -> Option<Exchange> {
+        // The journal has no times. Its order is that in which the requests arrived.
+        const UNKNOWN: Duration = Duration::ZERO;
+        let binding = binding_of(noted)?;
+        let mut url = match (&self.grpc, noted.binding) {
+            (Some(grpc), Some(Binding::Grpc)) => grpc.clone(),
+            _ => self.http.clone(),
+        };
         url.set_path(&noted.path);
         url.set_query(Some(&*noted.query).filter(|it| !it.is_empty()));
-        let request = Request {
-            headers,
-            params: sent.unwrap_or_default(),
-            ..codec::request(binding, noted.method.parse().ok()?, url, Some(noted.body))
+        let head = Request::head(noted.method.parse().ok()?, url, self.headers(noted));
+        let mut builder = ExchangeBuilder::call(binding, &self.rest, head, UNKNOWN);
+        let read = if was_refused_unread(noted, binding) {
+            Err(End::OverLimit(
+                "the fixture refused the body unread".to_owned(),
+            ))
+        } else {
+            builder
+                .chunk(&noted.body, UNKNOWN)
+                .and_then(|()| builder.end())
         };
-        let subject = operation.map_or(Subject::Raw, Subject::Call);
-        Some(Call {
-            sequence: noted.sequence,
-            exchange: Arc::new(Exchange {
-                response: response(&noted.outcome),
-                ..Exchange::new(binding, subject, request)
-            }),
-            card: self.card.clone(),
-            params,
-            is_unread,
-            is_routed: noted.binding.is_some(),
-            outcome: noted.outcome,
+        Some(Exchange {
+            response: response(&noted.outcome),
+            ..builder.finish(read.err().unwrap_or(End::Complete), UNKNOWN)
         })
     }
 
     fn headers(&self, noted: &fixture::Request) -> HeaderMap {
         let header = |(name, value): &(String, String)| {
             let mut value = HeaderValue::from_bytes(value.as_bytes()).ok()?;
-            value.set_sensitive(self.card.is_secret(name));
+            value.set_sensitive(
+                self.card_0_3
+                    .iter()
+                    .chain([&self.card])
+                    .any(|card| card.is_secret(name)),
+            );
             Some((name.parse::<HeaderName>().ok()?, value))
         };
         noted.headers.iter().filter_map(header).collect()
     }
+}
+
+/// A client of 0.3 may also take its address from `supportedInterfaces`.
+fn read_as_0_3(card: &Value) -> Card {
+    let mut lifted = lift::card(card.clone());
+    let interfaces = [&lifted, card].map(|it| json::items(&it["supportedInterfaces"]));
+    lifted["supportedInterfaces"] = interfaces.concat().into();
+    Card(lifted.into())
 }
 
 /// A request that reached no interface is told by its looks. Looking for a card or a key in the
@@ -155,46 +213,15 @@ fn binding_of(noted: &fixture::Request) -> Option<Binding> {
     }
 }
 
-fn is_unread(noted: &fixture::Request, binding: Binding) -> bool {
-    if binding == Binding::Grpc {
-        return noted.body.is_empty();
-    }
+fn was_refused_unread(noted: &fixture::Request, binding: Binding) -> bool {
     let announced = noted.header("content-length").is_some_and(|it| it != "0");
     let is_refused = matches!(noted.outcome.status, None | Some(403 | 408 | 413 | 503));
-    let is_encoded = noted
-        .header("content-encoding")
-        .is_some_and(|it| it != "identity");
-    is_encoded || (noted.body.is_empty() && (announced || (is_refused && noted.method == "POST")))
-}
-
-/// The operation and its request message. HTTP+JSON spreads that over path, query and body, which
-/// the journal has already joined.
-fn decode(
-    noted: &fixture::Request,
-    headers: &HeaderMap,
-    binding: Binding,
-) -> (Option<Operation>, Option<Value>) {
-    match binding {
-        Binding::JsonRpc => {
-            let Ok(Value::Object(mut envelope)) = json::parse(&noted.body) else {
-                return (None, None);
-            };
-            let operation = envelope
-                .get("method")
-                .and_then(|it| it.as_str()?.parse().ok());
-            let params = envelope.remove("params").filter(|it| !it.is_null());
-            (operation, Some(params.unwrap_or_else(|| json!({}))))
-        }
-        Binding::Grpc => {
-            let read = |operation| grpc::decode_request(operation, headers, &noted.body).ok();
-            (noted.operation, noted.operation.and_then(read))
-        }
-        _ => (noted.operation, noted.params.clone()),
-    }
+    noted.body.is_empty()
+        && (binding == Binding::Grpc || announced || (is_refused && noted.method == "POST"))
 }
 
 /// The journal keeps no reply, only its status and the text of an error.
-fn response(outcome: &fixture::Outcome) -> Option<Response> {
+fn response(outcome: &Outcome) -> Option<Response> {
     let error = outcome.error.as_ref().zip(outcome.message.as_ref());
     Some(Response {
         status: StatusCode::from_u16(outcome.status?).ok()?,

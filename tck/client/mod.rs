@@ -1,37 +1,30 @@
 //! Judging a client by the requests that it sent to the fixture.
 
-mod body;
-mod call;
-mod check;
-mod credentials;
-mod history;
-mod interface;
 mod journal;
-mod message;
-mod params;
-mod secrets;
-mod service;
 #[cfg(test)]
 mod tests;
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::Arc,
     time::Duration,
 };
 
-use a2a_tck_fixture::Fixture;
-
-use self::{
-    call::Call,
-    check::{CHECKS, Check},
-    history::History,
+use a2a_tck_fixture::{
+    Fixture,
+    credentials::{MAIN_API_KEY, MAIN_TOKEN},
 };
+
+use self::journal::{Call, Journal};
 use crate::{
-    Binding, Settings, SettingsError, Suite,
-    check::Violations,
-    report::{Report, Reporter, ScenarioRecord, ScenarioResult, Trouble, counted},
-    runner::plan::Case,
+    Binding, Level, Scenario, Settings, SettingsError, Suite, Version,
+    check::{
+        Violation, Violations,
+        client::{CheckedRequest, ClientChecker, Skip},
+    },
+    protocol::credential,
+    report::{
+        Report, Reporter, ScenarioRecord, ScenarioResult, Trouble, counted, secrets::Secrets,
+    },
     suite::{Abort, Selection},
     traffic::Role,
 };
@@ -46,13 +39,17 @@ pub(crate) struct ClientRun {
     settings: Settings,
 }
 
+/// A call, and what the rules made of it.
+struct CheckedCall {
+    call: Call,
+    request: CheckedRequest,
+    violations: Vec<Violation>,
+}
+
 impl ClientRun {
     /// Of the settings, the filters, the bindings and `trace` count.
     pub(crate) fn new(settings: Settings) -> Result<Self, SettingsError> {
-        let mut suite = Suite::builtin();
-        suite.scenarios = CHECKS.iter().map(|it| Arc::new(it.scenario())).collect();
-        let is_cited = |id: &str| CHECKS.iter().any(|it| it.rules.contains(&id));
-        suite.rules.retain(|id, _| is_cited(id));
+        let suite = Suite::for_clients();
         Ok(Self {
             selection: Selection::new(&settings, &suite)?,
             suite,
@@ -60,99 +57,168 @@ impl ClientRun {
         })
     }
 
-    /// The rules for clients, with the checks as their scenarios.
+    /// The rules for clients, and their checks.
     pub(crate) fn suite(&self) -> &Suite {
         &self.suite
     }
 
-    /// Judges every request in the journal. Call it once the client has ended: it clears the
+    /// Checks every request in the journal. Call it once the client has ended: it clears the
     /// fixture's trouble, in order to read the cards as they were served.
     pub(crate) async fn judge(&self, fixture: &Fixture) -> Report {
-        let journal::Journal { calls, cards, lost } = journal::read(fixture).await;
-        let (legacy, mut calls): (Vec<_>, _) = calls.into_iter().partition(Call::is_legacy);
-        let history = History::of(&calls);
+        let Journal { calls, cards, lost } = journal::read(fixture).await;
+        let mut calls = check_all(calls);
         let chosen = &self.settings.bindings;
-        let is_chosen = |binding: &Binding| chosen.is_empty() || chosen.contains(binding);
-        let used: BTreeSet<_> = calls.iter().map(Call::binding).filter(is_chosen).collect();
-        let checks = CHECKS.iter().zip(self.suite.scenarios());
-        let mut results = Vec::new();
-        for (check, scenario) in checks.filter(|(_, it)| self.selection.runs(it, &self.suite)) {
-            for &binding in &used {
-                let case = Case {
-                    scenario: scenario.clone(),
-                    binding,
-                    version: crate::Version::V1_0,
-                    interface: None,
-                    skip: None,
-                    is_first: results.len() < used.len(),
-                };
-                results.push(self.result(check, &case, &calls, &history));
-            }
+        calls.retain(|it| chosen.is_empty() || chosen.contains(&it.call.exchange.binding));
+        let results = self.results(&calls);
+        let mut findings = results.iter().flat_map(|it| &it.findings);
+        let has_failed = findings.any(|it| it.level == Level::Must);
+        let operations = calls.iter().filter_map(|it| it.call.exchange.operation());
+        let mut notes = Vec::new();
+        if !calls.is_empty() {
+            notes.push(format!("the client made {}", counted(calls.len(), "call")));
         }
-        calls.retain(|it| used.contains(&it.binding()));
-        let sends = |call: &&Call| call.operation().is_some_and(|it| it.sends_message());
         Report {
-            problem: problem(calls.len(), cards, lost),
-            notes: notes(calls.len(), legacy.len()),
-            messages_sent: calls.iter().filter(sends).count(),
+            problem: problem(&calls, cards, lost, has_failed),
+            notes,
+            messages_sent: operations.filter(|it| it.sends_message()).count(),
             results,
             ..Report::blank(&self.settings.target)
         }
     }
 
+    /// A result for each check, on each binding and version that the client used.
+    fn results(&self, calls: &[CheckedCall]) -> Vec<ScenarioResult> {
+        let used: BTreeSet<_> = calls.iter().map(CheckedCall::interface).collect();
+        let checks = self.suite.scenarios().iter();
+        let (mut results, mut traced) = (Vec::new(), BTreeSet::new());
+        for check in checks.filter(|it| self.selection.runs(it, &self.suite)) {
+            for &interface in used
+                .iter()
+                .filter(|(_, version)| check.versions.contains(version))
+            {
+                // Every check reads the same calls, so a trace shows them once.
+                let trace = self.settings.trace && traced.insert(interface);
+                results.push(self.result(check, interface, calls, trace));
+            }
+        }
+        results
+    }
+
     fn result(
         &self,
-        check: &Check,
-        case: &Case,
-        all: &[Call],
-        history: &History,
+        check: &Scenario,
+        interface: (Binding, Version),
+        calls: &[CheckedCall],
+        trace: bool,
     ) -> ScenarioResult {
-        // Every check reads the same calls, so a trace shows them once.
-        let trace = self.settings.trace && case.is_first;
-        let mut played = ScenarioRecord::default();
-        let (mut applied, mut shown, mut seen) = (false, Vec::new(), HashMap::new());
-        for call in all.iter().filter(|it| it.binding() == case.binding) {
-            let mut found = Violations::default();
-            match (check.judge)(call, history, &mut found.on(played.transcript.len())) {
-                Ok(()) => applied = true,
-                Err(abort) => played.abort = Some(abort),
+        let is_covered = |rule: &str| check.rules.iter().any(|it| it == rule);
+        let mut record = ScenarioRecord::default();
+        let (mut has_applied, mut secrets, mut counts) = (false, Vec::new(), HashMap::new());
+        for checked in calls.iter().filter(|it| it.interface() == interface) {
+            let exchange = &checked.call.exchange;
+            match checked
+                .request
+                .skipped
+                .iter()
+                .find(|(rule, _)| is_covered(rule))
+            {
+                None => has_applied = true,
+                Some((_, Skip::NotApplicable(why))) => {
+                    record.abort = Some(Abort::not_applicable(*why))
+                }
+                Some((_, Skip::NotExercised(why))) => {
+                    record.abort = Some(Abort::not_exercised(*why))
+                }
             }
             let mut is_shown = trace;
-            for violation in found.as_slice() {
-                let kind = (
-                    violation.rule.clone(),
-                    violation.path.clone(),
-                    call.operation(),
-                );
-                if *seen.entry(kind).and_modify(|it| *it += 1).or_insert(1) <= EXAMPLES {
-                    played.violations.push(violation.clone());
+            for violation in checked.violations.iter().filter(|it| is_covered(&it.rule)) {
+                let kind = (&violation.rule, &violation.path, exchange.operation());
+                if *counts
+                    .entry(kind)
+                    .and_modify(|count| *count += 1)
+                    .or_insert(1)
+                    <= EXAMPLES
+                {
+                    record.violations.push(Violation {
+                        exchange: record.transcript.len(),
+                        ..violation.clone()
+                    });
                     is_shown = true;
                 }
             }
             if is_shown {
-                played.transcript.add(call.exchange.clone(), Role::Judged);
-                shown.push(call);
+                record.transcript.add(exchange.clone(), Role::Judged);
+                secrets.extend(credentials_in(&checked.call));
             }
         }
-        played.abort = played.abort.filter(|_| !applied);
+        if has_applied {
+            record.abort = None;
+        }
         let reporter = Reporter {
             suite: &self.suite,
             selection: &self.selection,
-            secrets: &secrets::of(&shown),
+            secrets: &Secrets::of(&secrets, Vec::new()),
             trace,
         };
         reporter.result(
-            &case.scenario,
-            case.binding,
-            crate::Version::V1_0,
+            check,
+            interface.0,
+            interface.1,
             None,
-            &played,
+            &record,
             Duration::ZERO,
         )
     }
 }
 
-fn problem(calls: usize, cards: usize, lost: usize) -> Option<Trouble> {
+impl CheckedCall {
+    fn interface(&self) -> (Binding, Version) {
+        (self.call.exchange.binding, self.call.exchange.version)
+    }
+}
+
+fn check_all(calls: Vec<Call>) -> Vec<CheckedCall> {
+    let mut checker = ClientChecker::from_the_start();
+    let mut checked = Vec::new();
+    for (index, call) in calls.into_iter().enumerate() {
+        let mut violations = Violations::default();
+        let request = checker.check(
+            index,
+            &call.exchange,
+            &call.answer(),
+            &call.card,
+            &mut violations,
+        );
+        let violations = violations.as_slice().to_vec();
+        checked.push(CheckedCall {
+            call,
+            request,
+            violations,
+        });
+    }
+    for violation in checker.finish().as_slice() {
+        checked[violation.exchange]
+            .violations
+            .push(violation.clone());
+    }
+    checked
+}
+
+/// The credentials in a call's URL and body, since a client under test may well send its real
+/// ones. Those in headers are marked as they are read.
+fn credentials_in(call: &Call) -> Vec<String> {
+    let request = &call.exchange.request;
+    let body = String::from_utf8_lossy(&request.body);
+    // A gRPC message is shown as its JSON.
+    let texts = [request.url.as_str(), &body, &request.params.to_string()];
+    let found = texts
+        .iter()
+        .flat_map(|text| credential::find(text, |name| call.card.is_secret(name)));
+    found.map(|it| it.value.as_str().to_owned()).collect()
+}
+
+/// Why there is no verdict, if there is none.
+fn problem(calls: &[CheckedCall], cards: usize, lost: usize, has_failed: bool) -> Option<Trouble> {
     if lost > 0 {
         let lost = counted(lost, "request");
         return Some(Trouble::new(
@@ -160,25 +226,21 @@ fn problem(calls: usize, cards: usize, lost: usize) -> Option<Trouble> {
             "Judge fewer calls in one run, and neither reset nor delete an agent during it.",
         ));
     }
-    let fetches = counted(cards, "time");
-    (calls == 0).then(|| {
-        Trouble::new(
-            format!("the command fetched the card {fetches}, and made no A2A 1.x call to judge"),
+    if calls.is_empty() {
+        let fetches = counted(cards, "time");
+        return Some(Trouble::new(
+            format!("the command fetched the card {fetches}, and made no A2A call to judge"),
             "Have the client read the agent's base URL from $A2A_URL, and check any --binding.",
+        ));
+    }
+    // A broken rule, such as that about missing credentials, names the cause better.
+    (!has_failed && calls.iter().all(|it| it.call.was_denied())).then(|| {
+        Trouble::new(
+            "the fixture refused the credentials of every call, so the client never used the agent",
+            format!(
+                "Give the client credentials that the fixture knows: by default the bearer token \
+                 {MAIN_TOKEN} or the API key {MAIN_API_KEY}."
+            ),
         )
     })
 }
-
-fn notes(judged: usize, legacy: usize) -> Vec<String> {
-    let judged = (judged > 0).then(|| format!("the client made {}", counted(judged, "call")));
-    let legacy = (legacy > 0).then(|| {
-        format!(
-            "not judged: {} to an interface of another protocol version",
-            counted(legacy, "call")
-        )
-    });
-    judged.into_iter().chain(legacy).collect()
-}
-
-/// What a check says of a call: that it applied, or why not.
-type Applied = Result<(), Abort>;

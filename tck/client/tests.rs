@@ -20,6 +20,7 @@ struct Case {
     script: Option<Value>,
     #[serde(default)]
     breaks: BTreeSet<String>,
+    problem: Option<String>,
     requests: Vec<Request>,
 }
 
@@ -126,18 +127,27 @@ async fn judge(case: &Case) -> Report {
 
 #[tokio::test]
 async fn requests_break_exactly_the_rules_that_they_name() {
+    let mut failures = Vec::new();
     for case in cases() {
         let report = judge(&case).await;
         let findings: Vec<_> = report.results.iter().flat_map(|it| &it.findings).collect();
         let broken: BTreeSet<_> = findings.iter().map(|it| it.rule.clone()).collect();
-        assert_eq!(broken, case.breaks, "{}: {findings:#?}", case.name);
-        assert_eq!(report.problem, None, "{}", case.name);
+        if broken != case.breaks {
+            let messages: Vec<_> = findings.iter().map(|it| (&it.rule, &it.message)).collect();
+            failures.push(format!("{}: {messages:?}", case.name));
+        }
+        match (&report.problem, &case.problem) {
+            (Some(problem), Some(words)) if problem.message.contains(words) => {}
+            (None, None) => {}
+            (problem, _) => failures.push(format!("{}: {problem:?}", case.name)),
+        }
         assert!(
             !json!(report).to_string().contains("s3cret"),
             "{}",
             case.name
         );
     }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]

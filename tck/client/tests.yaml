@@ -2,7 +2,8 @@
 #
 # `to` is a verb and a path, or GRPC and a method. `call` wraps `json` in a JSON-RPC envelope. Each
 # request has the right A2A-Version and Content-Type unless `headers` replaces them; null removes one.
-# $TASK is the first task of the case. No report may show `s3cret`.
+# `problem` is part of the reason for which there is no verdict. $TASK is the first task of the case.
+# No report may show `s3cret`.
 
 - name: every binding, used correctly
   requests:
@@ -63,12 +64,23 @@
 
 - name: credentials after the challenge, be they wrong
   quirks: [auth-required]
+  problem: refused the credentials of every call
   requests: [to: GET /rest/tasks, { to: GET /rest/tasks, headers: { authorization: bearer s3cret } }]
+- name: an expired token, and then a good one
+  quirks: [auth-required]
+  requests:
+    - { to: GET /rest/tasks, headers: { authorization: Bearer s3cret } }
+    - { to: GET /rest/tasks, headers: { authorization: Bearer itk-valid-token } }
+- name: wrong credentials on gRPC
+  quirks: [auth-required]
+  problem: refused the credentials of every call
+  requests: [{ to: GRPC ListTasks, bytes: [0, 0, 0, 0, 0], headers: { authorization: Bearer s3cret } }]
 - name: a key in the query, and the secrets of a webhook
   script:
     card:
       securitySchemes: { key: { apiKeySecurityScheme: { location: query, name: pass } } }
       securityRequirements: [schemes: { key: {} }]
+  problem: refused the credentials of every call
   requests:
     - { to: "GET /rest/tasks?pass=s3cret", headers: { x-session-token: s3cret-too } }
     - to: "POST /rest/tasks/x/pushNotificationConfigs?pass=s3cret"
@@ -130,11 +142,33 @@
 - name: a task id of the client's own
   breaks: [client.task-id]
   requests: [{ to: POST /rest/message:send, json: { message: { messageId: a, taskId: mine, role: ROLE_USER, parts: [text: a] } } }]
-- name: a task that the agent has purged
+- name: a message to a task that was seen finished, though the agent has purged it
   quirks: [purged-tasks]
+  breaks: [client.finished-task]
   requests:
     - { to: POST /rest/message:send, json: { message: { messageId: a, role: ROLE_USER, parts: [text: a] } } }
     - { to: POST /rest/message:send, json: { message: { messageId: b, taskId: $TASK, role: ROLE_USER, parts: [text: b] } } }
 - name: another context for a task
   breaks: [client.task-context]
   requests: [*send, { to: POST /rest/message:send, json: { message: { messageId: b, taskId: $TASK, contextId: other, role: ROLE_USER, parts: [text: a] } } }]
+
+- name: 0.3, used correctly
+  requests:
+    - &old-send
+      to: POST /jsonrpc
+      headers: { a2a-version: null }
+      call: message/send
+      json: { message: &old-hello { kind: message, messageId: a, role: user, parts: [{ kind: text, text: a }], taskId: null }, configuration: { blocking: true } }
+    - { <<: *old-send, call: tasks/get, json: { id: $TASK, historyLength: 0 } }
+    - { <<: *old-send, call: tasks/pushNotificationConfig/get, json: { id: $TASK }, headers: { a2a-version: "0.3" } }
+- { name: 0.3 to an agent of 0.3 alone, quirks: [only-0-3], requests: [*old-send] }
+- { name: 1.0 to an agent of 0.3 alone, quirks: [only-0-3], breaks: [client.interface], requests: [*get] }
+- { name: 0.3 to an agent with tenants, quirks: [tenant], breaks: [client.interface], requests: [*old-send] }
+- { name: a message of 1.0 in 0.3, breaks: [client.schema, client.message-kind], requests: [{ <<: *old-send, json: *hello }] }
+- name: a message of 0.3 with no kind
+  breaks: [client.message-kind]
+  requests: [{ <<: *old-send, json: { message: { messageId: a, role: user, parts: [{ kind: text, text: a }] } } }]
+- { name: a method of 0.2, breaks: [client.operation], requests: [{ <<: *old-send, call: tasks/send }] }
+- name: the extensions header of 0.3
+  quirks: [required-extension]
+  requests: [{ <<: *old-send, headers: { a2a-version: null, x-a2a-extensions: "urn:a2a-tck:extension:required:v1" } }]

@@ -4,7 +4,7 @@ use a2a_tck_schemas::descriptor::{PACKAGE, is_required};
 use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::Value;
 
-use crate::protocol::json::keys;
+use crate::protocol::json::{integer, keys, quote};
 
 /// The A2A message type of a field's values, if it has one. A map's values count.
 pub(crate) fn message_of(field: &FieldDescriptor) -> Option<MessageDescriptor> {
@@ -123,5 +123,71 @@ fn is_default(field: &FieldDescriptor, value: &Value) -> bool {
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),
         Value::Object(entries) => entries.is_empty(),
+    }
+}
+
+/// Is told of a key or an enum value that is not the model's own spelling: its path, what stands
+/// there, and the name that belongs there, if there is one.
+type Listener<'l> = dyn FnMut(String, &str, Option<&str>) + 'l;
+
+/// A message with camelCase names, named enum values and plain integers, and no unknown field.
+pub(crate) fn respell(
+    message: &MessageDescriptor,
+    sent: &Value,
+    path: &str,
+    listener: &mut Listener,
+) -> Value {
+    let Some(members) = sent.as_object() else {
+        return sent.clone();
+    };
+    let mut respelled = serde_json::Map::new();
+    for (key, member) in members {
+        let path = format!("{path}.{key}");
+        let Some(field) = message
+            .get_field_by_json_name(key)
+            .or_else(|| message.get_field_by_name(key))
+        else {
+            listener(path, key, None);
+            continue;
+        };
+        if field.json_name() != key {
+            listener(path.clone(), key, Some(field.json_name()));
+        }
+        let value = match member {
+            Value::Array(items) if field.is_list() => {
+                let item =
+                    |(index, it)| respell_value(&field, it, format!("{path}[{index}]"), listener);
+                items.iter().enumerate().map(item).collect()
+            }
+            _ => respell_value(&field, member, path, listener),
+        };
+        respelled.insert(field.json_name().to_owned(), value);
+    }
+    respelled.into()
+}
+
+fn respell_value(
+    field: &FieldDescriptor,
+    sent: &Value,
+    path: String,
+    listener: &mut Listener,
+) -> Value {
+    if let Some(message) = message_of(field) {
+        return respell(&message, sent, &path, listener);
+    }
+    match field.kind() {
+        Kind::Int32 => integer(sent).map_or_else(|| sent.clone(), Value::from),
+        Kind::Enum(values) => {
+            let numbered = integer(sent).and_then(|it| values.get_value(it.try_into().ok()?));
+            numbered
+                .iter()
+                .for_each(|it| listener(path.clone(), &quote(sent), Some(it.name())));
+            match numbered.or_else(|| values.get_value_by_name(sent.as_str()?)) {
+                Some(value) if value.number() == 0 => Value::Null,
+                Some(value) => value.name().into(),
+                None => sent.clone(),
+            }
+        }
+        _ => sent.clone(),
     }
 }

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::protocol::json::items;
 
 pub(crate) const FAILED: &str = "TASK_STATE_FAILED";
 
-/// Where a task is in its life.
+/// The kind of state that a task is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Phase {
     /// Submitted or working.
@@ -38,6 +40,19 @@ impl Phase {
     pub(crate) fn is_live(self) -> bool {
         matches!(self, Self::Active | Self::Interrupted)
     }
+}
+
+/// What an `await` waits for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Until {
+    /// The task is finished or waits for the client, and a stream of it has ended.
+    #[default]
+    Settled,
+    /// The task is finished. It is due now, so the wait is short.
+    Finished,
+    /// A stream has given a second event.
+    Update,
 }
 
 /// A string member that is set: ProtoJSON may write an absent one as empty.

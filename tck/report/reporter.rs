@@ -103,7 +103,7 @@ impl Reporter<'_> {
         if !self.selection.reports(&rule) {
             return None;
         }
-        let operation = exchange.name();
+        let (violation, operation) = (violation.on_the_wire(exchange), exchange.name());
         let shown = |text: &str| self.secrets.mask_and_cut(text, LONGEST_TEXT);
         let (expected, actual, path) = (
             shown(&violation.expected),

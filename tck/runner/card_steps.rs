@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Session, discover::PublishedCard, plan::Case, request};
 use crate::{
     SettingsError,
-    check::{self, Violations},
+    check::{self, CardSource, Violations},
     report::ScenarioRecord,
     suite::{Abort, Action, Assertion, Facts, Raw, Step, compare, template::Variables},
     traffic::{Exchange, Role, Transcript, Trouble},
@@ -54,12 +54,12 @@ pub(super) async fn step(
         Action::Assume(assertions, reason) => return assume(assertions, reason, variables),
         Action::Card => {
             let index = transcript.add(card_exchange.clone(), Role::Judged);
-            check::check_card(
-                &session.agent,
-                card,
-                session.settings(),
-                &mut violations.on(index),
-            );
+            let source = CardSource {
+                target: Some(&session.settings().target),
+                keys: session.agent.card_keys.as_ref(),
+                at_old_path: card.at_old_path,
+            };
+            check::check_card(card_exchange, &source, &mut violations.on(index));
             index
         }
         Action::Raw(raw) => {

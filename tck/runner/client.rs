@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Caller,
-    check::Violations,
+    check::{self, Violations},
     http::{Endpoint, PendingCall},
     protocol::{
         json::items,
@@ -101,8 +101,12 @@ impl<'s> RecordingClient<'s> {
         params: Value,
         caller: Caller,
     ) -> Result<Arc<Exchange>, Abort> {
+        let unsent = self.endpoint.call(operation, params, caller)?;
+        self.probe_with(unsent).await
+    }
+
+    pub(super) async fn probe_with(&mut self, unsent: Exchange) -> Result<Arc<Exchange>, Abort> {
         let endpoint = self.endpoint.clone();
-        let unsent = endpoint.call(operation, params, caller)?;
         let mut pending = self.session.start(&endpoint, unsent)?;
         let _ = pending
             .progress
@@ -213,6 +217,12 @@ impl<'s> RecordingClient<'s> {
             params["pageToken"] = task::field(list.result()?, "nextPageToken")?.into();
         }
         None
+    }
+
+    /// Applies the rules that hold of every exchange.
+    pub(super) fn check(&self) -> Violations {
+        let card = &self.session.agent.card_for(self.endpoint.version).card;
+        check::check(&self.transcript, card)
     }
 
     /// What the message just sent has come to, as `{task}` or `{message}`.

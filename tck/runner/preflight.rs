@@ -3,21 +3,28 @@
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::{ErrorKind, Operation, Version};
+use a2a_tck_schemas::{Operation, Version};
 use serde_json::{Value, json};
 
 use super::{client::RecordingClient, discover::Interface};
 use crate::{
     Binding, Caller,
+    check::is_wrong_protocol,
     suite::{Abort, template::made_up_id},
-    traffic::{ErrorClass, Exchange, Payload, Trouble},
+    traffic::{ErrorClass, Exchange, Purpose, Trouble},
 };
 
 pub(super) async fn run(
     client: &mut RecordingClient<'_>,
     interface: &Interface,
 ) -> Result<(), Abort> {
-    let first = ask(client, Operation::GetTask, json!({ "id": made_up_id() })).await?;
+    let first = ask(
+        client,
+        interface,
+        Operation::GetTask,
+        json!({ "id": made_up_id() }),
+    )
+    .await?;
     check_answer(client, &first, interface).await?;
     client.endpoint.control.get_or_init(|| first);
     Ok(())
@@ -25,19 +32,27 @@ pub(super) async fn run(
 
 async fn ask(
     client: &mut RecordingClient<'_>,
+    interface: &Interface,
     operation: Operation,
     params: Value,
 ) -> Result<Arc<Exchange>, Abort> {
-    let exchange = client
-        .probe(operation, params, Caller::Main)
-        .await
-        .map_err(|abort| match abort {
-            Abort::Skip { .. } => Trouble::new(
-                "no request can be made from this card's version and extensions",
-                "correct the card",
-            ),
-            Abort::Error(trouble) => trouble,
-        })?;
+    // An interface that the card does not claim breaks no rule by being absent.
+    let purpose = if interface.is_assumed {
+        Purpose::Ordinary
+    } else {
+        Purpose::Preflight
+    };
+    let probe = async {
+        let unsent = client.endpoint.call(operation, params, Caller::Main)?;
+        client.probe_with(unsent.with_purpose(purpose)).await
+    };
+    let exchange = probe.await.map_err(|abort| match abort {
+        Abort::Skip { .. } => Trouble::new(
+            "no request can be made from this card's version and extensions",
+            "correct the card",
+        ),
+        Abort::Error(trouble) => trouble,
+    })?;
     client.session.check_end(None, &exchange).await?;
     Ok(exchange)
 }
@@ -49,15 +64,6 @@ async fn check_answer(
 ) -> Result<(), Abort> {
     let refusal = first.refusal();
     if let Some(error) = refusal.as_ref().filter(|it| it.is_barrier()) {
-        if error.class == ErrorClass::Denied && client.session.agent.card.schemes().next().is_none()
-        {
-            // RULE: card.security-declared
-            client.violations.on(0).add(
-                "card.security-declared",
-                "a card that declares how to authenticate",
-                format!("no scheme, and {error}"),
-            );
-        }
         return Err(Trouble::barrier(error).into());
     }
     let has_own_code = first.binding == Binding::JsonRpc
@@ -75,9 +81,9 @@ async fn check_answer(
         ),
         Version::V1_0 => (Operation::ListTasks, json!({ "pageSize": 1 })),
     };
-    let mut others = vec![ask(client, read, params).await?];
+    let mut others = vec![ask(client, interface, read, params).await?];
     if !client.session.settings().read_only {
-        others.push(ask(client, Operation::SendMessage, json!({})).await?);
+        others.push(ask(client, interface, Operation::SendMessage, json!({})).await?);
     }
     let code = |exchange: &Exchange| exchange.refusal().map(|it| it.code);
     let said = first.said();
@@ -95,34 +101,13 @@ async fn check_answer(
             "the card's `url` does not speak A2A 0.3",
         ));
     }
-    // RULE: interface.answers
     let claim = format!(
         "A2A {} over {} at {}",
         interface.version,
         interface.binding.card_name().unwrap_or_default(),
         interface.address
     );
-    client.violations.on(0).add(
-        "interface.answers",
-        format!("{claim}, as the card says"),
-        &said,
-    );
     let fix = "check the URL's path in the card, \
             and that the server has the method names and routes of A2A 1.x";
     Err(Trouble::new(format!("nothing speaks {claim}: GetTask got {said}"), fix).into())
-}
-
-/// Whether a reply shows that the request was not taken as one of this protocol version.
-fn is_wrong_protocol(exchange: &Exchange) -> bool {
-    match exchange.payload() {
-        Some(Payload::Error(error)) => {
-            error.class == ErrorClass::Unrouted
-                || matches!(
-                    error.kind,
-                    Some(ErrorKind::VersionNotSupported | ErrorKind::InvalidRequest)
-                )
-        }
-        Some(Payload::Unreadable(_)) => true,
-        _ => false,
-    }
 }

@@ -8,17 +8,18 @@ use tokio::time::Instant;
 
 use super::{
     client::{RecordingClient, is_transient_error},
+    stall::Goal,
     wait::{USUAL_LAG, Wait},
 };
 use crate::{
     Caller,
-    check::{self, RetryReason, Violations},
+    check::{RetryReason, Violations, error::is_task_not_found},
     protocol::{
         json::items,
         task::{self, Phase},
     },
-    suite::{Abort, ErrorName, Until, compare},
-    traffic::{Exchange, Trouble},
+    suite::{Abort, Until},
+    traffic::{Exchange, Purpose, Trouble},
 };
 
 pub(super) const PURGED: &str = "the agent no longer keeps the finished task";
@@ -30,7 +31,7 @@ const LATE_STORE: Duration = Duration::from_secs(2);
 pub(super) async fn check_invariants(client: &mut RecordingClient<'_>) -> Violations {
     let mut wait = Wait::for_store(USUAL_LAG);
     let mut violations = loop {
-        let violations = check::check(&client.transcript);
+        let violations = client.check();
         let is_read = |index: &usize| {
             let operation = client.transcript.get(*index).operation();
             operation.is_some_and(Operation::is_read)
@@ -73,7 +74,7 @@ async fn is_purged(client: &mut RecordingClient<'_>, id: &str) -> bool {
         return false;
     }
     let read = client.look_up(id, Caller::Main).await;
-    if !read.is_some_and(|read| is_not_found(&read)) {
+    if !read.is_some_and(|read| is_task_not_found(&read)) {
         return false;
     }
     let params = json!({ "pageSize": 100, "historyLength": 0 });
@@ -94,21 +95,11 @@ async fn is_purged(client: &mut RecordingClient<'_>, id: &str) -> bool {
 
 /// Whether a missing task is read after all, or is still at work for its subscribers.
 async fn appears_later(client: &mut RecordingClient<'_>, id: &str) -> bool {
-    let missed = client.transcript.latest().map_or(0, |(index, _)| index);
     let mut wait = Wait::for_store(LATE_STORE);
     let mut is_streamed = false;
     while wait.pause().await {
         let read = client.look_up(id, Caller::Main).await;
-        if let Some(task) = read.as_ref().and_then(|read| read.result()) {
-            if wait.waited > USUAL_LAG {
-                // RULE: get.timely
-                let actual = format!("TaskNotFound until it was {}", task::state(task));
-                let expected = "a task that can be read from its start";
-                client
-                    .violations
-                    .on(missed)
-                    .add("get.timely", expected, actual);
-            }
+        if read.is_some_and(|read| read.result().is_some()) {
             return true;
         }
         if client.session.agent.card.offers("streaming") {
@@ -172,7 +163,7 @@ pub(super) async fn poll_until(
 async fn read_known(client: &mut RecordingClient<'_>, id: &str) -> Result<usize, Abort> {
     let mut index = client.call(Operation::GetTask, json!({ "id": id })).await?;
     let mut wait = Wait::for_store(USUAL_LAG);
-    let may_pass = |read: &Exchange| is_not_found(read) || is_transient_error(read);
+    let may_pass = |read: &Exchange| is_task_not_found(read) || is_transient_error(read);
     while may_pass(client.transcript.get(index)) && wait.pause().await {
         index = client.repeat(index).await?;
     }
@@ -185,15 +176,21 @@ async fn read_known(client: &mut RecordingClient<'_>, id: &str) -> Result<usize,
     if is_purged(client, id).await {
         return Err(Abort::not_exercised(PURGED));
     }
-    index = client.repeat(index).await?;
+    let (endpoint, last) = (
+        client.endpoint.clone(),
+        client.transcript.get(index).again(),
+    );
+    client.transcript.supersede(index);
+    index = client
+        .exchange(
+            &endpoint,
+            last.with_purpose(Purpose::ReadKnownTask),
+            Goal::End,
+        )
+        .await?;
     if client.transcript.get(index).refusal().is_none() {
         return Ok(index);
     }
-    // RULE: get.known
-    client
-        .violations
-        .on(index)
-        .add("get.known", "the task", error.to_string());
     Err(Abort::not_exercised("the task could not be read"))
 }
 
@@ -237,7 +234,7 @@ pub(super) async fn liveness(
             return Liveness::Settled;
         }
         if !wait.pause().await {
-            let is_gone = !is_held && read.is_some_and(|read| is_not_found(&read));
+            let is_gone = !is_held && read.is_some_and(|read| is_task_not_found(&read));
             return if is_gone {
                 Liveness::Gone
             } else {
@@ -245,10 +242,4 @@ pub(super) async fn liveness(
             };
         }
     }
-}
-
-pub(super) fn is_not_found(exchange: &Exchange) -> bool {
-    let names = [ErrorName::Kind(ErrorKind::TaskNotFound)];
-    let refusal = exchange.refusal();
-    refusal.is_some_and(|error| compare::is_among(&names, exchange.binding, &error))
 }

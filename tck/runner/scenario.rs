@@ -37,7 +37,7 @@ use crate::{
         Abort, Action, Call, Facts, GIVEN_NAME, Pace, Raw, Scenario, Step, Until, compare,
         template::{self, Variables},
     },
-    traffic::{End, ErrorClass, Exchange, Trouble},
+    traffic::{End, ErrorClass, Exchange, Purpose, Trouble},
 };
 
 /// A list that one scenario made never needs more.
@@ -652,7 +652,7 @@ impl<'s> ScenarioRunner<'s> {
         }
         // A purge explains a task that is not found, and nothing else.
         let is_list = exchange.is(Operation::ListTasks);
-        let may_be_purged = reads::is_not_found(exchange)
+        let may_be_purged = check::error::is_task_not_found(exchange)
             || (exchange.refusal().is_none()
                 && exchange.operation().is_some_and(Operation::is_read));
         let unknown = self.variables.get(template::UNKNOWN);
@@ -690,7 +690,7 @@ impl<'s> ScenarioRunner<'s> {
         let mut violations = stop.run_until_cancelled(finish).await.unwrap_or_else(|| {
             abort.get_or_insert_with(Abort::interrupted);
             // With no time to read again, only the violations that need no second read count.
-            let mut certain = check::check(&self.client.transcript);
+            let mut certain = self.client.check();
             certain.drop_excused(check::RetryReason::Lag);
             certain.drop_excused(check::RetryReason::Purge);
             certain
@@ -714,14 +714,16 @@ impl<'s> ScenarioRunner<'s> {
     }
 }
 
-/// Sends a `given` step's message. A refusal is no finding here, since only the situation is
-/// lost, but a crash on the step's own parameters is.
+/// Sends a `given` step's message. If it is refused, only the situation is lost.
 async fn set_up(
     client: &mut RecordingClient<'_>,
     endpoint: &Arc<Endpoint>,
-    unsent: Exchange,
+    mut unsent: Exchange,
     step: &Step,
 ) -> Result<(), Abort> {
+    if step.call().is_some_and(|call| call.params != json!({})) {
+        unsent = unsent.with_purpose(Purpose::SetUpWithOptions);
+    }
     let blocks = !unsent.request.returns_immediately() && unsent.caller() == Caller::Main;
     let index = client.send(endpoint, unsent).await?;
     let exchange = client.transcript.get(index).clone();
@@ -736,14 +738,6 @@ async fn set_up(
     };
     if error.is_barrier() && !compare::is_among(&step.skip_on, exchange.binding, &error) {
         return Err(Trouble::barrier(&error).into());
-    }
-    // RULE: send.valid-options
-    if is_transient_error(&exchange) && step.call().is_some_and(|call| call.params != json!({})) {
-        let expected = "a task, a message or a refusal";
-        client
-            .violations
-            .on(index)
-            .add("send.valid-options", expected, error.to_string());
     }
     Err(Abort::not_exercised(format!(
         "the agent refused the message with {error}"

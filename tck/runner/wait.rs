@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-/// How far a store may lag without a word from the kit.
-pub(super) const USUAL_LAG: Duration = Duration::from_millis(500);
+pub(super) use crate::check::USUAL_LAG;
 
 /// Growing pauses. Only they count towards the limit, so a busy machine gets as many reads.
 pub(super) struct Wait {

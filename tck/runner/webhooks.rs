@@ -5,14 +5,14 @@ use std::{collections::BTreeMap, time::Duration};
 use serde_json::{Value, json};
 use tokio::{sync::watch, time::timeout};
 
-use super::{client::RecordingClient, wait::USUAL_LAG};
+use super::client::RecordingClient;
 use crate::{
     Settings,
     check::webhook,
     http::receiver::{Deliveries, Receiver},
     protocol::host,
     suite::{Abort, Step, Until, template::Variables},
-    traffic::{Role, Trouble},
+    traffic::{Role, Trouble, WebhookWait},
 };
 
 /// How long a webhook on loopback may take once its task is seen to have settled.
@@ -78,17 +78,11 @@ impl<'s> Webhooks<'s> {
             return Err(trouble.into());
         }
         let url = variables.get(name)["url"].as_str().unwrap_or_default();
-        // RULE: push.delivered, push.delivered-to-loopback, push.final-state
-        if let Some((index, ..)) = webhook::registration(&client.transcript, url) {
-            let is_certain = session.settings().webhook_url.is_some()
-                && webhook::was_in_time(&client.transcript, index, USUAL_LAG);
-            webhook::check_arrival(
-                &arrived.kept,
-                until,
-                is_certain,
-                &mut client.violations.on(index),
-            );
-        }
+        client.transcript.add_wait(WebhookWait {
+            url: url.to_owned(),
+            until,
+            is_reachable: session.settings().webhook_url.is_some(),
+        });
         if arrived.kept.is_empty() {
             return Err(Abort::not_exercised("the webhook was never called"));
         }

@@ -1,6 +1,6 @@
 //! One YAML document: rules, a scenario, or both.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use a2a_tck_schemas::{
     Version,
@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    Condition, Level, Profile, Rule, Scenario, Unobservable,
+    Condition, Level, Profile, Rule, Scenario, Suite, Unobservable,
     rule::Override,
     step::{Checker, StepKeys},
     syntax::At,
@@ -111,6 +111,35 @@ impl From<RuleEntry> for Rule {
             overrides,
             invariant,
             scenarios: Vec::new(),
+        }
+    }
+}
+
+/// A check that takes no steps: it reports some rules on calls that someone else makes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct WatchingCheck {
+    id: String,
+    title: String,
+    covers: Vec<String>,
+}
+
+impl WatchingCheck {
+    /// The check as an entry of the suite. It applies to the versions that have one of its rules.
+    pub(super) fn with_rules_of(self, suite: &Suite) -> Scenario {
+        let rules = self.covers.iter().filter_map(|id| suite.rule(id));
+        let versions: BTreeSet<_> = rules.flat_map(|rule| rule.versions.clone()).collect();
+        Scenario {
+            id: self.id,
+            title: self.title,
+            bindings: Binding::PROTOCOLS.into(),
+            versions: versions.into_iter().collect(),
+            profile: None,
+            rules: self.covers,
+            requires: Vec::new(),
+            unless: Vec::new(),
+            needs_unknown_id: false,
+            steps: Vec::new(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The ledger, the scenarios and the behaviours, loaded from YAML and checked.
+//! The rules, the scenarios and the behaviours, loaded from YAML and checked.
 
 mod abort;
 mod assertion;
@@ -25,6 +25,7 @@ use std::{
 
 use a2a_tck_schemas::yaml::{Mistake, Source};
 use include_dir::{Dir, include_dir};
+use serde::de::DeserializeOwned;
 
 pub(crate) use self::{
     abort::Abort,
@@ -41,11 +42,15 @@ pub use self::{
     rule::{Level, Profile, Rule},
     scenario::Scenario,
 };
-use self::{document::Document, step::Checker};
+use self::{
+    document::{Document, WatchingCheck},
+    step::Checker,
+};
 use crate::files::{FileError, read_text};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 const BEHAVIOURS: &str = "behaviours.yaml";
+const CLIENT_CHECKS: &str = "client-checks.yaml";
 
 /// Why scenario files could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -76,17 +81,24 @@ impl Suite {
         Self::load_builtin().unwrap_or_else(|mistake| panic!("{mistake}"))
     }
 
+    /// The rules for clients, and the checks that report them.
+    pub(crate) fn for_clients() -> Self {
+        let mut suite = Self::builtin();
+        let checks = built_in_list::<WatchingCheck>(CLIENT_CHECKS).into_iter();
+        suite.scenarios = checks
+            .map(|check| Arc::new(check.with_rules_of(&suite)))
+            .collect();
+        let is_covered = |id: &String| suite.scenarios.iter().any(|it| it.rules.contains(id));
+        suite.rules.retain(|id, _| is_covered(id));
+        suite
+    }
+
     fn load_builtin() -> Result<Self, Mistake> {
-        let source = |file: &'static include_dir::File| Source {
-            name: file.path().to_str().unwrap_or_default(),
-            text: file.contents_utf8().unwrap_or_default(),
-        };
-        let behaviours = BUILT_IN.get_file(BEHAVIOURS).expect("it is built in");
         let mut suite = Self {
             rules: BTreeMap::new(),
             unobservable: Vec::new(),
             scenarios: Vec::new(),
-            behaviours: source(behaviours).documents::<Vec<Behaviour>>()?.concat(),
+            behaviours: built_in_list(BEHAVIOURS),
         };
         let files: Vec<_> = BUILT_IN.dirs().flat_map(Dir::files).map(source).collect();
         suite.add(&files)?;
@@ -195,6 +207,20 @@ impl Suite {
     pub(crate) fn file_schema() -> serde_json::Value {
         schemars::schema_for!(Document).into()
     }
+}
+
+fn source(file: &'static include_dir::File) -> Source<'static> {
+    Source {
+        name: file.path().to_str().unwrap_or_default(),
+        text: file.contents_utf8().unwrap_or_default(),
+    }
+}
+
+fn built_in_list<T: DeserializeOwned>(name: &str) -> Vec<T> {
+    let file = BUILT_IN.get_file(name).expect("it is built in");
+    let documents = source(file).documents::<Vec<T>>();
+    let documents = documents.unwrap_or_else(|mistake| panic!("{mistake}"));
+    documents.into_iter().flatten().collect()
 }
 
 fn read_tree(path: &Path, files: &mut Vec<(String, String)>) -> Result<(), SuiteError> {

@@ -62,7 +62,6 @@ enum Body {
 
 impl ExchangeBuilder {
     /// Starts on a request to the interface at `base`, or for a card if that is the binding.
-    #[allow(dead_code)]
     pub(crate) fn call(binding: Binding, base: &Url, head: Request, at: Duration) -> Self {
         let subject = match binding {
             Binding::Card => Subject::Card,

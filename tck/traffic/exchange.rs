@@ -8,7 +8,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::{
-    Caller, Decoded, End, Frame, Intent, Payload, Request, Response, Subject, Trouble, WireError,
+    Caller, Decoded, End, Frame, Intent, Payload, Purpose, Request, Response, Subject, Trouble,
+    WireError,
     codec::{self, Unencodable},
     dialect::{lift, path},
     media_type,
@@ -110,6 +111,15 @@ impl Exchange {
     /// Whose credentials the request carries, as far as the kit knows.
     pub(crate) fn caller(&self) -> Caller {
         self.intent.map_or(Caller::Main, |intent| intent.caller)
+    }
+
+    pub(crate) fn purpose(&self) -> Purpose {
+        self.intent.unwrap_or_default().purpose
+    }
+
+    pub(crate) fn with_purpose(mut self, purpose: Purpose) -> Self {
+        self.intent.get_or_insert_default().purpose = purpose;
+        self
     }
 
     /// Whether a scenario broke the protocol on purpose with this request.

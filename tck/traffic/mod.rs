@@ -16,8 +16,8 @@ pub(crate) use self::{
     decoded::{Decoded, ErrorClass, Payload, WireError},
     exchange::Exchange,
     progress::Progress,
-    request::{Intent, Request, Subject},
+    request::{Intent, Purpose, Request, Subject},
     response::{End, Frame, Response, media_type},
-    transcript::{Role, Transcript, made_task},
+    transcript::{Role, Transcript, WebhookWait, made_task},
 };
 pub use self::{request::Caller, trouble::Trouble};

@@ -40,6 +40,7 @@ pub(crate) struct Request {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Intent {
     pub caller: Caller,
+    pub purpose: Purpose,
     /// The request breaks the protocol on purpose.
     pub invalid: bool,
     /// If a convention or a mapping promises that this message's task works for a while: how
@@ -47,6 +48,20 @@ pub(crate) struct Intent {
     pub slower_than: Option<Duration>,
     /// A scenario chose the `Content-Type`, so the kit tries no other.
     pub has_own_media_type: bool,
+}
+
+/// What a request is for, where a rule depends on that.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// A step of a scenario, or a look of the kit's own.
+    #[default]
+    Ordinary,
+    /// One of the first calls on an interface, which show whether an agent is there.
+    Preflight,
+    /// A message that only brings a situation about, with valid options of the scenario's own.
+    SetUpWithOptions,
+    /// A read of a task that cannot have been purged, after its store has had time to catch up.
+    ReadKnownTask,
 }
 
 /// Whose credentials a request carries.

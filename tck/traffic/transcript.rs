@@ -4,9 +4,12 @@ use std::{collections::HashSet, sync::Arc};
 
 use a2a_tck_schemas::Operation;
 
-use crate::{protocol::task::Event, traffic::Exchange};
+use crate::{
+    protocol::task::{Event, Until},
+    traffic::Exchange,
+};
 
-/// How much of the judge's attention an exchange gets.
+/// How much of an exchange is checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Judged,
@@ -21,6 +24,16 @@ pub(crate) enum Role {
 pub(crate) struct Transcript {
     entries: Vec<(Arc<Exchange>, Role)>,
     own_tasks: HashSet<String>,
+    webhook_waits: Vec<WebhookWait>,
+}
+
+/// A scenario has waited for a webhook to hear that its task has got this far.
+#[derive(Debug, Clone)]
+pub(crate) struct WebhookWait {
+    pub url: String,
+    pub until: Until,
+    /// The user has named an address at which the agent can reach the kit.
+    pub is_reachable: bool,
 }
 
 impl Transcript {
@@ -68,6 +81,14 @@ impl Transcript {
     /// The latest exchange whose content is judged, with its index.
     pub(crate) fn latest(&self) -> Option<(usize, &Exchange)> {
         self.judged().last()
+    }
+
+    pub(crate) fn add_wait(&mut self, wait: WebhookWait) {
+        self.webhook_waits.push(wait);
+    }
+
+    pub(crate) fn webhook_waits(&self) -> &[WebhookWait] {
+        &self.webhook_waits
     }
 
     /// Counts a task as the scenario's own before its exchange has ended.

@@ -9,12 +9,11 @@ mod shape;
 use std::collections::BTreeMap;
 
 use a2a_tck_schemas::{Operation, Version};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 
 pub(super) use self::{checker::Checker, keys::StepKeys};
 use super::{Assertion, ErrorName, Expectation};
+pub(crate) use crate::protocol::task::Until;
 use crate::traffic::Caller;
 
 /// The name of a `given` step's result unless it has an `as`.
@@ -118,17 +117,4 @@ impl Step {
             _ => None,
         }
     }
-}
-
-/// What an `await` waits for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Until {
-    /// The task is finished or waits for the client, and a stream of it has ended.
-    #[default]
-    Settled,
-    /// The task is finished. It is due now, so the wait is short.
-    Finished,
-    /// A stream has given a second event.
-    Update,
 }

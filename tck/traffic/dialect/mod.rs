@@ -10,6 +10,7 @@ pub(crate) mod path;
 #[cfg(test)]
 mod tests;
 
+use a2a_tck_schemas::{Operation, Version};
 use serde_json::Value;
 
 /// Pairs of a name in 1.0 and the same name in 0.3.
@@ -53,6 +54,23 @@ const SCHEMES: &Names = &[
     ("openIdConnectSecurityScheme", "openIdConnect"),
     ("mtlsSecurityScheme", "mutualTLS"),
 ];
+
+/// A message with 0.3's names for the states, roles, events and operations that it mentions.
+pub(crate) fn with_names_of_0_3(text: &str) -> String {
+    let is_in_name = |c: char| c.is_ascii_alphabetic() || c == '_';
+    let rename = |piece: &str| {
+        let name = piece.trim_end_matches(|c| !is_in_name(c));
+        let method = || name.parse::<Operation>().ok()?.method_in(Version::V0_3);
+        let mut tables = [STATES, ROLES, EVENTS].into_iter();
+        let old = tables
+            .find_map(|names| old_name(names, name))
+            .or_else(method);
+        piece.replacen(name, old.unwrap_or(name), 1)
+    };
+    text.split_inclusive(|c| !is_in_name(c))
+        .map(rename)
+        .collect()
+}
 
 fn new_name(names: &Names, old: &str) -> Option<&'static str> {
     names.iter().find(|pair| pair.1 == old).map(|pair| pair.0)

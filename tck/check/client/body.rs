@@ -1,51 +1,49 @@
 //! What each binding demands of a request around its message (sections 9 to 11).
 
-use a2a_tck_schemas::{Operation, media_type, yaml::suggestion};
+use a2a_tck_schemas::{Binding, Operation, Version, media_type, yaml::suggestion};
 use http::Method;
 use serde_json::Value;
 
-use super::{Applied, Call, History};
+use super::{Applied, Call, Skip, call::STRAY};
 use crate::{
-    Binding,
     check::Sink,
     protocol::json::{quote, quote_or_nothing},
-    suite::Abort,
     traffic::{
-        self, Request,
+        self, End, Request,
         codec::{self, grpc},
     },
 };
 
-pub(super) fn judge(call: &Call, _: &History, sink: &mut Sink) -> Applied {
-    if call.is_unread {
-        return Err(Abort::not_exercised(
-            "each body was compressed, or past a limit of the fixture",
+pub(super) fn check(call: &Call, sink: &mut Sink) -> Applied {
+    let request = &call.request;
+    if matches!(call.end, End::OverLimit(_)) && request.body.is_empty() && request.params.is_null()
+    {
+        return Err(Skip::NotExercised(
+            "each body was past a limit, or could not be unpacked",
         ));
     }
-    let request = call.request();
-    match (call.binding(), call.operation()) {
-        (Binding::JsonRpc, _) => judge_jsonrpc(request, sink),
-        _ if !call.is_routed => return Err(Call::stray()),
+    match (call.binding, call.operation()) {
+        (Binding::JsonRpc, _) => check_jsonrpc(call, sink),
+        // 0.3 has other routes, which the kit has no rules for.
+        _ if call.called().all(|it| it.version.starts_with("0.")) => return Err(STRAY),
         (_, None) => {
             let actual = format!("{} {}", request.method, request.url.path());
             sink.add("client.operation", "the route of an operation", actual);
         }
         (Binding::Grpc, Some(operation)) => {
             if let Err(actual) = grpc::decode_request(operation, &request.headers, &request.body) {
-                sink.add(
-                    "client.grpc-message",
-                    format!("one {}", operation.request().name()),
-                    actual,
-                );
+                let expected = format!("one {}", operation.request().name());
+                sink.add("client.grpc-message", expected, actual);
             }
         }
-        _ => judge_rest(request, sink),
+        _ => check_rest(request, sink),
     }
     Ok(())
 }
 
-fn judge_jsonrpc(request: &Request, sink: &mut Sink) {
+fn check_jsonrpc(call: &Call, sink: &mut Sink) {
     const RULE: &str = "client.jsonrpc-envelope";
+    let request = &call.request;
     if request.method != Method::POST {
         return sink.add(RULE, "POST", request.method.as_str());
     }
@@ -54,7 +52,12 @@ fn judge_jsonrpc(request: &Request, sink: &mut Sink) {
         sink.add("client.media-type", media_type::JSON, label);
     }
     match codec::read_json(&request.body) {
-        Ok(envelope) if envelope.is_object() => judge_envelope(&envelope, sink),
+        Ok(envelope) if envelope.is_object() => {
+            check_envelope(&envelope, sink);
+            if let Some(method) = envelope["method"].as_str() {
+                check_method(call, method, sink);
+            }
+        }
         Ok(Value::Array(calls)) if !calls.is_empty() => {
             sink.add("client.jsonrpc-single", "one call", "a batch")
         }
@@ -66,7 +69,7 @@ fn judge_jsonrpc(request: &Request, sink: &mut Sink) {
     }
 }
 
-fn judge_envelope(envelope: &Value, sink: &mut Sink) {
+fn check_envelope(envelope: &Value, sink: &mut Sink) {
     let id = &envelope["id"];
     let members = [
         ("jsonrpc", "\"2.0\"", envelope["jsonrpc"] == "2.0"),
@@ -100,22 +103,35 @@ fn judge_envelope(envelope: &Value, sink: &mut Sink) {
             quote_or_nothing(envelope.get("id")),
         );
     }
-    if let Some(method) = envelope["method"]
-        .as_str()
-        .filter(|it| it.parse::<Operation>().is_err())
-    {
-        let start = &method[..method.floor_char_boundary(100)];
-        let nearest = suggestion(start, Operation::ALL.iter().map(|it| it.name()));
-        sink.add_at(
-            "client.operation",
-            "$.method",
-            format!("a method of A2A 1.0 ({nearest})"),
-            format!("{start:?}"),
-        );
-    }
 }
 
-fn judge_rest(request: &Request, sink: &mut Sink) {
+fn check_method(call: &Call, method: &str, sink: &mut Sink) {
+    if call.operation().is_some() && !call.mixes_versions() {
+        return;
+    }
+    let version = if call.mixes_versions() {
+        Version::V1_0
+    } else {
+        call.version
+    };
+    let start = &method[..method.floor_char_boundary(100)];
+    let hint = match call.operation() {
+        Some(operation) => format!("{operation}, since A2A-Version says so"),
+        None => suggestion(
+            start,
+            Operation::ALL.iter().filter_map(|it| it.method_in(version)),
+        ),
+    };
+    let expected = format!("a method of A2A {version} ({hint})");
+    sink.add_at(
+        "client.operation",
+        "$.method",
+        expected,
+        format!("{start:?}"),
+    );
+}
+
+fn check_rest(request: &Request, sink: &mut Sink) {
     const RULE: &str = "client.rest-body";
     if request.body.trim_ascii().is_empty() {
         return;

@@ -1,18 +1,21 @@
 //! The service parameters (3.2.6), and the capabilities that a call needs.
 
-use a2a_tck_schemas::{Operation, PROTOCOL_VERSION, header};
+use a2a_tck_schemas::{Operation, PROTOCOL_VERSION, Version};
 
-use super::{Applied, Call, History};
-use crate::{check::Sink, suite::Abort};
+use super::{Applied, Call, Skip};
+use crate::check::Sink;
 
-pub(super) fn judge_version(call: &Call, _: &History, sink: &mut Sink) -> Applied {
-    let current = call.interfaces().filter(|it| it.is_current());
-    let mut offered: Vec<_> = current.map(|it| it.version).collect();
+pub(super) fn check_version(call: &Call, sink: &mut Sink) -> Applied {
+    if call.version == Version::V0_3 {
+        return Err(Skip::NotApplicable("A2A 0.3 has no version header"));
+    }
+    let current = call.called().filter(|it| !it.version.starts_with("0."));
+    let mut offered: Vec<_> = current.map(|it| it.version.clone()).collect();
     if offered.is_empty() {
         offered.push(PROTOCOL_VERSION.to_owned());
     }
     let expected = format!("A2A-Version: {}", offered[0]);
-    let Some(named) = call.version() else {
+    let Some(named) = call.named_version() else {
         sink.add("client.version", expected, "no version, which means 0.3");
         return Ok(());
     };
@@ -30,15 +33,19 @@ pub(super) fn judge_version(call: &Call, _: &History, sink: &mut Sink) -> Applie
     Ok(())
 }
 
-pub(super) fn judge_extensions(call: &Call, _: &History, sink: &mut Sink) -> Applied {
-    let headers: Vec<_> = call.headers(header::EXTENSIONS).collect();
+pub(super) fn check_extensions(call: &Call, sink: &mut Sink) -> Applied {
+    let name = match call.version {
+        Version::V0_3 => "X-A2A-Extensions",
+        Version::V1_0 => "A2A-Extensions",
+    };
+    let headers: Vec<_> = call.headers(name).collect();
     let declared: Vec<_> = headers
         .iter()
         .flat_map(|it| it.split(','))
         .map(str::trim)
         .collect();
     if declared.is_empty() && call.card.extensions(true).next().is_none() {
-        return Err(Abort::not_applicable("the card requires no extension"));
+        return Err(Skip::NotApplicable("the card requires no extension"));
     }
     if headers.len() > 1 {
         sink.add(
@@ -55,14 +62,14 @@ pub(super) fn judge_extensions(call: &Call, _: &History, sink: &mut Sink) -> App
         };
         sink.add(
             "client.extensions",
-            format!("A2A-Extensions with {missing}"),
+            format!("{name} with {missing}"),
             actual,
         );
     }
     Ok(())
 }
 
-pub(super) fn judge_capability(call: &Call, _: &History, sink: &mut Sink) -> Applied {
+pub(super) fn check_capability(call: &Call, sink: &mut Sink) -> Applied {
     let (operation, params) = call.message()?;
     let has_webhook = params["configuration"]["taskPushNotificationConfig"].is_object();
     let needs = [
