@@ -14,8 +14,14 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture
-def fixture_url():
-    command = ["a2a-tck", "serve", "--port", "0", "--json"]
+def serve_options():
+    """A test's parameter of this name takes its place."""
+    return []
+
+
+@pytest.fixture
+def fixture_url(serve_options):
+    command = ["a2a-tck", "serve", "--port", "0", "--json", *serve_options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             yield json.loads(server.stdout.readline())["url"]

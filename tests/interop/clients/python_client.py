@@ -5,13 +5,9 @@ Usage: A2A_URL=<the fixture> python python_client.py [JSONRPC | HTTP+JSON | GRPC
 
 import asyncio
 import os
-import queue
 import sys
-import threading
 import uuid
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from collections.abc import AsyncIterator
 from typing import Any
 
 import grpc
@@ -21,6 +17,7 @@ from a2a.client import Client, ClientCallContext, ClientConfig, create_client
 from a2a.types import a2a_pb2 as pb
 from a2a.utils import errors
 from google.protobuf import json_format
+from webhooks import webhook_receiver
 
 BINDINGS = ["JSONRPC", "HTTP+JSON", "GRPC"]
 PATIENCE_S = 60
@@ -45,23 +42,6 @@ async def start_endless_task(client: Client) -> pb.Task:
 
 async def collect(events: AsyncIterator[pb.StreamResponse]) -> list[pb.StreamResponse]:
     return [event async for event in events]
-
-
-@contextmanager
-def webhook_receiver() -> Iterator[tuple[str, queue.Queue[bytes]]]:
-    bodies: queue.Queue[bytes] = queue.Queue()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response_only(204)
-            self.end_headers()
-            bodies.put(body)
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/", bodies
-        server.shutdown()
 
 
 async def sends_and_reads_back(client: Client) -> None:
