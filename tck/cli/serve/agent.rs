@@ -5,6 +5,7 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 use a2a_tck_fixture::{Builder, Clock, Fixture, Version};
 
 use super::scripts;
+use crate::cli::options::value::Parse;
 
 // A doc comment here would become the help text of each command that has these options.
 #[derive(clap::Args)]
@@ -17,7 +18,7 @@ pub(crate) struct AgentOptions {
     #[arg(conflicts_with = "script", num_args = 0..=1, default_missing_value = "300ms")]
     echo: Option<Duration>,
     /// Serve only these of the protocol versions 0.3 and 1.0 [default: both]
-    #[arg(long, value_name = "VERSION", value_delimiter = ',', value_parser = version)]
+    #[arg(long, value_name = "VERSION", value_delimiter = ',', value_parser = Version::parse)]
     protocol: Vec<Version>,
     /// Behave in a legal but unusual way (repeatable; see `list quirks`)
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
@@ -40,10 +41,6 @@ pub(crate) struct AgentOptions {
     /// How many tasks each agent keeps [default: 10000]
     #[arg(long, value_name = "N")]
     max_tasks: Option<NonZeroUsize>,
-}
-
-fn version(text: &str) -> Result<Version, &'static str> {
-    text.trim().parse().map_err(|_| "give 0.3 or 1.0")
 }
 
 impl AgentOptions {
