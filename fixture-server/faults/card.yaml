@@ -202,6 +202,13 @@
     - { on: card, set: { $.body.name: 'Caf\u00e9' } }
     - { on: response, if: "@.body.name", set: { $.body.name: Café } }
 
+- name: signature-before-0-3-fields
+  description: The fields of 0.3 are added to the card after it was signed.
+  rules: [signature.covers-card]
+  needs: [signed-card]
+  bindings: [card]
+  edits: [{ on: response, if: "@.body.signatures[1]", remove: "$.body.signatures[0]" }]
+
 - name: extended-card-wrong-refusal
   description: With no extended card on offer, the error is ExtendedAgentCardNotConfigured.
   rules: [extended-card.not-offered]

@@ -23,6 +23,30 @@
   needs: [auth-required]
   edits: [{ on: request, if: "@.headers.authorization && @.caller == null", set: *as-main }]
 
+- name: any-password-accepted
+  description: Bearer tokens are verified, but any password is taken for a valid one.
+  rules: [auth.verified, extended-card.protected]
+  needs: [bearer-or-basic]
+  edits: [{ on: request, if: "match(@.headers.authorization, 'Basic .*')", set: *as-main }]
+
+- name: second-credential-optional
+  description: The card requires a token and an API key, but the token is enough.
+  rules: [auth.required, extended-card.protected]
+  needs: [bearer-and-api-key]
+  edits:
+    - on: request
+      if: "@.headers.authorization == 'Bearer itk-valid-token' && !@.headers['x-api-key']"
+      set: *as-main
+
+- name: second-credential-unverified
+  description: Beside a valid token, any API key is taken for a valid one.
+  rules: [auth.verified, extended-card.protected]
+  needs: [bearer-and-api-key]
+  edits:
+    - on: request
+      if: "@.headers.authorization == 'Bearer itk-valid-token' && @.headers['x-api-key']"
+      set: *as-main
+
 - name: missing-credentials-bad-request
   description: Missing credentials get HTTP 400 or INVALID_ARGUMENT.
   rules: [auth.status]

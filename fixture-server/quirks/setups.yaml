@@ -33,6 +33,24 @@
         apiKey: { apiKeySecurityScheme: { location: cookie, name: key } }
       securityRequirements: [schemes: { apiKey: {} }]
 
+- name: bearer-or-basic
+  description: Every call needs a bearer token, or else a user's name and password.
+  setup:
+    card:
+      securitySchemes:
+        bearer: { httpAuthSecurityScheme: { scheme: Bearer } }
+        basic: { httpAuthSecurityScheme: { scheme: Basic } }
+      securityRequirements: [schemes: { bearer: {} }, schemes: { basic: {} }]
+
+- name: bearer-and-api-key
+  description: Every call needs both a bearer token and an API key.
+  setup:
+    card:
+      securitySchemes:
+        bearer: { httpAuthSecurityScheme: { scheme: Bearer } }
+        apiKey: { apiKeySecurityScheme: { location: header, name: X-API-Key } }
+      securityRequirements: [schemes: { bearer: {}, apiKey: {} }]
+
 - name: tenant
   description: Every interface declares a tenant, which every call has to name.
   versions: ["1.0"]

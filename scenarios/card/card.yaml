@@ -13,7 +13,7 @@ id: card/signature
 title: The card's signature verifies
 bindings: [card]
 requires: [signature, card-keys]
-covers: [signature.verifies]
+covers: [signature.verifies, signature.covers-card]
 steps:
   - call: GetAgentCard
 ---

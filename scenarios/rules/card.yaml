@@ -183,6 +183,13 @@ rules:
         section: "5.5.6"
         statement: A signature verifies with the key that was given.
         fix: Sign the card as it is served, without its signatures and in the canonical form of RFC 8785.
+  - id: signature.covers-card
+    level: should
+    section: "8.4.1"
+    versions: ["1.0"]
+    statement: A signature covers every field that the card is served with.
+    fix: Add the fields of 0.3 before signing, or add a second signature that covers them.
+    invariant: true
   - id: extended-card.not-offered
     level: must
     section: "3.3.4"

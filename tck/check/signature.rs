@@ -8,7 +8,7 @@ use super::Sink;
 use crate::protocol::{
     card::{
         CardKeys,
-        signature::{algorithm, protected_header},
+        signature::{Verification, protected_header},
     },
     json::{items, quote, quote_or_nothing},
     task::field,
@@ -18,17 +18,26 @@ pub(super) fn check(card: &Value, version: Version, keys: Option<&CardKeys>, sin
     let signatures = items(&card["signatures"]);
     let mut is_verifiable = false;
     for (index, signature) in signatures.iter().enumerate() {
-        is_verifiable |= check_form(signature, version, &format!("$.signatures[{index}]"), sink)
-            && algorithm(signature).is_some();
+        is_verifiable |= check_form(signature, version, &format!("$.signatures[{index}]"), sink);
     }
-    if is_verifiable && keys.is_some_and(|keys| keys.matching_form(card).is_none()) {
-        let expected = "a signature over the canonical card that the given keys verify";
-        sink.add_at(
-            "signature.verifies",
-            "$.signatures",
-            expected,
-            "none that does, in either canonical form",
-        );
+    let (Some(keys), true) = (keys, is_verifiable) else {
+        return;
+    };
+    match keys.verify(card) {
+        Verification::Invalid(actual) => {
+            let expected = "a signature over the canonical card that the given keys verify";
+            sink.add_at("signature.verifies", "$.signatures", expected, actual);
+        }
+        Verification::Verified(form) if !form.unsigned.is_empty() => {
+            let actual = format!("one that leaves out {}", form.unsigned.join(", "));
+            sink.add_at(
+                "signature.covers-card",
+                "$.signatures",
+                "a signature over every field",
+                actual,
+            );
+        }
+        Verification::Verified(_) | Verification::Unknown(_) => {}
     }
 }
 

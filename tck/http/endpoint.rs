@@ -37,7 +37,8 @@ pub(crate) struct Endpoint {
     declared_version: String,
     /// The card's required extensions, as the value of the header.
     extensions: String,
-    credentials: HashMap<Caller, Presented>,
+    /// What each caller can present, the usual first.
+    credentials: HashMap<Caller, Vec<Presented>>,
     health: Mutex<Health>,
     checking_alive: tokio::sync::Mutex<()>,
 }
@@ -60,13 +61,14 @@ impl Endpoint {
         tenant: Option<String>,
     ) -> Result<Self, SettingsError> {
         let settings = &network.settings;
+        let main = Presented::new(&settings.credentials, card)?;
         let mut credentials = HashMap::from([
-            (Caller::Main, Presented::new(&settings.credentials, card)?),
-            (Caller::Anonymous, Presented::default()),
-            (Caller::Wrong, Presented::wrong(card)),
+            (Caller::Anonymous, main.missing(card)),
+            (Caller::Wrong, main.wrong(card)),
+            (Caller::Main, vec![main]),
         ]);
         if let Some(outsider) = &settings.outsider {
-            credentials.insert(Caller::Outsider, Presented::new(outsider, card)?);
+            credentials.insert(Caller::Outsider, vec![Presented::new(outsider, card)?]);
         }
         Ok(Self {
             client: network.client(binding, &url)?,
@@ -142,12 +144,33 @@ impl Endpoint {
         if self.needs_plain_json.load(Relaxed) && request.headers.contains_key(CONTENT_TYPE) {
             set_header(request, CONTENT_TYPE.as_str(), media_type::JSON)?;
         }
-        credentials.add_to(self.binding, request);
+        credentials[0].add_to(self.binding, request);
         unsent.intent = Some(Intent {
             caller,
             ..Intent::default()
         });
         Ok(unsent)
+    }
+
+    /// The same read with each other form of its caller's wrong or missing credentials. Other
+    /// operations would cost messages, and more tries at a password could lock its account.
+    pub(crate) fn with_other_credentials(&self, unsent: &Exchange) -> Vec<Exchange> {
+        let reads = [
+            Operation::GetTask,
+            Operation::ListTasks,
+            Operation::GetExtendedAgentCard,
+        ];
+        let all = &self.credentials[&unsent.caller()];
+        let with = |credentials: &Presented| {
+            let mut other = unsent.again();
+            all[0].remove_from(&mut other.request);
+            credentials.add_to(self.binding, &mut other.request);
+            other
+        };
+        if !reads.into_iter().any(|read| unsent.is(read)) {
+            return Vec::new();
+        }
+        all[1..].iter().map(with).collect()
     }
 
     pub(super) fn transfer(&self) -> Transfer<'_> {

@@ -213,7 +213,7 @@ fn header(name: &str, value: &str, caller: Caller, curl: &Curl) -> ShellWord {
     if value.is_empty() {
         return ShellWord::new(format!("{name};"));
     }
-    let (value, option) = if curl.is_given(name, caller) || name == "cookie" {
+    let (value, option) = if value == MASK && (curl.is_given(name, caller) || name == "cookie") {
         (MASK.to_owned(), format!("header {name}"))
     } else if name == "authorization" && value.contains(MASK) {
         (format!("Bearer {MASK}"), "bearer".to_owned())
@@ -225,9 +225,7 @@ fn header(name: &str, value: &str, caller: Caller, curl: &Curl) -> ShellWord {
 
 fn with_credential(word: ShellWord, caller: Caller, option: &str) -> ShellWord {
     match caller {
-        Caller::Main => word.substitute(MASK, &variable_for(option)),
         Caller::Outsider => word.substitute(MASK, &variable_for(&format!("outsider {option}"))),
-        // The mask itself is a credential that nobody issued.
-        Caller::Wrong | Caller::Anonymous => word,
+        _ => word.substitute(MASK, &variable_for(option)),
     }
 }

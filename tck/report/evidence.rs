@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::{
-    Binding,
+    Binding, Caller,
     protocol::{
         json,
         task::{self, Event},
@@ -48,7 +48,7 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets
         method: request.method.to_string(),
         url: secrets.mask(request.url.as_str()),
         request: HttpPart {
-            headers: secrets.mask_headers(&request.headers),
+            headers: sent_headers(exchange, secrets),
             body: secrets.mask_and_cut(&sent, LONGEST_BODY),
         },
         status: exchange.status().map(|it| it.as_u16()),
@@ -77,6 +77,18 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets
         started_ms: millis(exchange.started),
         duration_ms: millis(exchange.duration()),
     }
+}
+
+/// Credentials that nobody issued are shown, since a reader needs them to repeat the call.
+fn sent_headers(exchange: &Exchange, secrets: &Secrets) -> Vec<(String, String)> {
+    let headers = &exchange.request.headers;
+    if exchange.caller() != Caller::Wrong {
+        return secrets.mask_headers(headers);
+    }
+    let shown = headers
+        .iter()
+        .map(|(name, value)| (name.to_string(), secrets.mask_header(value)));
+    shown.collect()
 }
 
 fn received(exchange: &Exchange, body: &Bytes, transcript: &Transcript) -> String {

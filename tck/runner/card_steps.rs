@@ -8,8 +8,9 @@ use super::{Session, discover::PublishedCard, plan::Case, request};
 use crate::{
     SettingsError,
     check::{self, CardSource, Violations},
+    protocol::card::signature::Verification,
     report::ScenarioRecord,
-    suite::{Abort, Action, Assertion, Facts, Raw, Step, compare, template::Variables},
+    suite::{Abort, Action, Assertion, Condition, Facts, Raw, Step, compare, template::Variables},
     traffic::{Exchange, Role, Transcript, Trouble},
 };
 
@@ -33,12 +34,29 @@ pub(super) async fn run(
         }
         Ok(())
     };
-    let abort = steps.await.err();
+    let mut abort = steps.await.err();
+    if case.scenario.requires.contains(&Condition::CardKeys) {
+        abort = abort.or(unverified(session, &transcript).map(Abort::from));
+    }
     ScenarioRecord {
         transcript,
         violations,
         abort,
     }
+}
+
+/// A signature that the kit cannot verify gives no verdict, since the user asked for one.
+fn unverified(session: &Session, transcript: &Transcript) -> Option<Trouble> {
+    let card = transcript.latest()?.1.result()?;
+    let Verification::Unknown(why) = session.agent.card_keys.as_ref()?.verify(card) else {
+        return None;
+    };
+    let fix =
+        "give the key with --card-key; the kit verifies RS*, PS*, HS*, ES256, ES384 and Ed25519";
+    Some(Trouble::new(
+        format!("the card's signature was not verified: {why}"),
+        fix,
+    ))
 }
 
 pub(super) async fn step(

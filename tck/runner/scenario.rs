@@ -302,8 +302,15 @@ impl<'s> ScenarioRunner<'s> {
         if goal == Goal::End && (blocks || call.operation.streams()) {
             self.head_start = None;
         }
-        let index = self.client.exchange(&setup.endpoint, unsent, goal).await?;
-        self.check_reply(step, index).await
+        let mut requests = Vec::new();
+        if step.expects_refusal() {
+            requests = setup.endpoint.with_other_credentials(&unsent);
+        }
+        for unsent in std::iter::once(unsent).chain(requests) {
+            let index = self.client.exchange(&setup.endpoint, unsent, goal).await?;
+            self.check_reply(step, index).await?;
+        }
+        Ok(())
     }
 
     async fn raw(&mut self, step: &Step, raw: &Raw) -> Result<(), Abort> {

@@ -164,3 +164,26 @@ fn a_word_that_lacks_its_quotes_is_not_repeated_by_a_usage_error() {
     let ran = Project::new().run(&format!("--webhook-url ftp://me:{SECRET}@localhost"));
     ran.exits(2).says("--webhook-url").omits(SECRET);
 }
+
+#[test]
+fn a_wrong_password_is_tried_alone_and_with_the_users_name() {
+    let agent = Agent::scripted(
+        "callers: [{ name: main, basic: 'ann:open-sesame' }]\ncard:\n  \
+         securitySchemes: { door: { httpAuthSecurityScheme: { scheme: basic } } }\n  \
+         securityRequirements: [{ schemes: { door: {} } }]\n",
+    );
+    let target = agent.url.replace("//", "//ann:open-sesame@");
+    let ran = Project::new().run(&format!(
+        "--target {target} --only auth/wrong-credentials --binding rest --trace"
+    ));
+    let basic = |user| {
+        format!(
+            "authorization: Basic {}",
+            BASE64_STANDARD.encode(format!("{user}:a2a-tck-never-issued"))
+        )
+    };
+    ran.exits(0)
+        .says(&basic("ann"))
+        .says(&basic("a2a-tck-never-issued"))
+        .omits("Bearer");
+}

@@ -26,5 +26,6 @@ mod saved_files;
 mod schemas;
 mod selection;
 mod serve;
+mod signatures;
 mod snapshot;
 mod support;

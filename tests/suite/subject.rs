@@ -73,8 +73,9 @@ impl Subject {
 
         let mut settings = Settings::new(fixture.url().parse().unwrap());
         let has_key = fixture.card()["securityRequirements"][0]["schemes"]["apiKey"].is_object();
+        let has_bearer = fixture.card()["securityRequirements"][0]["schemes"]["bearer"].is_object();
         let caller = |token: &str, key: &str| Credentials {
-            bearer: (!has_key).then(|| token.to_owned()),
+            bearer: (!has_key || has_bearer).then(|| token.to_owned()),
             api_key: has_key.then(|| key.to_owned()),
             ..Credentials::default()
         };

@@ -1,60 +1,40 @@
-//! Verifying a card's JWS signatures (8.4).
+//! What a card's JWS signatures cover (8.4).
 
 use a2a_tck_schemas::Operation;
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use jsonwebtoken::Algorithm;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::CardKeys;
 use crate::protocol::{
     json::{self, items},
     model::{Strip, without_defaults},
     task::field,
 };
 
-impl CardKeys {
-    fn verify(&self, signature: &Value, payload: &str) -> bool {
-        let signed = format!("{}.{payload}", json::text(&signature["protected"]));
-        let Some(algorithm) = algorithm(signature) else {
-            return false;
-        };
-        let family = match algorithm {
-            Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512 => "oct",
-            Algorithm::ES256 | Algorithm::ES384 => "EC",
-            Algorithm::EdDSA => "OKP",
-            _ => "RSA",
-        };
-        let value = json::text(&signature["signature"]);
-        let mut keys = self.0.iter().filter(|it| it.family == family);
-        keys.any(|it| {
-            jsonwebtoken::crypto::verify(&value, signed.as_bytes(), &it.key, algorithm)
-                .unwrap_or(false)
-        })
-    }
+/// What came of verifying a card.
+#[derive(Debug)]
+pub(crate) enum Verification {
+    Verified(Form),
+    /// What the card has in place of a signature that verifies.
+    Invalid(String),
+    /// Why the kit cannot tell.
+    Unknown(String),
+}
 
-    /// Which form of the card one of its signatures covers, if any.
-    pub(crate) fn matching_form(&self, card: &Value) -> Option<&'static str> {
-        let signatures = items(&card["signatures"]);
-        let mut forms = canonical_forms(card).into_iter();
-        forms
-            .find(|(_, payload)| signatures.iter().any(|it| self.verify(it, payload)))
-            .map(|(form, _)| form)
-    }
+/// A text that a signature may cover.
+#[derive(Debug, Clone)]
+pub(crate) struct Form {
+    pub description: &'static str,
+    /// The paths of the 0.3 fields that it leaves out.
+    pub unsigned: Vec<String>,
+    pub(super) payload: String,
 }
 
 pub(crate) fn protected_header(signature: &Value) -> Option<Value> {
-    json::parse(
-        &URL_SAFE_NO_PAD
-            .decode(field(signature, "protected")?)
-            .ok()?,
-    )
-    .ok()
-    .filter(Value::is_object)
-}
-
-pub(crate) fn algorithm(signature: &Value) -> Option<Algorithm> {
-    field(&protected_header(signature)?, "alg")?.parse().ok()
+    let bytes = URL_SAFE_NO_PAD
+        .decode(field(signature, "protected")?)
+        .ok()?;
+    json::parse(&bytes).ok().filter(Value::is_object)
 }
 
 /// The key sets that a card's signatures point to.
@@ -64,29 +44,162 @@ pub(crate) fn key_set_urls(card: &Value) -> impl Iterator<Item = Url> {
         .filter_map(|it| field(&protected_header(it)?, "jku")?.parse().ok())
 }
 
-/// The specification describes the signed form twice, in ways that differ.
-fn canonical_forms(card: &Value) -> [(&'static str, String); 2] {
-    let mut by_presence = without_defaults(
-        &Operation::GetExtendedAgentCard.response(),
-        card,
-        Strip::Implicit,
-    );
-    by_presence
-        .as_object_mut()
-        .map(|members| members.remove("signatures"));
-    let encode = |form: &Value| {
-        URL_SAFE_NO_PAD.encode(serde_json_canonicalizer::to_vec(form).unwrap_or_default())
+/// The specification describes the signed form twice, in ways that differ. The Python SDK also adds
+/// 0.3's fields after it has signed.
+pub(super) fn forms(card: &Value) -> Vec<Form> {
+    let model = Operation::GetExtendedAgentCard.response();
+    let mut served = card.clone();
+    if let Some(members) = served.as_object_mut() {
+        members.remove("signatures");
+    }
+    let mut contents = vec![(
+        without_defaults(&model, &served, Strip::Implicit),
+        Vec::new(),
+    )];
+    if card.get("supportedInterfaces").is_none() {
+        // 0.3 defines no form, so the card may be signed as it is served, or as its SDK does.
+        contents.extend([
+            (without_0_3_defaults(&served), Vec::new()),
+            (served, Vec::new()),
+        ]);
+    } else {
+        let mut bare = contents[0].0.clone();
+        let unsigned = remove_repeats(&mut bare);
+        contents.extend((!unsigned.is_empty()).then_some((bare, unsigned)));
+    }
+    let mut forms = Vec::new();
+    for (content, unsigned) in contents {
+        let trimmed = without_empty(&content).unwrap_or_default();
+        for (description, content) in [
+            (
+                "the form of 8.4.1, which keeps required and explicitly set fields",
+                content,
+            ),
+            ("the form of 8.4.2, which drops every empty value", trimmed),
+        ] {
+            let canonical = serde_json_canonicalizer::to_vec(&content).unwrap_or_default();
+            forms.push(Form {
+                description,
+                unsigned: unsigned.clone(),
+                payload: URL_SAFE_NO_PAD.encode(canonical),
+            });
+        }
+    }
+    forms
+}
+
+fn without_0_3_defaults(card: &Value) -> Value {
+    let mut card = card.clone();
+    if let Some(members) = card.as_object_mut() {
+        let defaults = json!({ "protocolVersion": "0.3.0", "preferredTransport": "JSONRPC" });
+        members.retain(|key, value| defaults.get(key) != Some(value));
+    }
+    let schemes = card
+        .get_mut("securitySchemes")
+        .and_then(Value::as_object_mut);
+    for scheme in schemes.into_iter().flat_map(Map::values_mut) {
+        scheme.as_object_mut().map(|members| members.remove("type"));
+    }
+    card
+}
+
+/// Removes each field of 0.3 that only repeats what the 1.0 fields say, and gives their paths. One
+/// that says anything else stays, so that no signature verifies without covering it.
+fn remove_repeats(card: &mut Value) -> Vec<String> {
+    let mut removed = Vec::new();
+    let mut remove = |object: &mut Value, path: &str, repeats: Value| {
+        for (key, allowed) in repeats.as_object().into_iter().flatten() {
+            if let Some(members) = object.as_object_mut()
+                && members.get(key) == Some(allowed)
+            {
+                members.remove(key);
+                removed.push(format!("{path}.{key}"));
+            }
+        }
     };
-    [
-        (
-            "the form of 8.4.1, which keeps required and explicitly set fields",
-            encode(&by_presence),
-        ),
-        (
-            "the form of 8.4.2, which drops every empty value",
-            encode(&without_empty(&by_presence).unwrap_or_default()),
-        ),
-    ]
+    let repeats = top_level_repeats(card);
+    remove(card, "$", repeats);
+    let skills = card.get_mut("skills").and_then(Value::as_array_mut);
+    for (index, skill) in skills.into_iter().flatten().enumerate() {
+        let repeats = json!({ "security": security(skill) });
+        remove(skill, &format!("$.skills[{index}]"), repeats);
+    }
+    let schemes = card
+        .get_mut("securitySchemes")
+        .and_then(Value::as_object_mut);
+    for (name, scheme) in schemes.into_iter().flatten() {
+        let repeats = scheme_repeats(scheme);
+        remove(scheme, &format!("$.securitySchemes.{name}"), repeats);
+    }
+    removed
+}
+
+/// The top-level fields of 0.3, as the card's own 1.0 fields would fill them.
+fn top_level_repeats(card: &Value) -> Value {
+    let interfaces = items(&card["supportedInterfaces"]).iter();
+    let is_old = |interface: &&Value| {
+        field(interface, "protocolVersion").is_none_or(|it| it.starts_with("0."))
+    };
+    let old = interfaces.filter(is_old);
+    let first = old.clone().next().unwrap_or(&Value::Null);
+    let signed = Vec::from_iter(
+        old.map(|it| json!({ "url": it["url"], "transport": it["protocolBinding"] })),
+    );
+    let additional = items(&card["additionalInterfaces"]).iter();
+    let version = field(first, "protocolVersion").unwrap_or("0.3");
+    let stated = field(card, "protocolVersion").filter(|stated| stated.starts_with(version));
+    json!({
+        "url": first["url"],
+        "preferredTransport": first["protocolBinding"],
+        "protocolVersion": stated,
+        "additionalInterfaces": Vec::from_iter(additional.filter(|it| signed.contains(it))),
+        "supportsAuthenticatedExtendedCard": card["capabilities"]["extendedAgentCard"] == true,
+        "security": security(card),
+    })
+}
+
+/// The requirements of a card or a skill in the shape of 0.3.
+fn security(holder: &Value) -> Value {
+    let alternative = |requirement: &Value| {
+        let schemes = requirement["schemes"].as_object().into_iter().flatten();
+        Map::from_iter(schemes.map(|(name, scopes)| (name.clone(), items(&scopes["list"]).into())))
+    };
+    items(&holder["securityRequirements"])
+        .iter()
+        .map(alternative)
+        .collect()
+}
+
+/// A scheme's members as 0.3 has them, which is flat and with a `type`.
+fn scheme_repeats(scheme: &Value) -> Value {
+    let kinds = [
+        ("apiKeySecurityScheme", "apiKey"),
+        ("httpAuthSecurityScheme", "http"),
+        ("oauth2SecurityScheme", "oauth2"),
+        ("openIdConnectSecurityScheme", "openIdConnect"),
+        ("mtlsSecurityScheme", "mutualTLS"),
+    ];
+    let Some((wrapper, kind)) = kinds.into_iter().find(|(it, _)| scheme[it].is_object()) else {
+        return Value::Null;
+    };
+    let mut flat = scheme[wrapper].clone();
+    flat["type"] = kind.into();
+    flat["in"] = scheme[wrapper]["location"].clone();
+    // 0.3's flows lack some members of 1.0's, and write out empty ones.
+    if is_within(
+        &without_empty(&scheme["flows"]).unwrap_or_default(),
+        &flat["flows"],
+    ) {
+        flat["flows"] = scheme["flows"].clone();
+    }
+    flat
+}
+
+fn is_within(part: &Value, whole: &Value) -> bool {
+    match part.as_object() {
+        Some(members) => members.iter().all(|(key, it)| is_within(it, &whole[key])),
+        None => part.is_null() || part == whole,
+    }
 }
 
 /// An explicit `false` or `0` stays: it was set, and it means something.

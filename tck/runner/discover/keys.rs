@@ -4,7 +4,7 @@ use super::Agent;
 use crate::{
     CardKeys, SettingsError,
     http::{Network, fetch},
-    protocol::card::signature::key_set_urls,
+    protocol::card::signature::{Verification, key_set_urls},
     traffic::codec,
 };
 
@@ -21,22 +21,33 @@ pub(super) async fn gather(network: &Network, agent: &mut Agent) -> Result<(), S
     } = agent;
     let card = cards[0].wire();
     let settings = &network.settings;
-    let urls = key_set_urls(card).filter(|_| settings.fetch_card_keys);
-    for url in urls.take(MOST_KEY_SETS) {
-        if !settings.allows(&url) {
-            notes.push(format!(
-                "the key set {url} is on another host: fetching it needs --allow-host"
-            ));
-            continue;
+    if settings.fetch_card_keys {
+        let urls = Vec::from_iter(key_set_urls(card).take(MOST_KEY_SETS));
+        if urls.is_empty() && card_keys.is_none() {
+            let why = "no signature names its key set with `jku`".to_owned();
+            card_keys.insert(CardKeys::default()).add_fetched(Err(why));
         }
-        let reply = fetch(network, codec::get(url.clone())).await?;
-        match reply.result().map(CardKeys::from_json) {
-            Some(Ok(fetched)) => card_keys.get_or_insert_default().extend(fetched),
-            _ => notes.push(format!("no key set could be read from {url}")),
+        for url in urls {
+            let keys = card_keys.get_or_insert_default();
+            if settings.allows(&url) {
+                let reply = fetch(network, codec::get(url.clone())).await?;
+                keys.add_fetched(
+                    reply
+                        .result()
+                        .ok_or(format!("no key set could be read from {url}")),
+                );
+            } else {
+                keys.add_fetched(Err(format!(
+                    "fetching the key set {url} needs --allow-host"
+                )));
+            }
         }
     }
-    if let Some(form) = card_keys.as_ref().and_then(|it| it.matching_form(card)) {
-        notes.push(format!("the card's signature verifies over {form}"));
+    if let Some(Verification::Verified(form)) = card_keys.as_ref().map(|it| it.verify(card)) {
+        notes.push(format!(
+            "the card's signature verifies over {}",
+            form.description
+        ));
     }
     Ok(())
 }
