@@ -6,12 +6,15 @@ use http::HeaderMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use strum::{Display, EnumString};
 use url::Url;
 
 use crate::{
     Binding, Version,
-    protocol::host::{is_local, is_unspecified},
-    suite::Behaviour,
+    protocol::{
+        card::CardKeys,
+        host::{is_local, is_unspecified},
+    },
 };
 
 /// Everything that a run needs to know besides the suite. Start from [`Settings::new`].
@@ -57,11 +60,11 @@ pub struct Settings {
     /// `webhook_url` or on a free one.
     pub webhook_listen: Option<SocketAddr>,
     /// Public keys for the card's signatures.
-    pub card_keys: Option<crate::CardKeys>,
+    pub card_keys: Option<CardKeys>,
     /// Fetch the keys that a signature's `jku` names.
     pub fetch_card_keys: bool,
     /// Also run the checks of this profile.
-    pub profile: Option<crate::Profile>,
+    pub profile: Option<Profile>,
     /// The messages that bring this agent into each behaviour, by the behaviour's name.
     pub mappings: BTreeMap<String, Mapping>,
     /// Scenarios (`cancel/finished-task`, `list/*`), areas (`push`), rules (`cancel.terminal`)
@@ -76,11 +79,6 @@ pub struct Settings {
     /// Values to mask besides the credentials, such as a key in the command that starts the agent.
     pub(crate) other_secrets: Vec<String>,
 }
-
-/// Settings that cannot work, and why.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{0}")]
-pub struct SettingsError(pub(crate) String);
 
 /// The default limit on messages to an agent that is not on this machine. A full run fits.
 pub(crate) const REMOTE_MESSAGE_LIMIT: usize = 600;
@@ -121,14 +119,6 @@ impl Settings {
             share_tasks: true,
             other_secrets: Vec::new(),
         }
-    }
-
-    /// The user's message for a behaviour.
-    pub(crate) fn mapping_for(&self, behaviour: &Behaviour) -> Option<&Mapping> {
-        let mapped = |name: &Option<String>| self.mappings.get(name.as_ref()?);
-        (self.mappings.get(&behaviour.name))
-            .or_else(|| mapped(&behaviour.like))
-            .or_else(|| mapped(&behaviour.follows)?.follow_up.as_deref())
     }
 
     /// Whether there is no agent, and only a card's file to judge. The target is then that file.
@@ -179,6 +169,29 @@ impl Settings {
             .min(Duration::from_secs(10))
             .max(self.timeout / 3)
     }
+}
+
+/// A set of checks beyond the specification, off by default.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+    EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Profile {
+    /// What careful teams demand of an agent in production.
+    Production,
 }
 
 /// Where a card comes from when it is not at the target.

@@ -131,7 +131,7 @@ async fn explore(
 ) -> Exploration {
     let progress = Mutex::new(Some(Progress::new(explorer.cases, "sequences")));
     let on_event = |event| match event {
-        Event::ScenarioRecord { has_failed } => {
+        Event::SequenceEnded { has_failed } => {
             progress.lock().iter().for_each(|it| it.advance(has_failed))
         }
         Event::Shrinking(count) => {

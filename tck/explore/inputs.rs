@@ -1,4 +1,4 @@
-//! The kinds of part that an agent's card invites. Any other would only be refused, which ends a
+//! The kinds of part that an agent's card accepts. Any other would only be refused, which ends a
 //! sequence.
 
 use serde_json::Value;
@@ -26,7 +26,7 @@ impl Inputs {
         }
     }
 
-    pub(super) fn admit(self, part: &Value) -> bool {
+    pub(super) fn accepts(self, part: &Value) -> bool {
         match (part.get("text"), part.get("data")) {
             (Some(_), _) => self.text,
             (_, Some(_)) => self.data,

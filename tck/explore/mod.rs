@@ -1,13 +1,13 @@
-//! Generated sequences of calls. Each is written as a scenario and goes through the same loader,
-//! driver and judge as any other; one that breaks a rule is shrunk and kept as a file.
+//! Generated sequences of calls. Each is written as a scenario and is loaded, run and
+//! checked like any other; one that breaks a rule is shrunk and kept as a file.
 
-mod harvest;
+mod actions;
 mod inputs;
-mod moves;
-mod script;
+mod results;
 mod search;
+mod sequence;
+mod sequence_runner;
 mod shrink;
-mod stage;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -18,7 +18,7 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
-use self::{inputs::Inputs, search::Search, shrink::Trial, stage::Stage};
+use self::{inputs::Inputs, search::Search, sequence_runner::SequenceRunner, shrink::Attempt};
 use crate::{
     Run,
     report::{Policy, Report, ScenarioResult, counted},
@@ -41,7 +41,7 @@ pub(crate) struct Explorer {
 /// Something that happened while exploring.
 pub(crate) enum Event {
     /// A sequence ended, with or without a finding that the baseline lacks.
-    ScenarioRecord { has_failed: bool },
+    SequenceEnded { has_failed: bool },
     /// The search is over, and this many failures are being shrunk.
     Shrinking(usize),
 }
@@ -81,17 +81,17 @@ impl Explorer {
                 reproductions: Vec::new(),
             };
         };
-        let stage = Stage::new(run, session, stop, self.time);
-        let survey = stage.survey().await;
-        let search = Search::new(self, &stage, policy, &survey);
-        let harvest = search.run(session.settings().jobs(), &on_event).await;
-        let mut notes = harvest.notes(self.seed);
+        let runner = SequenceRunner::new(run, session, stop, self.time);
+        let probed = runner.probe().await;
+        let search = Search::new(self, &runner, policy, &probed);
+        let found = search.run(session.settings().jobs(), &on_event).await;
+        let mut notes = found.notes(self.seed);
         notes.extend(Inputs::of(&session.agent.card).note());
 
-        stage.settle_accounts();
-        on_event(Event::Shrinking(harvest.failures.len()));
+        runner.release_unused();
+        on_event(Event::Shrinking(found.failures.len()));
         let (mut kept, mut cut_short) = (Vec::new(), 0);
-        let shrinking = stream::iter(harvest.failures)
+        let shrinking = stream::iter(found.failures)
             .map(async |(rule, failure)| (search.shrink(&rule, failure).await, rule));
         let shrunk: Vec<_> = shrinking
             .buffered(session.settings().jobs())
@@ -101,14 +101,14 @@ impl Explorer {
             cut_short += usize::from(is_cut_short);
             kept.push(self.reproduce(&rule, &format!("broke {rule}"), smallest));
         }
-        let first_error = harvest.first_error;
+        let first_error = found.first_error;
         kept.extend(first_error.map(|it| self.reproduce("error", "did not run to its end", it)));
         notes.extend((cut_short > 0).then(|| shrinking_note(cut_short)));
         run.finish().await;
 
         let (smallest, reproductions): (Vec<_>, _) = kept.into_iter().unzip();
-        let results = harvest.results.into_values().chain(smallest);
-        let results = results.chain(survey.refusals.iter().cloned()).collect();
+        let results = found.results.into_values().chain(smallest);
+        let results = results.chain(probed.refusals.iter().cloned()).collect();
         let mut report = run.report(results, stop.is_cancelled());
         report.notes.extend(notes);
         Exploration {
@@ -118,16 +118,21 @@ impl Explorer {
     }
 
     /// Names a sequence after its cause, in the report and in its file alike.
-    fn reproduce(&self, cause: &str, deed: &str, trial: Trial) -> (ScenarioResult, Reproduction) {
+    fn reproduce(
+        &self,
+        cause: &str,
+        outcome: &str,
+        attempt: Attempt,
+    ) -> (ScenarioResult, Reproduction) {
         let name = format!("{cause}-{}", self.seed);
         let result = ScenarioResult {
             scenario: format!("explore/{name}"),
-            title: format!("A generated sequence that {deed}"),
-            ..trial.result
+            title: format!("A generated sequence that {outcome}"),
+            ..attempt.result
         };
         let reproduction = Reproduction {
-            yaml: trial.script.to_yaml(&result.scenario, &result.title),
-            calls: trial.script.operations().len(),
+            yaml: attempt.sequence.to_yaml(&result.scenario, &result.title),
+            calls: attempt.sequence.operations().len(),
             name,
         };
         (result, reproduction)

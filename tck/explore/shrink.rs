@@ -2,34 +2,34 @@
 
 use proptest::strategy::ValueTree;
 
-use super::{moves::Move, script::Script, stage::Stage};
+use super::{actions::Action, sequence::Sequence, sequence_runner::SequenceRunner};
 use crate::report::ScenarioResult;
 
-/// A sequence that was played, and what came of it.
+/// A sequence that was run, and what came of it.
 #[derive(Clone)]
-pub(super) struct Trial {
+pub(super) struct Attempt {
     pub case: usize,
     pub interface: usize,
-    pub moves: Vec<Move>,
-    pub script: Script,
+    pub actions: Vec<Action>,
+    pub sequence: Sequence,
     pub result: ScenarioResult,
 }
 
 pub(super) struct Shrinker<'s, F> {
-    stage: &'s Stage<'s>,
+    runner: &'s SequenceRunner<'s>,
     still_fails: F,
-    best: Trial,
-    /// Many moves are left out of a script, so different sequences often need no second try.
-    tried: Vec<(Script, bool)>,
+    best: Attempt,
+    /// Many actions are left out of a sequence, so different sequences often need no second try.
+    tried: Vec<(Sequence, bool)>,
     is_cut_short: bool,
 }
 
 impl<'s, F: Fn(&ScenarioResult) -> bool> Shrinker<'s, F> {
-    pub(super) fn new(stage: &'s Stage<'s>, failure: Trial, still_fails: F) -> Self {
+    pub(super) fn new(runner: &'s SequenceRunner<'s>, failure: Attempt, still_fails: F) -> Self {
         Self {
-            stage,
+            runner,
             still_fails,
-            tried: vec![(failure.script.clone(), true)],
+            tried: vec![(failure.sequence.clone(), true)],
             best: failure,
             is_cut_short: false,
         }
@@ -38,8 +38,8 @@ impl<'s, F: Fn(&ScenarioResult) -> bool> Shrinker<'s, F> {
     /// The smallest failure, and whether the budget ran out before it was known to be that.
     pub(super) async fn shrink(
         mut self,
-        mut tree: impl ValueTree<Value = Vec<Move>>,
-    ) -> (Trial, bool) {
+        mut tree: impl ValueTree<Value = Vec<Action>>,
+    ) -> (Attempt, bool) {
         let mut has_more = tree.simplify();
         while has_more && !self.is_cut_short {
             has_more = match self.fails(tree.current()).await {
@@ -47,49 +47,49 @@ impl<'s, F: Fn(&ScenarioResult) -> bool> Shrinker<'s, F> {
                 false => tree.complicate() || tree.simplify(),
             };
         }
-        // proptest drops moves only before it simplifies them, and never the first.
-        while self.drop_a_move().await {}
+        // proptest drops actions only before it simplifies them, and never the first.
+        while self.drop_an_action().await {}
         (self.best, self.is_cut_short)
     }
 
-    async fn drop_a_move(&mut self) -> bool {
-        for place in (0..self.best.moves.len()).rev() {
-            let mut moves = self.best.moves.clone();
-            moves.remove(place);
-            let before = self.best.moves.len();
-            if self.fails(moves).await && self.best.moves.len() < before {
+    async fn drop_an_action(&mut self) -> bool {
+        for place in (0..self.best.actions.len()).rev() {
+            let mut actions = self.best.actions.clone();
+            actions.remove(place);
+            let before = self.best.actions.len();
+            if self.fails(actions).await && self.best.actions.len() < before {
                 return true;
             }
         }
         false
     }
 
-    async fn fails(&mut self, moves: Vec<Move>) -> bool {
-        let script = self.stage.script(self.best.interface, &moves);
-        if script == self.best.script {
-            self.best.moves = moves;
+    async fn fails(&mut self, actions: Vec<Action>) -> bool {
+        let sequence = self.runner.sequence(self.best.interface, &actions);
+        if sequence == self.best.sequence {
+            self.best.actions = actions;
             return true;
         }
-        if let Some((_, fails)) = self.tried.iter().find(|(it, _)| *it == script) {
+        if let Some((_, fails)) = self.tried.iter().find(|(it, _)| *it == sequence) {
             return *fails;
         }
-        let calls = script.operations().len();
-        if calls == 0 || calls > self.best.script.operations().len() {
+        let calls = sequence.operations().len();
+        if calls == 0 || calls > self.best.sequence.operations().len() {
             return false;
         }
         let mut result = None;
-        if !self.is_cut_short && self.stage.grant(&script, 1.0) {
+        if !self.is_cut_short && self.runner.reserve(&sequence, 1.0) {
             result = self
-                .stage
-                .play(self.best.interface, &script, &self.best.result.scenario)
+                .runner
+                .run(self.best.interface, &sequence, &self.best.result.scenario)
                 .await;
         }
         self.is_cut_short |= result.is_none();
         let result = result.filter(&self.still_fails);
         let fails = result.is_some();
-        self.tried.push((script.clone(), fails));
+        self.tried.push((sequence.clone(), fails));
         if let Some(result) = result {
-            (self.best.moves, self.best.script, self.best.result) = (moves, script, result);
+            (self.best.actions, self.best.sequence, self.best.result) = (actions, sequence, result);
         }
         fails
     }

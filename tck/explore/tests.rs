@@ -8,15 +8,15 @@ use proptest::{
 use serde_json::{Value, json};
 
 use super::{
+    actions::{Focus, STARTS, sequences},
     inputs::Inputs,
-    moves::{Focus, STARTS, sequences},
-    script::Script,
-    writer::{Abilities, write},
+    sequence::Sequence,
+    writer::{Features, write},
 };
 use crate::{Binding, Suite};
 
-fn scripts(is_able: bool) -> impl Iterator<Item = Script> {
-    let abilities = Abilities {
+fn generated(is_able: bool) -> impl Iterator<Item = Sequence> {
+    let features = Features {
         inputs: Inputs {
             text: true,
             data: is_able,
@@ -31,20 +31,17 @@ fn scripts(is_able: bool) -> impl Iterator<Item = Script> {
         sequences(&STARTS, Focus::Everything),
         TestRunner::deterministic(),
     );
-    (0..200).map(move |_| Script {
+    (0..200).map(move |_| Sequence {
         binding: Binding::Rest,
-        steps: write(
-            &strategy.new_tree(&mut runner).unwrap().current(),
-            abilities,
-        ),
+        steps: write(&strategy.new_tree(&mut runner).unwrap().current(), features),
     })
 }
 
 #[test]
-fn every_script_loads_with_its_values_intact() {
+fn every_sequence_loads_with_its_values_intact() {
     let mut suite = Suite::builtin();
-    for (case, script) in scripts(true).enumerate() {
-        let text = &script.to_yaml(&format!("explore/{case}"), "title");
+    for (case, sequence) in generated(true).enumerate() {
+        let text = &sequence.to_yaml(&format!("explore/{case}"), "title");
         suite.add_yaml("generated", text).unwrap();
         let read: Vec<Value> = Source {
             name: "generated",
@@ -52,7 +49,7 @@ fn every_script_loads_with_its_values_intact() {
         }
         .documents()
         .unwrap();
-        let written = json!(script.steps);
+        let written = json!(sequence.steps);
         assert_eq!(
             crate::protocol::json::difference(&read[0]["steps"], &written),
             None
@@ -61,9 +58,9 @@ fn every_script_loads_with_its_values_intact() {
 }
 
 #[test]
-fn scripts_use_what_the_card_offers_and_nothing_else() {
+fn sequences_use_what_the_card_offers_and_nothing_else() {
     for is_able in [true, false] {
-        let used: HashSet<_> = scripts(is_able).flat_map(|it| it.operations()).collect();
+        let used: HashSet<_> = generated(is_able).flat_map(|it| it.operations()).collect();
         let is_offered = |it: &Operation| {
             *it != Operation::GetExtendedAgentCard
                 && (is_able || !(it.streams() || it.configures_push()))

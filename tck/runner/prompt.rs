@@ -77,7 +77,7 @@ impl Prompts<'_> {
 
     /// The user's mapping, or else the convention's trigger.
     fn promised(&self, behaviour: &Behaviour) -> Option<Prompt> {
-        let mapped = self.settings.mapping_for(behaviour).map(Prompt::mapped);
+        let mapped = behaviour.mapping(self.settings).map(Prompt::mapped);
         mapped.or_else(|| Some(Prompt::triggered(behaviour, self.convention?)))
     }
 
@@ -91,7 +91,7 @@ impl Prompts<'_> {
     /// The most general mapping that would give a behaviour, unless the user has one already.
     pub(super) fn mapping_to_suggest(&self, name: &str) -> Option<String> {
         let behaviour = self.suite.behaviour(name);
-        let is_unmapped = self.settings.mapping_for(behaviour).is_none();
+        let is_unmapped = behaviour.mapping(self.settings).is_none();
         is_unmapped.then(|| behaviour.like.as_ref().unwrap_or(&behaviour.name).clone())
     }
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, path::Path};
 
-use super::version;
+use super::digest;
 use crate::{
     Binding,
     files::{self, FileError},
@@ -36,13 +36,13 @@ pub(super) struct Heading {
 impl Heading {
     pub(super) fn of(case: &Case, session: &Session, options: Vec<String>) -> Self {
         let earlier = &session.agent.interfaces[..case.interface.unwrap_or_default()];
-        let is_twin = |binding| binding == case.binding;
+        let is_same = |binding| binding == case.binding;
         Self {
             format_version: FORMAT_VERSION,
             scenario: case.scenario.id.clone(),
-            scenario_version: version::of(&case.scenario, session),
+            scenario_version: digest::of(&case.scenario, session),
             binding: case.binding,
-            interface: 1 + earlier.iter().filter(|it| is_twin(it.binding)).count(),
+            interface: 1 + earlier.iter().filter(|it| is_same(it.binding)).count(),
             options: options.iter().map(|it| printable(it).into()).collect(),
         }
     }

@@ -26,7 +26,7 @@ pub(crate) struct Folder {
     stored: BTreeMap<String, (PathBuf, Snapshot)>,
 }
 
-/// How one file stands to a recording.
+/// How one file compares with a recording.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Change {
     /// The agent sends what the file holds.
@@ -41,12 +41,12 @@ pub(crate) enum Change {
     Outdated(String),
 }
 
-/// One file, and how it stands to a recording.
+/// One file, and how it compares with a recording.
 #[derive(Debug, Clone)]
 pub(crate) struct Comparison {
     /// The file.
     pub path: PathBuf,
-    /// How it stands.
+    /// How it compares.
     pub change: Change,
 }
 
@@ -88,7 +88,7 @@ impl Folder {
         pairs.map(|(comparison, _)| comparison).collect()
     }
 
-    /// Makes the files match a recording, and says how they stood before. An incomplete
+    /// Makes the files match a recording, and says how they compared before. An incomplete
     /// recording changes nothing, and gives `None`.
     pub(crate) fn update(
         self,

@@ -12,14 +12,14 @@
 //! # Ok::<_, Box<dyn std::error::Error>>(())
 //! ```
 
+mod digest;
 mod file;
 mod folder;
 mod placeholders;
 mod recording;
 mod render;
 mod shape;
-mod steady;
-mod version;
+mod stable;
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -42,7 +42,7 @@ use crate::{
 /// The area of the scenarios that are recorded when none is chosen.
 const DEFAULT_AREA: &str = "wire";
 
-/// Plays scenarios and turns their exchanges into snapshots. It judges nothing.
+/// Runs scenarios and turns their exchanges into snapshots. It judges nothing.
 #[derive(Debug, Clone, Default)]
 pub struct Recorder {
     shape: bool,
@@ -122,33 +122,33 @@ impl Recorder {
         let scenarios = session.suite.scenarios().iter();
         let chosen = scenarios.filter(|it| run.selection.runs(it, &session.suite));
         recording.scenarios = chosen
-            .map(|it| (it.id.clone(), version::of(it, session)))
+            .map(|it| (it.id.clone(), digest::of(it, session)))
             .collect();
         run.run_cases(&run.cases, stop, |index, record, _| {
             on_case();
-            self.take_down(run, session, &run.cases[index], &record, &mut recording);
+            self.add_case(run, session, &run.cases[index], &record, &mut recording);
         })
         .await;
         run.finish().await;
-        recording.conclude(stop.is_cancelled())
+        recording.finish(stop.is_cancelled())
     }
 
-    fn take_down(
+    fn add_case(
         &self,
         run: &Run,
         session: &Session,
         case: &Case,
-        played: &ScenarioRecord,
+        record: &ScenarioRecord,
         recording: &mut Recording,
     ) {
-        if let Some(Abort::Error(trouble)) = &played.abort {
+        if let Some(Abort::Error(trouble)) = &record.abort {
             let Trouble { message, fix } = run.shown_trouble(trouble);
             let trouble = Trouble::new(format!("{}: {message}", case.binding), fix);
             return recording.troubles.push(trouble);
         }
         let heading = Heading::of(case, session, self.options());
-        let body = Renderer::new(self, session, &run.secrets, &played.transcript).text();
-        if is_held_back(played, session.settings(), body.is_empty()) {
+        let body = Renderer::new(self, session, &run.secrets, &record.transcript).text();
+        if is_left_out(record, session.settings(), body.is_empty()) {
             recording.left_out.insert(heading.path());
         } else if !body.is_empty() {
             recording.snapshots.push(Snapshot { heading, body });
@@ -165,8 +165,8 @@ impl Recorder {
 
 /// Whether the run's own settings stopped a scenario, such as one that needs a second caller. That
 /// says nothing of the agent.
-fn is_held_back(played: &ScenarioRecord, settings: &Settings, made_no_call: bool) -> bool {
-    match &played.abort {
+fn is_left_out(record: &ScenarioRecord, settings: &Settings, made_no_call: bool) -> bool {
+    match &record.abort {
         Some(Abort::Skip {
             kind: SkipKind::NotExercised,
             needs_mapping,

@@ -62,7 +62,7 @@ impl<'a> Placeholders<'a> {
         self.replace(value, "", Some(id_kind));
     }
 
-    /// Meets the ids first, so that a text that quotes one gets its placeholder too.
+    /// Collects the ids first, so that a text that quotes one gets its placeholder too.
     fn learn(&mut self, value: &Value, id_kind: Option<&'static str>) {
         match value {
             Value::Array(items) => items.iter().for_each(|it| self.learn(it, id_kind)),

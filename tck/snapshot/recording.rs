@@ -1,4 +1,4 @@
-//! What one run recorded, and which files it speaks for.
+//! What one run recorded, and which files it covers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,9 +12,9 @@ use crate::{Binding, report::Trouble};
 #[derive(Debug, Default)]
 pub struct Recording {
     pub(super) snapshots: Vec<Snapshot>,
-    /// The scenarios whose files this run speaks for, with their versions.
+    /// The scenarios whose files this run covers, with their versions.
     pub(super) scenarios: BTreeMap<String, String>,
-    /// The bindings that it speaks for. Empty means all.
+    /// The bindings that it covers. Empty means all.
     pub(super) bindings: Vec<Binding>,
     /// The files that this run could not have made, whatever the agent does.
     pub(super) left_out: BTreeSet<String>,
@@ -42,7 +42,7 @@ impl Recording {
         Trouble::new("the run was interrupted", "run it again")
     }
 
-    pub(super) fn conclude(mut self, is_interrupted: bool) -> Self {
+    pub(super) fn finish(mut self, is_interrupted: bool) -> Self {
         if is_interrupted {
             self.snapshots.clear();
             self.troubles = vec![Self::interruption()];
@@ -59,15 +59,15 @@ impl Recording {
         self
     }
 
-    /// What it means that a stored file has no fresh twin. Nothing, unless this run would have
+    /// What it means that a stored file was not recorded again. Nothing, unless this run would have
     /// made one had the agent taken part.
     pub(super) fn change_if_absent(&self, stored: &Heading) -> Option<Change> {
         const OUTDATED: &str = "its scenario changed, and makes no call here now";
         let version = self.scenarios.get(&stored.scenario)?;
-        let speaks_for_it = self.troubles.is_empty()
+        let is_covered = self.troubles.is_empty()
             && (self.bindings.is_empty() || self.bindings.contains(&stored.binding))
             && !self.left_out.contains(&stored.path());
-        speaks_for_it.then(|| match *version == stored.scenario_version {
+        is_covered.then(|| match *version == stored.scenario_version {
             true => Change::Gone,
             false => Change::Outdated(OUTDATED.to_owned()),
         })

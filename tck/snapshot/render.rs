@@ -6,7 +6,7 @@ use a2a_tck_schemas::Operation;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use super::{Recorder, placeholders::Placeholders, shape, steady};
+use super::{Recorder, placeholders::Placeholders, shape, stable};
 use crate::{
     Binding,
     protocol::json,
@@ -60,7 +60,7 @@ impl<'a> Renderer<'a> {
 
     /// Empty if no call was made.
     pub(super) fn text(mut self) -> String {
-        for exchange in steady::exchanges(self.transcript) {
+        for exchange in stable::exchanges(self.transcript) {
             self.request(exchange);
             if let Some(response) = &exchange.response {
                 self.response(exchange, response);
@@ -205,7 +205,7 @@ impl<'a> Renderer<'a> {
             self.redact(result);
         }
         if exchange.may_list() {
-            steady::keep_own_tasks(&mut document, exchange, self.transcript);
+            stable::keep_own_tasks(&mut document, exchange, self.transcript);
         }
         if self.recorder.shape {
             shape::drop_content(&mut document);

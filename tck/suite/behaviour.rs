@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use serde_json_path::JsonPath;
 
 use super::Abort;
-use crate::protocol::task::{self, Event, Phase};
+use crate::{
+    Mapping, Settings,
+    protocol::task::{self, Event, Phase},
+};
 
 /// The behaviour of a message that asks for nothing in particular.
 pub(crate) const DEFAULT_BEHAVIOUR: &str = "default";
@@ -64,6 +67,14 @@ enum Gives {
 }
 
 impl Behaviour {
+    /// The user's message for it.
+    pub(crate) fn mapping<'s>(&self, settings: &'s Settings) -> Option<&'s Mapping> {
+        let mapped = |name: &Option<String>| settings.mappings.get(name.as_ref()?);
+        (settings.mappings.get(&self.name))
+            .or_else(|| mapped(&self.like))
+            .or_else(|| mapped(&self.follows)?.follow_up.as_deref())
+    }
+
     /// Whether a send's result, as `{task}` or `{message}`, is this situation.
     pub(crate) fn came_about(&self, reply: &Value) -> bool {
         let task = &reply["task"];

@@ -10,12 +10,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    Condition, Level, Profile, Rule, Scenario, Suite, Unobservable,
+    Condition, Level, Rule, Scenario, Suite, Unobservable,
     rule::Override,
     step::{Checker, StepKeys},
     syntax::At,
 };
-use crate::Binding;
+use crate::{Binding, Profile};
 
 const FORMAT_VERSION: u32 = 1;
 

@@ -39,7 +39,7 @@ pub(crate) use self::{
 };
 pub use self::{
     abort::SkipKind,
-    rule::{Level, Profile, Rule},
+    rule::{Level, Rule},
     scenario::Scenario,
 };
 use self::{

@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
+use crate::Profile;
+
 /// How much a broken rule weighs.
 #[derive(
     Debug,
@@ -32,29 +34,6 @@ pub enum Level {
     /// Breaking it gives a warning.
     #[serde(alias = "SHOULD")]
     Should,
-}
-
-/// A set of checks beyond the specification, off by default.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    Display,
-    EnumString,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Profile {
-    /// What careful teams demand of an agent in production.
-    Production,
 }
 
 /// Something that an agent, or a client, has to do. Its level and words are those of its newest

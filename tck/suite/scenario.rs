@@ -5,8 +5,8 @@ use std::sync::Arc;
 use a2a_tck_schemas::{Operation, Version};
 use serde_json::Value;
 
-use super::{Action, Behaviour, Condition, Pace, Profile, Sending, Step, Suite, template};
-use crate::Binding;
+use super::{Action, Behaviour, Condition, Pace, Sending, Step, Suite, template};
+use crate::{Binding, Profile};
 
 /// Steps that bring a situation about, and what is expected of the agent in it.
 #[derive(Debug, Clone)]

@@ -49,8 +49,7 @@ impl Planner<'_> {
                 };
                 opened.insert(case.interface);
                 let behaviour = self.suite.behaviour(name);
-                let is_own_message =
-                    is_instrumented || self.settings.mapping_for(behaviour).is_some();
+                let is_own_message = is_instrumented || behaviour.mapping(self.settings).is_some();
                 if !is_own_message
                     && behaviour.follows.is_none()
                     && !behaviour.is_promised_by(&usual_reply)

@@ -73,12 +73,12 @@ impl Step {
 
 /// Steps for one binding.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Script {
+pub(super) struct Sequence {
     pub binding: Binding,
     pub steps: Vec<Step>,
 }
 
-impl Script {
+impl Sequence {
     /// The calls that it makes, in order. An `await` may poll besides.
     pub(super) fn operations(&self) -> Vec<Operation> {
         self.steps.iter().flat_map(Step::operations).collect()
@@ -96,7 +96,7 @@ impl Script {
             .with("bindings", json!([self.binding]));
         let Step(mut entries) = document;
         entries.push(("steps", Entry::Steps(self.steps.clone())));
-        serde_saphyr::to_string(&Step(entries)).expect("a script is plain data")
+        serde_saphyr::to_string(&Step(entries)).expect("a sequence is plain data")
     }
 }
 

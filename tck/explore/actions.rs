@@ -1,4 +1,4 @@
-//! What a sequence is made of. Any list of moves is valid, so proptest may drop or simplify each.
+//! What a sequence is made of. Any list of actions is valid, so proptest may drop or simplify each.
 
 use proptest::{
     bool::weighted, collection::vec, option, prelude::*, sample::select, strategy::Union,
@@ -8,7 +8,7 @@ use super::values::{self, Extras};
 
 /// How many tasks a sequence keeps at hand.
 const SLOTS: usize = 3;
-const MOST_MOVES: usize = 12;
+const MOST_ACTIONS: usize = 12;
 const STATES: [&str; 4] = [
     "TASK_STATE_COMPLETED",
     "TASK_STATE_WORKING",
@@ -18,7 +18,7 @@ const STATES: [&str; 4] = [
 
 /// What a sequence can be sure of about a task. It decides which rule a call is held to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Known {
+pub(super) enum KnownState {
     /// It completed, failed or was rejected.
     Finished,
     /// It is in a terminal state, which may be CANCELED.
@@ -40,11 +40,11 @@ pub(super) enum Known {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Start {
     pub behaviour: &'static str,
-    pub leaves: Option<Known>,
+    pub leaves: Option<KnownState>,
     weight: u32,
 }
 
-const fn start(behaviour: &'static str, leaves: Option<Known>, weight: u32) -> Start {
+const fn start(behaviour: &'static str, leaves: Option<KnownState>, weight: u32) -> Start {
     Start {
         behaviour,
         leaves,
@@ -52,19 +52,19 @@ const fn start(behaviour: &'static str, leaves: Option<Known>, weight: u32) -> S
     }
 }
 
-/// The plainest first, since shrinking moves toward the front.
+/// The plainest first, since shrinking actions toward the front.
 pub(super) const STARTS: [Start; 12] = [
-    start("finished", Some(Known::Finished), 4),
-    start("input-required", Some(Known::Paused), 6),
-    start("cancelable", Some(Known::Held), 4),
-    start("task", Some(Known::Settling), 2),
-    start("working", Some(Known::Working), 2),
-    start("chunked", Some(Known::Finished), 1),
-    start("artifact-data", Some(Known::Finished), 1),
-    start("artifact-file", Some(Known::Finished), 1),
-    start("failed", Some(Known::Finished), 1),
-    start("rejected", Some(Known::Finished), 1),
-    start("auth-required", Some(Known::Nothing), 1),
+    start("finished", Some(KnownState::Finished), 4),
+    start("input-required", Some(KnownState::Paused), 6),
+    start("cancelable", Some(KnownState::Held), 4),
+    start("task", Some(KnownState::Settling), 2),
+    start("working", Some(KnownState::Working), 2),
+    start("chunked", Some(KnownState::Finished), 1),
+    start("artifact-data", Some(KnownState::Finished), 1),
+    start("artifact-file", Some(KnownState::Finished), 1),
+    start("failed", Some(KnownState::Finished), 1),
+    start("rejected", Some(KnownState::Finished), 1),
+    start("auth-required", Some(KnownState::Nothing), 1),
     start("message", None, 1),
 ];
 
@@ -73,15 +73,15 @@ pub(super) const ANY_ANSWER: Start = start(crate::suite::DEFAULT_BEHAVIOUR, None
 
 /// One thing that a client does.
 #[derive(Debug, Clone)]
-pub(super) struct Move {
-    pub act: Act,
+pub(super) struct Action {
+    pub kind: ActionKind,
     /// The task that it makes or is about. An empty slot stands for the latest task.
     pub slot: usize,
     pub on_other_binding: bool,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Act {
+pub(super) enum ActionKind {
     Get {
         history_length: Option<i32>,
     },
@@ -95,7 +95,7 @@ pub(super) enum Act {
     Push(Push),
     GetUnknown,
     /// Calls on one task at the same time.
-    Race(Vec<Racer>),
+    Concurrent(Vec<ConcurrentCall>),
 }
 
 /// A message that names no task.
@@ -142,14 +142,14 @@ pub(super) enum Push {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Racer {
+pub(super) enum ConcurrentCall {
     Get,
     List,
     Cancel,
     Continue,
 }
 
-/// What a sequence dwells on. An even mix would rarely make the several calls of one kind that a
+/// What a sequence has most of. An even mix would rarely make the several calls of one kind that a
 /// deep fault needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Focus {
@@ -175,11 +175,11 @@ impl Focus {
 pub(super) fn sequences(
     starts: &[Start],
     focus: Focus,
-) -> impl Strategy<Value = Vec<Move>> + use<> {
+) -> impl Strategy<Value = Vec<Action>> + use<> {
     let starts = starts.iter().map(|it| {
         let favoured_by: &[Focus] = match it.leaves {
-            Some(Known::Paused) => &[Focus::Turns, Focus::Push],
-            Some(Known::Working | Known::Held) => &[Focus::Streams],
+            Some(KnownState::Paused) => &[Focus::Turns, Focus::Push],
+            Some(KnownState::Working | KnownState::Held) => &[Focus::Streams],
             _ => &[],
         };
         (focus.weigh(it.weight, favoured_by), Just(*it))
@@ -190,21 +190,22 @@ pub(super) fn sequences(
         has_webhook,
         message,
     });
-    let send = first.prop_map(Act::Send).boxed();
-    let rest = vec(placed(act(send.clone(), focus)), 0..MOST_MOVES);
+    let send = first.prop_map(ActionKind::Send).boxed();
+    let rest = vec(placed(any_kind(send.clone(), focus)), 0..MOST_ACTIONS);
     (placed(send), rest).prop_map(|(first, rest)| [vec![first], rest].concat())
 }
 
-fn placed(act: impl Strategy<Value = Act>) -> impl Strategy<Value = Move> {
-    (act, 0..SLOTS, weighted(0.15)).prop_map(|(act, slot, on_other_binding)| Move {
-        act,
+fn placed(kind: impl Strategy<Value = ActionKind>) -> impl Strategy<Value = Action> {
+    (kind, 0..SLOTS, weighted(0.15)).prop_map(|(kind, slot, on_other_binding)| Action {
+        kind,
         slot,
         on_other_binding,
     })
 }
 
-fn act(send: BoxedStrategy<Act>, focus: Focus) -> impl Strategy<Value = Act> {
-    let get = values::history_length().prop_map(|history_length| Act::Get { history_length });
+fn any_kind(send: BoxedStrategy<ActionKind>, focus: Focus) -> impl Strategy<Value = ActionKind> {
+    let get =
+        values::history_length().prop_map(|history_length| ActionKind::Get { history_length });
     let turn = (any::<bool>(), message()).prop_map(|(is_last, message)| Turn { is_last, message });
     let push = prop_oneof![
         2 => Just(Push::List),
@@ -212,19 +213,26 @@ fn act(send: BoxedStrategy<Act>, focus: Focus) -> impl Strategy<Value = Act> {
         2 => (0..2usize).prop_map(Push::Get),
         2 => (0..2usize).prop_map(Push::Delete),
     ];
-    let racer = select(&[Racer::Get, Racer::List, Racer::Cancel, Racer::Continue][..]);
+    let call = select(
+        &[
+            ConcurrentCall::Get,
+            ConcurrentCall::List,
+            ConcurrentCall::Cancel,
+            ConcurrentCall::Continue,
+        ][..],
+    );
     prop_oneof![
         focus.weigh(4, &[Focus::Turns]) => get,
-        focus.weigh(3, &[Focus::Turns, Focus::Streams]) => Just(Act::Cancel),
-        focus.weigh(4, &[Focus::Streams]) => Just(Act::Subscribe),
-        focus.weigh(1, &[Focus::Streams]) => Just(Act::Disconnect),
-        focus.weigh(3, &[Focus::Streams]) => Just(Act::Wait),
-        focus.weigh(4, &[Focus::Turns]) => listing().prop_map(Act::List),
-        focus.weigh(5, &[Focus::Turns]) => turn.prop_map(Act::Continue),
+        focus.weigh(3, &[Focus::Turns, Focus::Streams]) => Just(ActionKind::Cancel),
+        focus.weigh(4, &[Focus::Streams]) => Just(ActionKind::Subscribe),
+        focus.weigh(1, &[Focus::Streams]) => Just(ActionKind::Disconnect),
+        focus.weigh(3, &[Focus::Streams]) => Just(ActionKind::Wait),
+        focus.weigh(4, &[Focus::Turns]) => listing().prop_map(ActionKind::List),
+        focus.weigh(5, &[Focus::Turns]) => turn.prop_map(ActionKind::Continue),
         5 => send,
-        focus.weigh(9, &[Focus::Push]) => push.prop_map(Act::Push),
-        1 => Just(Act::GetUnknown),
-        3 => vec(racer, 1..4).prop_map(Act::Race),
+        focus.weigh(9, &[Focus::Push]) => push.prop_map(ActionKind::Push),
+        1 => Just(ActionKind::GetUnknown),
+        3 => vec(call, 1..4).prop_map(ActionKind::Concurrent),
     ]
 }
 

@@ -49,7 +49,7 @@ fn call(call: &Call, session: &Session) -> Value {
     let messages = call.behaviour.as_deref().map(|name| {
         [name, DEFAULT_BEHAVIOUR].map(|name| {
             let it = session.suite.behaviour(name);
-            let mapping = session.settings().mapping_for(it);
+            let mapping = it.mapping(session.settings());
             json!([it.text, it.id, it.slow_id, mapping, HARMLESS])
         })
     });

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::shrink::Trial;
+use super::shrink::Attempt;
 use crate::report::{Policy, ScenarioResult, counted};
 
-pub(super) struct Harvest<'p> {
+pub(super) struct SearchResults<'p> {
     policy: &'p Policy,
     keeps_exchanges: bool,
     /// The sequences with no new finding and no error, by their number.
     pub results: BTreeMap<usize, ScenarioResult>,
     /// The shortest sequence for each rule that was broken.
-    pub failures: BTreeMap<String, Trial>,
-    pub first_error: Option<Trial>,
+    pub failures: BTreeMap<String, Attempt>,
+    pub first_error: Option<Attempt>,
     /// Why no further sequence is started.
     pub bound: Option<String>,
     pub started: usize,
@@ -21,7 +21,7 @@ pub(super) struct Harvest<'p> {
     pub errors: usize,
 }
 
-impl<'p> Harvest<'p> {
+impl<'p> SearchResults<'p> {
     pub(super) fn new(policy: &'p Policy, keeps_exchanges: bool) -> Self {
         Self {
             policy,
@@ -38,27 +38,27 @@ impl<'p> Harvest<'p> {
     }
 
     /// Tells whether the sequence has a new finding.
-    pub(super) fn gather(&mut self, mut played: Trial) -> bool {
-        let size = |it: &Trial| (it.script.operations().len(), it.case);
+    pub(super) fn add(&mut self, mut attempt: Attempt) -> bool {
+        let size = |it: &Attempt| (it.sequence.operations().len(), it.case);
         let mut has_failed = false;
-        for finding in self.policy.new_findings(&played.result) {
+        for finding in self.policy.new_findings(&attempt.result) {
             has_failed = true;
             let best = self.failures.get(&finding.rule);
-            if best.is_none_or(|it| size(&played) < size(it)) {
-                self.failures.insert(finding.rule.clone(), played.clone());
+            if best.is_none_or(|it| size(&attempt) < size(it)) {
+                self.failures.insert(finding.rule.clone(), attempt.clone());
             }
         }
         self.ended += 1;
         self.failed += usize::from(has_failed);
-        if played.result.is_error() {
+        if attempt.result.is_error() {
             self.errors += 1;
-            self.first_error.get_or_insert(played);
+            self.first_error.get_or_insert(attempt);
         } else if !has_failed {
             // Thousands of sequences may each show a known finding.
             if !self.keeps_exchanges {
-                played.result.exchanges = Vec::new();
+                attempt.result.exchanges = Vec::new();
             }
-            self.results.insert(played.case, played.result);
+            self.results.insert(attempt.case, attempt.result);
         }
         has_failed
     }
@@ -68,15 +68,15 @@ impl<'p> Harvest<'p> {
             0 => String::new(),
             count => format!(", {count} more cut off unjudged"),
         };
-        let (played, failed) = (counted(self.ended, "sequence"), self.failed);
+        let (count, failed) = (counted(self.ended, "sequence"), self.failed);
         let bound = self.bound.as_deref().unwrap_or_default();
         let mut notes = vec![format!(
-            "seed {seed}: {played} played, {failed} with new findings{cut_off}; {bound}"
+            "seed {seed}: {count} run, {failed} with new findings{cut_off}; {bound}"
         )];
         let stopped = self.results.values().filter(|it| !it.is_complete());
         if let count @ 1.. = stopped.count() {
             notes.push(format!(
-                "{count} of them could not be played to the end, and were judged only that far; \
+                "{count} of them could not be run to the end, and were judged only that far; \
                  the reasons are under \"Not exercised\""
             ));
         }

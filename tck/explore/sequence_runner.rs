@@ -1,4 +1,4 @@
-//! Plays scripts through the loader, the driver and the judge, within the budget.
+//! Runs sequences as scenarios, within the budget.
 
 use std::{cell::Cell, sync::Arc, time::Duration};
 
@@ -9,27 +9,27 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     MESSAGE_LIMIT,
+    actions::{ANY_ANSWER, Action, STARTS, Start},
     inputs::Inputs,
-    moves::{ANY_ANSWER, Move, STARTS, Start},
-    script::{Script, Step},
-    writer::{self, Abilities},
+    sequence::{Sequence, Step},
+    writer::{self, Features},
 };
 use crate::{
     Run, protocol::host, report::ScenarioResult, runner::Session, suite::DEFAULT_BEHAVIOUR,
 };
 
-pub(super) struct Stage<'r> {
+pub(super) struct SequenceRunner<'r> {
     run: &'r Run,
     session: &'r Session,
     pub began: Instant,
     /// Canceled when the time is up, or the user stops the run.
     over: CancellationToken,
-    /// The messages that scripts have been granted. They may send fewer.
-    granted: Cell<usize>,
+    /// The messages that sequences have been reserved. They may send fewer.
+    reserved: Cell<usize>,
 }
 
 /// What the first calls showed of an agent.
-pub(super) struct Survey {
+pub(super) struct Probed {
     /// The interfaces that take messages.
     pub interfaces: Vec<usize>,
     /// Why the others do not.
@@ -37,7 +37,7 @@ pub(super) struct Survey {
     pub starts: Vec<Start>,
 }
 
-impl<'r> Stage<'r> {
+impl<'r> SequenceRunner<'r> {
     pub(super) fn new(
         run: &'r Run,
         session: &'r Session,
@@ -45,19 +45,19 @@ impl<'r> Stage<'r> {
         time: Duration,
     ) -> Self {
         let over = stop.child_token();
-        let (alarm, began) = (over.clone(), Instant::now());
+        let (timer, began) = (over.clone(), Instant::now());
         tokio::spawn(async move {
-            alarm
+            timer
                 .run_until_cancelled(tokio::time::sleep_until(began + time))
                 .await;
-            alarm.cancel();
+            timer.cancel();
         });
         Self {
             run,
             session,
             began,
             over,
-            granted: Cell::new(0),
+            reserved: Cell::new(0),
         }
     }
 
@@ -77,32 +77,33 @@ impl<'r> Stage<'r> {
             .or(self.session.settings().message_limit())
     }
 
-    /// Sets a script's messages aside, if they fit in this share of the limit.
-    pub(super) fn grant(&self, script: &Script, share: f64) -> bool {
-        let wanted = self.granted.get() + script.messages();
+    /// Sets a sequence's messages aside, if they fit in this share of the limit.
+    pub(super) fn reserve(&self, sequence: &Sequence, share: f64) -> bool {
+        let wanted = self.reserved.get() + sequence.messages();
         let fits = (self.message_limit()).is_none_or(|limit| wanted as f64 <= limit as f64 * share);
         if fits {
-            self.granted.set(wanted);
+            self.reserved.set(wanted);
         }
         fits
     }
 
-    /// Frees what was granted and not sent. No script may be playing.
-    pub(super) fn settle_accounts(&self) {
-        self.granted.set(self.session.messages_sent());
+    /// Frees what was reserved and not sent. No sequence may be running.
+    pub(super) fn release_unused(&self) {
+        self.reserved.set(self.session.messages_sent());
     }
 
     /// Finds out which interfaces work, and which behaviours the agent can be brought into.
-    pub(super) async fn survey(&self) -> Survey {
+    pub(super) async fn probe(&self) -> Probed {
         let given = async |interface: usize, behaviour: &str| {
-            let script = self.script_of(interface, vec![Step::new("given", behaviour)]);
-            self.play(interface, &script, "explore/first-message").await
+            let sequence = self.sequence_of(interface, vec![Step::new("given", behaviour)]);
+            self.run(interface, &sequence, "explore/first-message")
+                .await
         };
         let all = 0..self.session.agent.interfaces.len();
-        let openings = join_all(all.map(|it| given(it, DEFAULT_BEHAVIOUR))).await;
+        let answers = join_all(all.map(|it| given(it, DEFAULT_BEHAVIOUR))).await;
         let (mut interfaces, mut refusals) = (Vec::new(), Vec::new());
-        for (interface, opening) in openings.into_iter().enumerate() {
-            match opening {
+        for (interface, answer) in answers.into_iter().enumerate() {
+            match answer {
                 Some(result) if result.is_complete() => interfaces.push(interface),
                 other => refusals.extend(other),
             }
@@ -115,43 +116,43 @@ impl<'r> Stage<'r> {
             }
         }
         starts.extend(starts.is_empty().then_some(ANY_ANSWER));
-        self.settle_accounts();
-        Survey {
+        self.release_unused();
+        Probed {
             interfaces,
             refusals,
             starts,
         }
     }
 
-    pub(super) fn script(&self, interface: usize, moves: &[Move]) -> Script {
+    pub(super) fn sequence(&self, interface: usize, actions: &[Action]) -> Sequence {
         let (session, settings) = (self.session, self.session.settings());
         let card = &session.agent.card;
         let url = session.agent.interfaces[interface].url.as_ref();
         let is_reachable = settings.webhook_url.is_some() || url.is_ok_and(host::is_local);
-        let another_turn = settings.mapping_for(session.suite.behaviour("another-turn"));
-        let abilities = Abilities {
+        let another_turn = session.suite.behaviour("another-turn").mapping(settings);
+        let features = Features {
             inputs: Inputs::of(card),
             streaming: card.offers("streaming"),
             push: card.offers("pushNotifications") && is_reachable,
             other_binding: session.agent.other_interface(interface).is_some(),
             more_turns: session.convention_name().is_some() || another_turn.is_some(),
         };
-        self.script_of(interface, writer::write(moves, abilities))
+        self.sequence_of(interface, writer::write(actions, features))
     }
 
-    fn script_of(&self, interface: usize, steps: Vec<Step>) -> Script {
+    fn sequence_of(&self, interface: usize, steps: Vec<Step>) -> Sequence {
         let binding = self.session.agent.interfaces[interface].binding;
-        Script { binding, steps }
+        Sequence { binding, steps }
     }
 
-    /// `None` if the time ran out first, since half a script proves nothing.
-    pub(super) async fn play(
+    /// `None` if the time ran out first, since half a sequence proves nothing.
+    pub(super) async fn run(
         &self,
         interface: usize,
-        script: &Script,
+        sequence: &Sequence,
         id: &str,
     ) -> Option<ScenarioResult> {
-        let text = &script.to_yaml(id, "A generated sequence");
+        let text = &sequence.to_yaml(id, "A generated sequence");
         let scenario = self.session.suite.read_scenario(&Source { name: id, text });
         let scenario = scenario.expect("a generated scenario loads").map(Arc::new);
         let mut cases = self.session.planner().cases(&scenario).into_iter();
@@ -161,7 +162,7 @@ impl<'r> Stage<'r> {
     }
 }
 
-impl Drop for Stage<'_> {
+impl Drop for SequenceRunner<'_> {
     fn drop(&mut self) {
         self.over.cancel();
     }

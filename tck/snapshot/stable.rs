@@ -19,7 +19,7 @@ pub(super) fn exchanges(transcript: &Transcript) -> Vec<&Exchange> {
     let mut kept: Vec<&Exchange> = Vec::new();
     let mut webhooks = HashSet::new();
     for (_, exchange) in transcript.judged() {
-        let is_steady = exchange.subject != Subject::Webhook
+        let is_stable = exchange.subject != Subject::Webhook
             || (webhook::tells_of(exchange, Until::Settled)
                 && webhooks.insert(&exchange.request.url));
         kept.pop_if(|last| {
@@ -28,7 +28,7 @@ pub(super) fn exchanges(transcript: &Transcript) -> Vec<&Exchange> {
                 && last.request.params == exchange.request.params
                 && last.result().is_some_and(|task| Phase::of(task).is_live())
         });
-        kept.extend(is_steady.then_some(exchange));
+        kept.extend(is_stable.then_some(exchange));
     }
     kept
 }
