@@ -1,4 +1,4 @@
-//! Work that stops when its owner lets go of it.
+//! Work that stops when its owner drops it.
 
 use tokio::{runtime::Handle, task::AbortHandle};
 

@@ -1,5 +1,7 @@
 //! A call, in terms that all bindings share.
 
+use std::borrow::Cow;
+
 use a2a_tck_schemas::{
     Binding, ErrorKind, Operation, Version, header,
     model::*,
@@ -52,22 +54,25 @@ impl ServiceParameters {
             .map(str::trim)
     }
 
-    /// The `A2A-Version` of the header or the query, without a patch number, or the text that is
-    /// no known version. With none, a client speaks 0.3 (3.6.2).
-    pub(crate) fn version(&self) -> Result<Version, String> {
-        let read = |asked: &str| {
-            let (release, patch) = asked.rsplit_once('.').unwrap_or_default();
-            match (asked.parse(), patch.parse::<u32>()) {
-                (Ok(version), _) => Ok(version),
-                (_, Ok(_)) => release.parse().map_err(|_| asked.to_owned()),
-                _ if asked.is_empty() => Ok(Version::V0_3),
-                _ => Err(asked.to_owned()),
-            }
-        };
+    /// The `A2A-Version` of the header or the query. It is empty if there is none.
+    pub(crate) fn version_text(&self) -> Cow<'_, str> {
         match self.header(header::VERSION) {
-            None | Some("") => read(&self.query(header::VERSION).unwrap_or_default()),
-            Some(asked) => read(asked),
+            None | Some("") => self.query(header::VERSION).unwrap_or_default().into(),
+            Some(asked) => asked.into(),
         }
+    }
+
+    /// The version that this names, if it is a known one. A patch number does not count, and a
+    /// client that names none speaks 0.3 (3.6.2).
+    pub(crate) fn version(&self) -> Option<Version> {
+        let asked = self.version_text();
+        if asked.is_empty() {
+            return Some(Version::V0_3);
+        }
+        asked.parse().ok().or_else(|| {
+            let (release, patch) = asked.rsplit_once('.')?;
+            patch.parse::<u32>().ok().and(release.parse().ok())
+        })
     }
 
     pub(crate) fn query(&self, name: &str) -> Option<String> {

@@ -31,7 +31,7 @@ pub(crate) enum Form {
 impl Form {
     /// A card of 1.0 that is not signed yet, in this form and with its signatures.
     pub(crate) fn write(self, card: Value, signer: Option<&Signer>) -> Value {
-        let core = (signer.is_some() && self != Self::Of(Version::V0_3)).then(|| card.clone());
+        let only_1_0 = (signer.is_some() && self != Self::Of(Version::V0_3)).then(|| card.clone());
         let mut written = match self {
             Self::Of(Version::V1_0) => card,
             Self::Of(Version::V0_3) => v0_3::card::alone(card),
@@ -40,7 +40,7 @@ impl Form {
         if let Some(signer) = signer
             && written.is_object()
         {
-            written["signatures"] = json!(signer.sign(&written, core));
+            written["signatures"] = json!(signer.sign(&written, only_1_0));
         }
         written
     }

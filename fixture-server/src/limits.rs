@@ -9,7 +9,7 @@ pub(crate) const TASKS: usize = 10_000;
 /// The content of one agent's tasks.
 pub(crate) const TASK_BYTES: usize = 256 * MIB;
 /// Each of an agent's memories beside its tasks: the replies that it may have to repeat, and the
-/// dropped tasks whose webhooks are still owed events.
+/// dropped tasks whose webhooks still have events to get.
 pub(crate) const RECENT_BYTES: usize = 64 * MIB;
 pub(crate) const WEBHOOKS_PER_TASK: usize = 32;
 /// Deliveries under way to one receiver.

@@ -79,7 +79,7 @@ pub(crate) fn callers(written: Option<&[Spanned<Caller>]>) -> Vec<Caller> {
 
 /// Where a scheme's credential travels.
 #[derive(Debug)]
-enum Place {
+enum CredentialLocation {
     Bearer,
     Basic,
     Header(String),
@@ -87,7 +87,7 @@ enum Place {
     Cookie(String),
 }
 
-impl Place {
+impl CredentialLocation {
     /// Nothing for a scheme that the fixture cannot check, such as mutual TLS.
     fn of(scheme: &Scheme) -> Option<Self> {
         match scheme {
@@ -151,27 +151,28 @@ impl Place {
 #[derive(Debug)]
 pub(crate) struct Security {
     /// The ways to sign in. Each needs all of its credentials.
-    ways: Vec<Vec<Place>>,
+    ways: Vec<Vec<CredentialLocation>>,
     welcomes_anonymous: bool,
     callers: Vec<Caller>,
 }
 
 impl Security {
     pub(crate) fn new(card: &AgentCard, callers: Vec<Caller>) -> Self {
-        let place = |name| Place::of(card.security_schemes.get(name)?.scheme.as_ref()?);
+        let location =
+            |name| CredentialLocation::of(card.security_schemes.get(name)?.scheme.as_ref()?);
         let requirements = &card.security_requirements;
         let welcomes_anonymous =
             requirements.is_empty() || requirements.iter().any(|it| it.schemes.is_empty());
         let ways = if welcomes_anonymous {
             card.security_schemes
                 .keys()
-                .filter_map(place)
+                .filter_map(location)
                 .map(|it| vec![it])
                 .collect()
         } else {
             let ways = requirements
                 .iter()
-                .map(|it| it.schemes.keys().map(place).collect::<Option<Vec<_>>>());
+                .map(|it| it.schemes.keys().map(location).collect::<Option<Vec<_>>>());
             ways.flatten().collect()
         };
         Self {
@@ -201,7 +202,7 @@ impl Security {
                 .callers
                 .iter()
                 .find(|it| way[0].secret(it) == Some(&first))?;
-            let holds = |it: &Place| {
+            let holds = |it: &CredentialLocation| {
                 it.read(request)
                     .is_some_and(|sent| it.secret(caller) == Some(&sent))
             };
@@ -237,7 +238,12 @@ impl Security {
     }
 
     pub(crate) fn challenge(&self) -> Failure {
-        let mut challenges: Vec<_> = self.ways.iter().flatten().map(Place::challenge).collect();
+        let mut challenges: Vec<_> = self
+            .ways
+            .iter()
+            .flatten()
+            .map(CredentialLocation::challenge)
+            .collect();
         challenges.sort_by_key(|it| (!it.starts_with("Bearer"), it.clone()));
         challenges.dedup();
         let message = "this call needs valid credentials for one of the card's security schemes";

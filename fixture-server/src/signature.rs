@@ -31,12 +31,12 @@ pub(crate) struct Signer {
 }
 
 impl Signer {
-    /// The signatures of a card that has none yet. `core` is that card without the fields of 0.3.
+    /// The signatures of a card that has none yet. `only_1_0` is that card without the fields of 0.3.
     ///
     /// The official SDKs verify only the fields of 1.0, and drop empty values first. Where that
     /// makes a difference, a second signature is for them.
-    pub(crate) fn sign(&self, card: &Value, core: Option<Value>) -> Vec<AgentCardSignature> {
-        let for_sdks = core.and_then(without_empty).filter(|form| form != card);
+    pub(crate) fn sign(&self, card: &Value, only_1_0: Option<Value>) -> Vec<AgentCardSignature> {
+        let for_sdks = only_1_0.and_then(without_empty).filter(|form| form != card);
         [card]
             .into_iter()
             .chain(&for_sdks)

@@ -109,7 +109,8 @@ fn rest_of_tag(bytes: &mut impl Iterator<Item = u8>) -> String {
                 code.push(byte.into());
             }
             (Some(_), b'\\') => _ = bytes.next(),
-            (Some(open), _) => quote = Some(open).filter(|_| byte != open),
+            (Some(open), _) if byte == open => quote = None,
+            (Some(_), _) => {}
         }
     }
     code

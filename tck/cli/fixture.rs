@@ -74,12 +74,14 @@ impl FixtureOptions {
 /// in the handling of the first.
 fn caller(fixture: &Fixture, token: &str, api_key: &str) -> Credentials {
     let card = fixture.card();
-    let mut required = card["securityRequirements"][0]["schemes"]
+    // The card has the fields of 1.0, those of 0.3, or both.
+    let first_way = card["securityRequirements"][0]["schemes"]
         .as_object()
-        .into_iter()
-        .flatten();
-    let wants_key =
-        required.any(|(name, _)| card["securitySchemes"][name]["apiKeySecurityScheme"].is_object());
+        .or(card["security"][0].as_object());
+    let wants_key = first_way.into_iter().flatten().any(|(name, _)| {
+        let scheme = &card["securitySchemes"][name];
+        scheme["apiKeySecurityScheme"].is_object() || scheme["type"] == "apiKey"
+    });
     Credentials {
         bearer: Some(token.to_owned()),
         api_key: wants_key.then(|| api_key.to_owned()),

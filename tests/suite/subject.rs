@@ -72,8 +72,14 @@ impl Subject {
         let fixture = builder.start().await.unwrap();
 
         let mut settings = Settings::new(fixture.url().parse().unwrap());
-        let has_key = fixture.card()["securityRequirements"][0]["schemes"]["apiKey"].is_object();
-        let has_bearer = fixture.card()["securityRequirements"][0]["schemes"]["bearer"].is_object();
+        let card = fixture.card();
+        // The card has the fields of 1.0, those of 0.3, or both.
+        let ways = [
+            &card["securityRequirements"][0]["schemes"],
+            &card["security"][0],
+        ];
+        let requires = |scheme| ways.iter().any(|way| way.get(scheme).is_some());
+        let (has_key, has_bearer) = (requires("apiKey"), requires("bearer"));
         let caller = |token: &str, key: &str| Credentials {
             bearer: (!has_key || has_bearer).then(|| token.to_owned()),
             api_key: has_key.then(|| key.to_owned()),

@@ -88,15 +88,14 @@ pub(super) fn decode(
 }
 
 /// On an agent with both, a 1.0 method is of 1.0, so that a client which forgets `A2A-Version` is
-/// told so. Any other request is of 0.3 unless it asks for another version.
+/// told so. Any other request is of the version that it asks for.
 fn version_of(method: &str, parameters: &ServiceParameters, served: &[Version]) -> Version {
     match served {
         [only] => *only,
         _ if method.parse::<Operation>().is_ok() => Version::V1_0,
-        _ => match parameters.version() {
-            Ok(version) => version,
-            Err(_) => Operation::from_method(method).map_or(Version::V1_0, |(_, version)| version),
-        },
+        _ => (parameters.version())
+            .or_else(|| Some(Operation::from_method(method)?.1))
+            .unwrap_or_default(),
     }
 }
 

@@ -78,7 +78,11 @@ impl EditContext {
             }
         };
         let path = raw.uri.path();
-        let body = raw.body.as_deref().ok().filter(|_| !raw.on_grpc_port);
+        let body = if raw.on_grpc_port {
+            None
+        } else {
+            raw.body.as_deref().ok()
+        };
         context["http"] = json!({
             "method": raw.method.as_str(),
             "path": path.strip_prefix(&setup.mount.path).unwrap_or(path),

@@ -28,9 +28,9 @@ use crate::{
 pub(crate) enum Stage {
     /// Before admission. Every request has this stage, also one that is routed nowhere.
     Request,
-    /// The core has answered with an error, or an edit has.
+    /// The service has answered with an error, or an edit has.
     Error,
-    /// The core has answered with a response message.
+    /// The service has answered with a response message.
     Reply,
     /// A stream is about to send an event.
     Event,

@@ -1,4 +1,4 @@
-//! Quirks, faults and trouble: edits that wrap the correct core.
+//! Quirks, faults and trouble: edits that wrap the correct service.
 //!
 //! At each [stage](edit::Stage) of a call, what is known stands in one JSON object, the
 //! [context]. An [`Edit`] selects contexts, changes them, and may disrupt the call. Since the

@@ -98,6 +98,10 @@ impl<'a> Subject<'a> {
             folded,
         }
     }
+
+    fn starts_with(&self, start: &Words) -> bool {
+        self.folded[self.trimmed.0..].starts_with(&start.0)
+    }
 }
 
 impl When {
@@ -122,7 +126,12 @@ impl When {
     }
 
     pub(super) fn matches(&self, subject: &Subject) -> bool {
-        self.is_for(subject.turn) && self.misses(subject).next().is_none()
+        // Most rules differ in how the text starts, which is quicker to tell than all conditions.
+        self.starts_with
+            .as_ref()
+            .is_none_or(|start| subject.starts_with(start))
+            && self.is_for(subject.turn)
+            && self.misses(subject).next().is_none()
     }
 
     pub(super) fn is_for(&self, turn: Turn) -> bool {
@@ -146,7 +155,7 @@ impl When {
         [
             miss("text", &self.text, |it| &folded[start..end] == it.0.trim()),
             miss("startsWith", &self.starts_with, |it| {
-                folded[start..].starts_with(&it.0)
+                subject.starts_with(it)
             }),
             miss("contains", &self.contains, |it| {
                 contains(folded, &it.0, budget)

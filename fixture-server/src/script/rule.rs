@@ -156,19 +156,14 @@ pub(super) fn failure(kind: ErrorKind, message: Option<&Text>, scope: Scope) -> 
 
 /// The first rule that takes the message.
 pub(crate) fn choose<'a>(
-    rules: impl Iterator<Item = &'a Arc<Rule>>,
+    mut rules: impl Iterator<Item = &'a Arc<Rule>>,
     turn: Turn,
 ) -> Result<Option<&'a Arc<Rule>>, Failure> {
     let subject = Subject::new(turn);
-    for rule in rules {
-        let matches = rule.when.matches(&subject);
-        // A condition that the budget stopped has not been decided.
-        turn.budget.check()?;
-        if matches {
-            return Ok(Some(rule));
-        }
-    }
-    Ok(None)
+    let chosen = rules.find(|rule| rule.when.matches(&subject));
+    // A condition that the budget stopped has not been decided.
+    turn.budget.check()?;
+    Ok(chosen)
 }
 
 /// Says that no rule took the message, and what the closest ones wanted.

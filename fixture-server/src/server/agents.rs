@@ -118,7 +118,7 @@ impl Agents {
         Ok(())
     }
 
-    /// Makes an agent at a new path. When there are too many, the one idle for longest gives way.
+    /// Makes an agent at a new path. When there are too many, the one idle for longest is dropped.
     pub(crate) fn create(
         &self,
         server: &Arc<Server>,

@@ -29,25 +29,14 @@ pub(super) fn admit(setup: &Setup, call: &Call) -> Result<(Owner, Request), Fail
     Ok((Owner { caller, tenant }, request))
 }
 
-/// An agent that serves only 0.3 knows no such header.
+/// An agent that serves only 0.3 ignores the header, which that version does not have.
 fn version(setup: &Setup, call: &Call) -> Result<(), Failure> {
-    let problem = match call.parameters.version() {
-        _ if setup.versions == [Version::V0_3] => return Ok(()),
-        Ok(asked) if asked == call.version => return Ok(()),
-        Ok(_)
-            if call
-                .parameters
-                .header(header::VERSION)
-                .is_none_or(str::is_empty)
-                && call.parameters.query(header::VERSION).is_none() =>
-        {
-            "a request with no A2A-Version means version 0.3".to_owned()
-        }
-        Ok(asked) if setup.versions.contains(&asked) => {
-            format!("this is no request of version {asked}")
-        }
-        Ok(asked) => format!("version {asked} is not supported"),
-        Err(asked) => format!("version {asked} is not supported"),
+    if call.parameters.version() == Some(call.version) || setup.versions == [Version::V0_3] {
+        return Ok(());
+    }
+    let problem = match &*call.parameters.version_text() {
+        "" => "a request with no A2A-Version means version 0.3".to_owned(),
+        asked => format!("version {asked} is not supported"),
     };
     let message = format_args!("{problem}; send `A2A-Version: {}`", call.version);
     Err(Failure::new(ErrorKind::VersionNotSupported, message))
@@ -61,7 +50,7 @@ pub(super) fn extensions_header(call: &Call) -> &'static str {
     }
 }
 
-/// The header of 1.0 also counts on 0.3, as it does in the official SDKs.
+/// The header of 1.0 also counts on 0.3, for a client that speaks both.
 fn asks_for(call: &Call, uri: &str) -> bool {
     let lists = |name| call.parameters.list(name, ',').any(|asked| asked == uri);
     lists(extensions_header(call)) || (call.version == Version::V0_3 && lists(header::EXTENSIONS))

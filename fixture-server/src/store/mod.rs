@@ -41,7 +41,7 @@ pub(crate) struct Store {
     records: HashMap<Arc<str>, Box<Record>>,
     index: index::Index,
     pub ticker: Ticker,
-    /// Tasks that are gone, kept so that their webhooks get the events that they are owed.
+    /// Tasks that are gone, kept so that their webhooks get their remaining events.
     retired: Recent<Stamp, Box<Record>>,
     bytes: usize,
     most_tasks: usize,
@@ -111,7 +111,7 @@ impl Store {
 
     /// The task that has to go so that one of this size fits: the oldest that has ended, if any.
     ///
-    /// Among live tasks, the largest pays for a lack of bytes, so that a client with huge messages
+    /// Among live tasks, the largest goes when bytes are short, so that a client with huge messages
     /// cancels its own tasks and not those of others.
     fn victim(&self, bytes: usize) -> Option<Arc<str>> {
         if self.records.len() >= self.most_tasks {

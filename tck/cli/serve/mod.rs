@@ -55,9 +55,13 @@ pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     runtime()?.block_on(async {
         let mut fixture = builder.start().await?;
         // A token that the user chose may be a secret, and they already have it.
-        let shows_token = args.network.control_token.is_none();
+        let token = if args.network.control_token.is_none() {
+            fixture.control_token()
+        } else {
+            None
+        };
         let announce = if args.json { ready_line } else { banner };
-        output::print(&announce(&fixture, shows_token));
+        output::print(&announce(&fixture, token));
         tokio::select! {
             () = stop.asked.cancelled() => {}
             () = scripts::watch(&mut fixture, paths, watched), if args.watch => {}
@@ -94,15 +98,15 @@ fn runtime() -> io::Result<Runtime> {
         .build()
 }
 
-fn ready_line(fixture: &Fixture, shows_token: bool) -> String {
+fn ready_line(fixture: &Fixture, token: Option<&str>) -> String {
     let mut ready = json!(fixture.urls());
     ready["control"] = fixture.control_url().into();
-    ready["controlToken"] = fixture.control_token().filter(|_| shows_token).into();
+    ready["controlToken"] = token.into();
     ready["agents"] = json!(fixture.agents());
     format!("{ready}\n")
 }
 
-fn banner(fixture: &Fixture, shows_token: bool) -> String {
+fn banner(fixture: &Fixture, token: Option<&str>) -> String {
     let mut lines = Vec::new();
     for urls in fixture.agents().iter().map(|agent| agent.urls()) {
         lines.push(format!("listening on {}", urls.url));
@@ -119,12 +123,7 @@ fn banner(fixture: &Fixture, shows_token: bool) -> String {
         );
     }
     lines.push(format!("control API at {}", fixture.control_url()));
-    lines.extend(
-        fixture
-            .control_token()
-            .filter(|_| shows_token)
-            .map(|it| format!("  token    {it}")),
-    );
+    lines.extend(token.map(|token| format!("  token    {token}")));
     lines.join("\n") + "\n"
 }
 
