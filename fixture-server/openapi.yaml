@@ -30,6 +30,11 @@ paths:
       parameters:
         - { name: quirk, in: query, schema: { type: array, items: { type: string } } }
         - { name: fault, in: query, schema: { type: array, items: { type: string } } }
+        - name: grpc
+          in: query
+          description: Whether it offers gRPC, unless the `bindings` of its script or of a quirk say
+          schema: { type: boolean }
+        - { name: file, in: query, description: The script's name in an error, schema: { type: string } }
       requestBody:
         description: A script with one agent. With none, the agent has the built-in behaviours.
         content:
@@ -50,6 +55,8 @@ paths:
     delete:
       operationId: deleteAgent
       summary: Delete an agent that this API made, and end its streams
+      parameters:
+        - { name: missingOk, in: query, description: Succeed if there is no such agent, schema: { type: boolean } }
       responses:
         "204": { description: Deleted }
         default: { $ref: "#/components/responses/Refusal" }
@@ -174,7 +181,7 @@ components:
       properties:
         id: { type: string }
         name: { type: string, description: The name in its card }
-        url: { type: string, description: The base URL to give a client }
+        url: { type: string, description: The base URL to give a client. One with a path ends with a slash }
         card: { type: string }
         jsonrpc: { type: [string, "null"] }
         rest: { type: [string, "null"] }

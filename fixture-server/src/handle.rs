@@ -21,7 +21,7 @@ impl AgentHandle {
     pub(crate) fn new(base_url: &str, agent: Arc<Agent>) -> Self {
         let control_url = format!("{base_url}{}/agents/{}", paths::CONTROL, agent.id);
         Self {
-            url: agent.setup().mount.url.clone(),
+            url: agent.setup().urls.url.clone(),
             control_url,
             agent,
         }
@@ -32,7 +32,7 @@ impl AgentHandle {
         &self.agent.id
     }
 
-    /// The base URL, with no closing slash.
+    /// The base URL. It ends with a slash if it has a path.
     pub fn url(&self) -> &str {
         &self.url
     }

@@ -28,6 +28,9 @@ pub(crate) const LOG_BACKLOG: usize = 4096;
 pub(crate) const AGENTS: usize = 256;
 /// How long such an agent must have had no call before a new one may take its place.
 pub(crate) const AGENT_IDLE_TIME: Duration = Duration::from_secs(60);
+/// Deleted agents that are kept for their journals, if the user asks for that.
+pub(crate) const KEPT_AGENTS: usize = 10_000;
+pub(crate) const KEPT_JOURNAL_BYTES: usize = 256 * MIB;
 
 pub(crate) const REQUEST_BYTES: usize = 32 * MIB;
 /// The JSON values or protobuf fields of one request.

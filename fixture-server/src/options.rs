@@ -14,6 +14,8 @@ pub(crate) struct Options {
     pub seed: u64,
     /// The protocol versions that agents may serve.
     pub versions: Vec<Version>,
+    pub serves_grpc: bool,
+    pub keeps_deleted_agents: bool,
     pub clock: Clock,
     /// How many times faster than written a script's waits pass.
     pub speed: f64,

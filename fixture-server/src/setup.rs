@@ -28,7 +28,8 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Urls {
-    /// The base URL, which is what a client or `a2a-tck --target` takes.
+    /// The base URL, which is what a client or `a2a-tck --target` takes. If it has a path, it ends
+    /// with a slash, so that a relative URL is resolved below it.
     pub url: String,
     /// The URL of the card.
     pub card: String,
@@ -46,7 +47,21 @@ pub(crate) struct Mount {
     /// Empty for the root, and otherwise with no closing slash.
     pub path: String,
     pub url: String,
-    pub grpc: String,
+    /// Absent if the fixture serves no gRPC.
+    pub grpc: Option<String>,
+}
+
+impl Mount {
+    /// What follows the agent's own path. The slash between them may be doubled, since programs
+    /// append a path to a base URL that ends with one.
+    pub(crate) fn relative<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let rest = path.strip_prefix(&self.path)?;
+        Some(if rest.starts_with("//") {
+            &rest[1..]
+        } else {
+            rest
+        })
+    }
 }
 
 pub(crate) struct Setup {
@@ -82,8 +97,7 @@ impl Setup {
         let policy = layers
             .iter()
             .fold(Policy::default(), |policy, it| policy.under(&it.policy));
-        let bindings =
-            topmost(layers, |it| it.bindings.as_ref()).map_or(Binding::PROTOCOLS, |it| &it.value);
+        let bindings = &bindings(layers, mount)?[..];
         let tenants = topmost(layers, |it| it.tenants.as_ref())
             .map(|it| it.value.clone())
             .unwrap_or_default();
@@ -179,12 +193,16 @@ impl Setup {
 impl Urls {
     fn new(mount: &Mount, bindings: &[Binding], card_path: &str) -> Self {
         let served = |binding, url| bindings.contains(&binding).then_some(url);
+        let has_path = mount.url.matches('/').count() > 2;
         Self {
-            url: mount.url.clone(),
+            url: format!("{}{}", mount.url, if has_path { "/" } else { "" }),
             card: format!("{}{card_path}", mount.url),
             jsonrpc: served(Binding::JsonRpc, format!("{}{}", mount.url, paths::JSONRPC)),
             rest: served(Binding::Rest, format!("{}{}", mount.url, paths::REST)),
-            grpc: served(Binding::Grpc, mount.grpc.clone()),
+            grpc: mount
+                .grpc
+                .clone()
+                .and_then(|url| served(Binding::Grpc, url)),
         }
     }
 
@@ -204,6 +222,18 @@ fn topmost<'a, T>(layers: &[&'a Script], field: impl Fn(&'a Script) -> Option<T>
 
 fn card_path(policy: &Policy) -> &str {
     policy.card_path.as_ref().map_or(CARD_PATH, |it| &it.0)
+}
+
+fn bindings(layers: &[&Script], mount: &Mount) -> Result<Vec<Binding>, Error> {
+    let mut bindings = topmost(layers, |layer| layer.bindings.as_ref())
+        .map_or(layers[0].default_bindings(), |listed| &listed.value)
+        .to_vec();
+    bindings.retain(|binding| *binding != Binding::Grpc || mount.grpc.is_some());
+    if bindings.is_empty() {
+        let problem = "gRPC is turned off, and an agent has no other binding";
+        return Err(Error::Setting(problem.to_owned()));
+    }
+    Ok(bindings)
 }
 
 fn versions(

@@ -3,7 +3,7 @@
 use std::{
     ffi::OsString,
     io::{self, Write},
-    process::{Command, ExitCode},
+    process::ExitCode,
     time::{Duration, Instant},
 };
 
@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use super::{
     Failure,
     options::{self, ReportOptions, value::Parse},
-    process::Process,
+    process::{self, Process},
     publisher::Publisher,
     serve::AgentOptions,
     signals::Stop,
@@ -46,7 +46,8 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args, given: &ArgMatches) -> Result<ExitCode, Failure> {
     let stop = Stop::on_signals_or_hang_up()?;
-    let fixture = args.agent.builder()?.start().await?;
+    // Tests delete the agents that they make, and the calls to those are judged too.
+    let fixture = args.agent.builder()?.keep_deleted_agents().start().await?;
     let mut settings = Settings::new(fixture.url().parse()?);
     (settings.only, settings.skip, settings.bindings) = (args.only, args.skip, args.binding);
     settings.trace = args.reporting.trace;
@@ -70,14 +71,14 @@ pub(super) async fn run(args: Args, given: &ArgMatches) -> Result<ExitCode, Fail
     let ending = stop.asked.run_until_cancelled(ending).await;
     stop.forced.run_until_cancelled(process.stop()).await;
 
-    let mut report = checks.judge(&fixture).await;
+    fixture.restore_deleted_agents();
+    let is_interrupted = ending.is_none();
+    let mut report = checks.judge(&fixture, ending.and_then(Result::err)).await;
     // The arguments are left out, since they may hold a credential.
     report.target = format!("the client `{program}`");
     report.duration_ms = began.elapsed().as_millis() as u64;
-    match ending {
-        Some(Ok(())) => {}
-        Some(Err(trouble)) => report.problem = Some(trouble),
-        None => (report.interrupted, report.problem) = (true, None),
+    if is_interrupted {
+        (report.interrupted, report.problem) = (true, None);
     }
     publisher.publish(report)
 }
@@ -92,7 +93,7 @@ fn program_name(word: &OsString) -> String {
 }
 
 fn spawn(words: &[OsString], fixture: &Fixture) -> io::Result<Process> {
-    let mut command = Command::new(&words[0]);
+    let mut command = process::program(&words[0]);
     command.args(&words[1..]);
     command.env("A2A_URL", fixture.url());
     command.env("A2A_CARD_URL", fixture.urls().card);

@@ -10,7 +10,7 @@ use std::{
 use tokio::{process::Child, time::timeout};
 use tokio_util::sync::CancellationToken;
 
-pub(super) use self::system::shell;
+pub(super) use self::system::{program, shell};
 
 /// How long a process has to stop by itself.
 const GRACE: Duration = Duration::from_secs(5);
@@ -82,9 +82,15 @@ impl Drop for Process {
 
 #[cfg(unix)]
 mod system {
+    use std::ffi::OsStr;
+
     use rustix::process::{Pid, Signal, kill_process_group};
 
     use super::Command;
+
+    pub(crate) fn program(name: &OsStr) -> Command {
+        Command::new(name)
+    }
 
     pub(crate) fn shell(line: &str) -> Command {
         let mut command = Command::new("sh");
@@ -102,9 +108,14 @@ mod system {
 
 #[cfg(windows)]
 mod system {
-    use std::os::windows::process::CommandExt;
+    use std::{ffi::OsStr, os::windows::process::CommandExt};
 
     use super::Command;
+
+    /// `Command` tries only `.exe`, and programs such as `npm` are `.cmd` files.
+    pub fn program(name: &OsStr) -> Command {
+        Command::new(which::which(name).unwrap_or_else(|_| name.into()))
+    }
 
     pub fn shell(line: &str) -> Command {
         let mut command = Command::new("cmd");

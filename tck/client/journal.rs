@@ -22,8 +22,8 @@ const OWN_HEADER: HeaderName = HeaderName::from_static("a2a-tck-judge");
 
 pub(super) struct Journal {
     pub calls: Vec<Call>,
-    /// How often the client fetched a card.
-    pub cards: usize,
+    /// A card for each time that the client fetched one, in the shape of 1.0.
+    pub cards: Vec<Card>,
     /// How many requests the fixture got and no longer holds.
     pub lost: usize,
 }
@@ -88,7 +88,8 @@ pub(super) async fn read(fixture: &Fixture) -> Journal {
     let cards = requests
         .iter()
         .filter(|it| it.binding == Some(Binding::Card))
-        .count();
+        .filter_map(|fetch| Some(sites.get(&fetch.agent)?.interfaces_card().clone()))
+        .collect();
     let call = |request: fixture::Request| sites.get(&request.agent)?.call(request);
     Journal {
         calls: requests.into_iter().filter_map(call).collect(),
@@ -116,13 +117,21 @@ impl Site {
         Self {
             card_0_3: card.get("url").map(|_| read_as_0_3(&card)),
             card: Card(card.into()),
-            rest: format!("{}/rest", agent.url())
+            rest: format!("{}/rest", agent.url().trim_end_matches('/'))
                 .parse()
                 .expect("the fixture hands out valid URLs"),
             grpc: urls
                 .grpc
                 .and_then(|it| parse_address(Binding::Grpc, &it, &http)),
             http,
+        }
+    }
+
+    /// The card with `supportedInterfaces`, which one of 0.3 alone does not have as it is served.
+    fn interfaces_card(&self) -> &Card {
+        match &self.card_0_3 {
+            Some(card) if self.card.interfaces().is_empty() => card,
+            _ => &self.card,
         }
     }
 
@@ -148,7 +157,7 @@ impl Site {
             (Some(grpc), Some(Binding::Grpc)) => grpc.clone(),
             _ => self.http.clone(),
         };
-        url.set_path(&noted.path);
+        url.set_path(&sent_path(noted));
         url.set_query(Some(&*noted.query).filter(|it| !it.is_empty()));
         let head = Request::head(noted.method.parse().ok()?, url, self.headers(noted));
         let mut builder = ExchangeBuilder::call(binding, &self.rest, head, UNKNOWN);
@@ -188,6 +197,18 @@ fn read_as_0_3(card: &Value) -> Card {
     let interfaces = [&lifted, card].map(|it| json::items(&it["supportedInterfaces"]));
     lifted["supportedInterfaces"] = interfaces.concat().into();
     Card(lifted.into())
+}
+
+/// A path appended to a base URL that ends with a slash doubles it, which is no fault of the client.
+fn sent_path(noted: &fixture::Request) -> String {
+    match Url::parse(&noted.agent) {
+        Ok(base) if noted.agent.ends_with('/') => {
+            noted
+                .path
+                .replacen(&format!("{}/", base.path()), base.path(), 1)
+        }
+        _ => noted.path.clone(),
+    }
 }
 
 /// A request that reached no interface is told by its looks. Looking for a card or a key in the

@@ -1,6 +1,7 @@
 //! Judging a client by the requests that it sent to the fixture.
 
 mod journal;
+mod no_calls;
 #[cfg(test)]
 mod tests;
 
@@ -63,9 +64,11 @@ impl ClientRun {
     }
 
     /// Checks every request in the journal. Call it once the client has ended: it clears the
-    /// fixture's trouble, in order to read the cards as they were served.
-    pub(crate) async fn judge(&self, fixture: &Fixture) -> Report {
+    /// fixture's trouble, in order to read the cards as they were served. `failure` is how the
+    /// command ended, if badly.
+    pub(crate) async fn judge(&self, fixture: &Fixture, failure: Option<Trouble>) -> Report {
         let Journal { calls, cards, lost } = journal::read(fixture).await;
+        let made_no_call = calls.is_empty() && lost == 0;
         let mut calls = check_all(calls);
         let chosen = &self.settings.bindings;
         calls.retain(|it| chosen.is_empty() || chosen.contains(&it.call.exchange.binding));
@@ -77,8 +80,15 @@ impl ClientRun {
         if !calls.is_empty() {
             notes.push(format!("the client made {}", counted(calls.len(), "call")));
         }
+        let problem = match cards.last() {
+            Some(card) if made_no_call => {
+                Some(no_calls::after_the_card(card, cards.len(), failure))
+            }
+            None if made_no_call => failure.or_else(|| Some(no_calls::without_a_card())),
+            _ => failure.or_else(|| problem(&calls, lost, has_failed)),
+        };
         Report {
-            problem: problem(&calls, cards, lost, has_failed),
+            problem,
             notes,
             messages_sent: operations.filter(|it| it.sends_message()).count(),
             results,
@@ -217,20 +227,19 @@ fn credentials_in(call: &Call) -> Vec<String> {
     found.map(|it| it.value.as_str().to_owned()).collect()
 }
 
-/// Why there is no verdict, if there is none.
-fn problem(calls: &[CheckedCall], cards: usize, lost: usize, has_failed: bool) -> Option<Trouble> {
+/// Why a client that made calls gets no verdict, if it gets none.
+fn problem(calls: &[CheckedCall], lost: usize, has_failed: bool) -> Option<Trouble> {
     if lost > 0 {
         let lost = counted(lost, "request");
         return Some(Trouble::new(
             format!("the journal no longer holds {lost}, so not every call was judged"),
-            "Judge fewer calls in one run, and neither reset nor delete an agent during it.",
+            "Judge fewer calls in one run, and reset no agent during it.",
         ));
     }
     if calls.is_empty() {
-        let fetches = counted(cards, "time");
         return Some(Trouble::new(
-            format!("the command fetched the card {fetches}, and made no A2A call to judge"),
-            "Have the client read the agent's base URL from $A2A_URL, and check any --binding.",
+            "the command made no A2A call on the bindings that --binding names",
+            "Name a binding that the client uses, or leave out --binding.",
         ));
     }
     // A broken rule, such as that about missing credentials, names the cause better.

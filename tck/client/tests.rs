@@ -122,7 +122,10 @@ async fn judge(case: &Case) -> Report {
     for request in &case.requests {
         request.send(&fixture).await;
     }
-    ClientRun::new(settings).unwrap().judge(&fixture).await
+    ClientRun::new(settings)
+        .unwrap()
+        .judge(&fixture, None)
+        .await
 }
 
 #[tokio::test]

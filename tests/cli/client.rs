@@ -62,7 +62,7 @@ fn the_fixture_takes_quirks_and_scripts() {
     judge(
         &project,
         "--script two.yaml",
-        &CORRECT.replace("URL", "URL/../b"),
+        &CORRECT.replace("$A2A_URL", "${A2A_URL}../b"),
     )
     .exits(1)
     .says("client.tenant");
@@ -75,8 +75,8 @@ fn a_run_that_shows_too_little_is_never_green() {
         r#"{UNVERSIONED}; {CORRECT}; curl -sf -X POST "$A2A_CONTROL_URL/agents/default/reset""#
     );
     for (options, script, cause) in [
-        ("", r#"curl -s "$A2A_CARD_URL""#, "made no A2A 1.x call"),
-        ("--binding grpc", CORRECT, "made no A2A 1.x call"),
+        ("", "true", "fetched no card"),
+        ("--binding grpc", CORRECT, "that --binding names"),
         (
             "",
             &format!("{CORRECT}; exit 7"),
@@ -91,6 +91,36 @@ fn a_run_that_shows_too_little_is_never_green() {
     judge(&project, "", &format!("{UNVERSIONED}; false"))
         .exits(1)
         .says("the command failed");
+}
+
+#[test]
+fn a_command_that_only_fetches_the_card_is_told_the_likely_causes() {
+    let project = Project::new();
+    let fetch = r#"curl -s "$A2A_CARD_URL""#;
+    judge(&project, "", &format!("{fetch}; exit 7"))
+        .exits(3)
+        .says("failed (exit status: 7); it fetched the card 1 time")
+        .says("--no-grpc");
+    let ran = judge(&project, "--no-grpc --protocol 0.3", fetch)
+        .exits(3)
+        .says("interfaces: JSONRPC 0.3.");
+    assert!(!ran.stdout.contains("--no-grpc"));
+}
+
+#[test]
+fn the_calls_to_an_agent_that_the_command_deleted_are_judged() {
+    let script = |call: &str| {
+        let (agents, call) = (
+            "$A2A_CONTROL_URL/agents",
+            call.replace("URL", "URL/agent-1/"),
+        );
+        format!("curl -s -X POST {agents}; {call}; curl -sf -X DELETE {agents}/agent-1")
+    };
+    let project = Project::new();
+    judge(&project, "", &script(CORRECT)).exits(0);
+    judge(&project, "", &script(UNVERSIONED))
+        .exits(1)
+        .says("client.version");
 }
 
 #[test]

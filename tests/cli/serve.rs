@@ -184,7 +184,8 @@ fn the_kit_finds_nothing_wrong_with_any_example() {
         for agent in served.fixture.agents() {
             let path = agent
                 .url()
-                .trim_start_matches(&format!("http://{}", served.fixture.address()));
+                .trim_start_matches(&format!("http://{}", served.fixture.address()))
+                .trim_end_matches('/');
             let is_mapped = mapped["target"].as_str().unwrap().ends_with(path);
             let config = if is_mapped {
                 "--config example.toml"

@@ -47,10 +47,7 @@ impl Route {
             headers,
             query: uri.query().unwrap_or_default().to_owned(),
         };
-        let path = uri
-            .path()
-            .strip_prefix(&setup.mount.path)
-            .unwrap_or_default();
+        let path = setup.mount.relative(uri.path()).unwrap_or_default();
         let serves = |binding| setup.urls.of(binding).is_some();
         let under_rest = path
             .strip_prefix(paths::REST)

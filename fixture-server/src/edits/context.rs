@@ -85,7 +85,7 @@ impl EditContext {
         };
         context["http"] = json!({
             "method": raw.method.as_str(),
-            "path": path.strip_prefix(&setup.mount.path).unwrap_or(path),
+            "path": setup.mount.relative(path).unwrap_or(path),
             "query": raw.uri.query().unwrap_or_default(),
             "body": body.map(body_to_json),
         });

@@ -65,7 +65,7 @@ impl Entry {
         let route = self.route(target, parameters.headers, body.clone());
         Request {
             sequence: self.sequence,
-            agent: self.setup.mount.url.clone(),
+            agent: self.setup.urls.url.clone(),
             binding: route.binding(),
             protocol_version: route.call().map(|call| call.version),
             operation: route.call().and_then(|it| it.operation.clone().ok()),

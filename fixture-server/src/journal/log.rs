@@ -82,7 +82,7 @@ fn line(request: &Request) -> String {
         .agent
         .splitn(4, '/')
         .nth(3)
-        .map(|path| format!("/{path}"));
+        .map(|path| format!("/{}", path.trim_end_matches('/')));
     let asked = match request.operation {
         Some(operation) => [
             agent,

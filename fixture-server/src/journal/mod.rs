@@ -70,6 +70,10 @@ impl Journal {
         *self.0.lock() = Entries::default();
     }
 
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        self.0.lock().bytes
+    }
+
     pub(crate) fn last_request_time(&self) -> Option<Instant> {
         self.0.lock().entries.back().map(|it| it.arrived)
     }

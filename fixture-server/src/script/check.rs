@@ -118,7 +118,7 @@ fn interfaces(script: &Script) -> Checked {
         let bindings = script
             .bindings
             .as_ref()
-            .map_or(Binding::PROTOCOLS, |it| &it.value);
+            .map_or(script.default_bindings(), |it| &it.value);
         let tenants = script.tenants.as_ref().map_or(&[][..], |it| &it.value);
         let broken = versions.value.contains(&Version::V0_3) && !v0_3::can_serve(bindings, tenants);
         refuse_if(broken, at, v0_3::NEEDS, "leave out \"0.3\"")?;

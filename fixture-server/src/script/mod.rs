@@ -9,6 +9,7 @@ pub(crate) mod card;
 mod check;
 mod content;
 mod matcher;
+mod pasted_card;
 mod pattern;
 mod policy;
 mod rule;
@@ -59,15 +60,20 @@ pub(crate) struct Script {
     /// Where the agent is mounted, such as `/booking`. The default is the root.
     #[schemars(with = "Option<String>")]
     pub path: Option<Spanned<String>>,
-    /// Fields of the agent card. The fixture fills in the interfaces and whatever is left out.
+    /// Fields of the agent card, or a real agent's whole card. The fixture fills in the interfaces
+    /// and whatever is left out.
     #[schemars(with = "BTreeMap<String, Value>", skip_serializing)]
     pub card: CardFields,
     /// Fields in which the extended card differs from the public one.
     #[schemars(with = "Option<BTreeMap<String, Value>>")]
     pub extended_card: Option<CardFields>,
-    /// The bindings to serve, the preferred one first. The default is all three.
+    /// The bindings to serve, the preferred one first. The default is those of a pasted card, or
+    /// else all three.
     #[schemars(with = "Option<Vec<Binding>>")]
     pub bindings: Option<Spanned<Vec<Binding>>>,
+    /// What is served without `bindings`. Empty means all three.
+    #[serde(skip)]
+    default_bindings: Vec<Binding>,
     /// The protocol versions to serve. The default is every one that the agent can: 0.3 needs
     /// JSON-RPC, and has no tenants.
     #[schemars(with = "Option<Vec<Version>>")]
@@ -93,15 +99,38 @@ pub(crate) struct Script {
 impl Script {
     /// Reads and checks every agent of a file.
     pub(crate) fn parse(source: Source) -> Result<Vec<Self>, Mistake> {
-        let scripts: Vec<Self> = source.documents().map_err(|mistake| {
+        let mut scripts: Vec<Self> = source.documents().map_err(|mistake| {
             // A newer format is the cause of whatever else was not understood.
             source
                 .documents::<scalar::Versioned>()
                 .err()
                 .unwrap_or(mistake)
         })?;
+        scripts.iter_mut().for_each(pasted_card::convert);
         check::file(&scripts).map_err(|it| it.within(source))?;
         Ok(scripts)
+    }
+
+    pub(crate) fn default_bindings(&self) -> &[Binding] {
+        if self.default_bindings.is_empty() {
+            Binding::PROTOCOLS
+        } else {
+            &self.default_bindings
+        }
+    }
+
+    /// Says whether gRPC is among the bindings that are served without `bindings`.
+    pub(crate) fn set_default_grpc(&mut self, is_served: bool) {
+        let mut bindings = self.default_bindings().to_vec();
+        if !is_served {
+            bindings.retain(|binding| *binding != Binding::Grpc);
+            if bindings.is_empty() {
+                bindings.push(Binding::JsonRpc);
+            }
+        } else if !bindings.contains(&Binding::Grpc) {
+            bindings.push(Binding::Grpc);
+        }
+        self.default_bindings = bindings;
     }
 
     pub(crate) fn own_rules(&self) -> Vec<Arc<Rule>> {

@@ -1,4 +1,4 @@
-//! The agents of a fixture. Each has a path on the HTTP port, and a gRPC port of its own.
+//! The agents of a fixture. Each has a path on the HTTP port, and may have a gRPC port of its own.
 
 use std::{
     net::SocketAddr,
@@ -9,7 +9,7 @@ use std::{
     time::Instant,
 };
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use super::{Port, Server, listen};
 use crate::{
@@ -25,7 +25,7 @@ struct Mounted {
     path: String,
     /// When the control API made it. Agents from script files have no such time, and stay.
     made: Option<Instant>,
-    _grpc: Background,
+    grpc: Option<Background>,
 }
 
 impl Mounted {
@@ -46,6 +46,14 @@ pub(crate) struct Agents {
     mounted: RwLock<Vec<Mounted>>,
     /// How many the control API has made.
     made: AtomicU64,
+    deleted: Mutex<Deleted>,
+}
+
+/// Deleted agents that are kept for their journals.
+#[derive(Default)]
+struct Deleted {
+    agents: Vec<Mounted>,
+    journal_bytes: usize,
 }
 
 impl Agents {
@@ -94,7 +102,7 @@ impl Agents {
             {
                 kept.push((agent.clone(), script, agent.setup_for(script)?));
             } else {
-                let port = if is_first_load {
+                let port = if is_first_load && server.options.serves_grpc {
                     grpc_port(server, index)?
                 } else {
                     0
@@ -134,7 +142,7 @@ impl Agents {
             let idle = used
                 .min()
                 .filter(|(time, _)| time.elapsed() >= limits::AGENT_IDLE_TIME);
-            agents.remove(idle.ok_or(Error::TooManyAgents(limits::AGENTS))?.1);
+            self.discard(agents.remove(idle.ok_or(Error::TooManyAgents(limits::AGENTS))?.1));
         }
         let path = loop {
             let path = format!("/agent-{}", self.made.fetch_add(1, Ordering::Relaxed) + 1);
@@ -156,10 +164,32 @@ impl Agents {
     /// Removes an agent that the control API made, and says whether it was one.
     pub(crate) fn delete(&self, id: &str) -> bool {
         let mut agents = self.mounted.write();
-        agents
-            .extract_if(.., |it| it.made.is_some() && it.agent.id == id)
-            .count()
-            > 0
+        let is_named = |it: &Mounted| it.made.is_some() && it.agent.id == id;
+        let Some(index) = agents.iter().position(is_named) else {
+            return false;
+        };
+        self.discard(agents.remove(index));
+        true
+    }
+
+    /// Stops an agent that has been removed, and keeps it if the options and the limits allow.
+    fn discard(&self, mut mounted: Mounted) {
+        let mut deleted = self.deleted.lock();
+        let journal_bytes = deleted.journal_bytes + mounted.agent.journal.size_in_bytes();
+        if mounted.agent.service.options.keeps_deleted_agents
+            && deleted.agents.len() < limits::KEPT_AGENTS
+            && journal_bytes <= limits::KEPT_JOURNAL_BYTES
+        {
+            mounted.agent.service.forget_tasks();
+            mounted.grpc = None;
+            deleted.agents.push(mounted);
+            deleted.journal_bytes = journal_bytes;
+        }
+    }
+
+    pub(crate) fn restore_deleted(&self) {
+        let deleted = std::mem::take(&mut *self.deleted.lock());
+        self.mounted.write().extend(deleted.agents);
     }
 }
 
@@ -184,12 +214,13 @@ fn mount(
 ) -> Result<Mounted, Error> {
     let runtime = &server.options.runtime;
     let _inside = runtime.enter();
-    let (listener, bound) = listen::bind(SocketAddr::new(server.address.ip(), port))?;
+    let bind = || listen::bind(SocketAddr::new(server.address.ip(), port));
+    let (listener, bound) = server.options.serves_grpc.then(bind).transpose()?.unzip();
     let scheme = if server.tls.is_some() { "https://" } else { "" };
     let mount = Mount {
         path: path.to_owned(),
         url: format!("{}{path}", server.url),
-        grpc: format!("{scheme}{}:{}", server.public_host, bound.port()),
+        grpc: bound.map(|bound| format!("{scheme}{}:{}", server.public_host, bound.port())),
     };
     let agent = Arc::new(Agent::new(
         id_of(path),
@@ -198,16 +229,18 @@ fn mount(
         &mount,
         server.options.clone(),
     )?);
-    let accepting = listen::accept(
-        listener,
-        Arc::downgrade(server),
-        Port::Grpc(Arc::downgrade(&agent)),
-    );
+    let grpc = listener.map(|listener| {
+        let port = Port::Grpc(Arc::downgrade(&agent));
+        Background::spawn(
+            runtime,
+            listen::accept(listener, Arc::downgrade(server), port),
+        )
+    });
     Ok(Mounted {
         agent,
         path: mount.path,
         made: None,
-        _grpc: Background::spawn(runtime, accepting),
+        grpc,
     })
 }
 

@@ -74,6 +74,10 @@ fn media_type(sent: &str, card: &AgentCard) -> Result<(), Failure> {
 }
 
 fn covers(mode: &str, sent: &str) -> bool {
+    // Real cards often give a type alone, such as `text`.
+    if sent.split('/').next() == Some(mode) {
+        return true;
+    }
     let (Ok(mode), Ok(sent)) = (mode.parse::<Mime>(), sent.parse::<Mime>()) else {
         return false;
     };

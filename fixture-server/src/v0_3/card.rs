@@ -1,9 +1,9 @@
-//! The fields that a 0.3 client reads in a card, made from those of 1.0.
+//! The fields that a 0.3 client reads in a card, made from those of 1.0, and the reverse.
 
 use a2a_tck_schemas::{Binding, Version};
 use serde_json::{Value, json};
 
-use super::{Object, items, rename};
+use super::{Object, items, rename, take};
 
 /// 0.3 cards name the release, with its patch number.
 const PROTOCOL_VERSION: &str = "0.3.0";
@@ -68,6 +68,29 @@ pub(crate) fn alone(json: Value) -> Value {
     json
 }
 
+/// The card with the fields of 1.0 that its fields of 0.3 stand for. One that it has is kept.
+pub(crate) fn read(mut card: Object) -> Object {
+    if card.contains_key("url") {
+        let preferred = take(&mut card, "preferredTransport");
+        let mut names = vec![preferred.unwrap_or(json!(Binding::JsonRpc.card_name()))];
+        names.extend(items(&mut card, "additionalInterfaces").map(|it| it["transport"].clone()));
+        let interfaces = names.iter().map(|name| json!({ "protocolBinding": name }));
+        card.entry("supportedInterfaces")
+            .or_insert(interfaces.collect());
+    }
+    if let Some(claim) = take(&mut card, "supportsAuthenticatedExtendedCard")
+        && let Some(Value::Object(capabilities)) = card.get_mut("capabilities")
+    {
+        capabilities.entry("extendedAgentCard").or_insert(claim);
+    }
+    read_security(&mut card);
+    items(&mut card, "skills")
+        .filter_map(Value::as_object_mut)
+        .for_each(read_security);
+    schemes(&mut card).for_each(read_type);
+    card
+}
+
 /// The URL of the 0.3 interface.
 fn endpoint(card: &Value) -> Option<&Value> {
     let mut interfaces = card["supportedInterfaces"].as_array().into_iter().flatten();
@@ -117,4 +140,27 @@ fn add_type(scheme: &mut Object) {
     }
     scheme.insert("type".to_owned(), name.into());
     scheme.extend(fields);
+}
+
+fn read_security(owner: &mut Object) {
+    let Some(Value::Array(security)) = take(owner, "security") else {
+        return;
+    };
+    let requirements = security.iter().map(|requirement| {
+        let schemes = requirement.as_object().into_iter().flatten();
+        let listed = schemes.map(|(name, scopes)| (name.clone(), json!({ "list": scopes })));
+        json!({ "schemes": Value::from_iter(listed) })
+    });
+    owner
+        .entry("securityRequirements")
+        .or_insert(requirements.collect());
+}
+
+fn read_type(scheme: &mut Object) {
+    let kind = take(scheme, "type").unwrap_or_default();
+    if let Some((member, _)) = SCHEMES.iter().find(|(_, name)| kind == *name) {
+        let mut fields = scheme.clone();
+        rename(&mut fields, "in", "location");
+        scheme.entry(*member).or_insert(fields.into());
+    }
 }

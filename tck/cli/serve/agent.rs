@@ -20,6 +20,9 @@ pub(crate) struct AgentOptions {
     /// Serve only these of the protocol versions 0.3 and 1.0 [default: both]
     #[arg(long, value_name = "VERSION", value_delimiter = ',', value_parser = Version::parse)]
     protocol: Vec<Version>,
+    /// Offer no gRPC, for clients that refuse a card with an interface on another port
+    #[arg(long)]
+    no_grpc: bool,
     /// Behave in a legal but unusual way (repeatable; see `list quirks`)
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     quirk: Vec<String>,
@@ -52,6 +55,9 @@ impl AgentOptions {
             .protocols(self.protocol.clone())
             .clock(self.clock)
             .speed(self.speed);
+        if self.no_grpc {
+            builder = builder.no_grpc();
+        }
         builder = scripts
             .iter()
             .fold(builder, |it, (name, text)| it.named_script(name, text));

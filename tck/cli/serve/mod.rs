@@ -33,6 +33,9 @@ pub(super) struct Args {
     /// Write one line for each call to stderr, also when that is not a terminal
     #[arg(long)]
     log: bool,
+    /// Stop when standard input closes, so as not to outlive the program that started this one
+    #[arg(long)]
+    stop_on_stdin_close: bool,
     #[command(flatten)]
     network: Network,
 }
@@ -52,6 +55,13 @@ pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         builder = builder.log(io::stderr());
     }
     let stop = stop_on_signals()?;
+    if args.stop_on_stdin_close {
+        let asked = stop.asked.clone();
+        thread::spawn(move || {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            asked.cancel();
+        });
+    }
     runtime()?.block_on(async {
         let mut fixture = builder.start().await?;
         // A token that the user chose may be a secret, and they already have it.

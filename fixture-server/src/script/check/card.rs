@@ -65,7 +65,7 @@ fn place(fields: &CardFields, key: &str) -> Location {
 fn single_field(key: &str, value: &Value, at: Location) -> Checked {
     let fix = match key {
         "supportedInterfaces" | "url" => Some("use `bindings`, `path`, `tenants` or --public-url"),
-        "signatures" => Some("use `policy: { signCard: true }`"),
+        "signatures" if *value != json!([]) => Some("use `policy: { signCard: true }`"),
         _ => None,
     };
     if let Some(fix) = fix {

@@ -90,20 +90,36 @@ async fn create(
     body: Bytes,
 ) -> Result<impl IntoResponse, Refusal> {
     let (mut quirks, mut faults) = (Vec::new(), Vec::new());
-    for (key, name) in url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()) {
+    let (mut file, mut grpc) = (None, None);
+    for (key, value) in url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()) {
         match &*key {
-            "quirk" => quirks.push(name.into_owned()),
-            "fault" => faults.push(name.into_owned()),
-            _ => return Err(Refusal::bad("the query takes only `quirk` and `fault`")),
+            "quirk" => quirks.push(value.into_owned()),
+            "fault" => faults.push(value.into_owned()),
+            "file" => file = Some(value.into_owned()),
+            "grpc" => {
+                let wrong = |_| Refusal::bad("`grpc` is true or false");
+                grpc = Some(value.parse().map_err(wrong)?);
+            }
+            _ => {
+                return Err(Refusal::bad(
+                    "the query takes only `quirk`, `fault`, `file` and `grpc`",
+                ));
+            }
         }
     }
     let overrides = Overrides::named(&quirks, &faults).map_err(Refusal::bad)?;
-    let script = Some(text(&body)?).filter(|it| !it.trim().is_empty());
-    let [script] = &script::parse_files(script.map(|text| ("script", text)))?[..] else {
+    let text = text(&body)?;
+    // An empty file is a mistake, while no body asks for the built-in behaviours.
+    let has_script = file.is_some() || !text.trim().is_empty();
+    let source = has_script.then_some((file.as_deref().unwrap_or("script"), text));
+    let [script] = &mut script::parse_files(source)?[..] else {
         return Err(Refusal::bad(
             "this script has several agents; create them one at a time",
         ));
     };
+    if let Some(is_served) = grpc {
+        script.set_default_grpc(is_served);
+    }
     let agent = server.agents.create(&server, script, overrides)?;
     Ok((
         StatusCode::CREATED,
@@ -111,7 +127,23 @@ async fn create(
     ))
 }
 
-async fn delete(Extension(server): Fixture, Target(agent): Target) -> Result<StatusCode, Refusal> {
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Deletion {
+    #[serde(default)]
+    missing_ok: bool,
+}
+
+async fn delete(
+    Extension(server): Fixture,
+    target: Result<Target, Refusal>,
+    query: Result<Query<Deletion>, QueryRejection>,
+) -> Result<StatusCode, Refusal> {
+    let Query(query) = query?;
+    if target.is_err() && query.missing_ok {
+        return Ok(StatusCode::NO_CONTENT);
+    }
+    let Target(agent) = target?;
     let refusal = || {
         Refusal::new(
             StatusCode::CONFLICT,
@@ -165,7 +197,7 @@ async fn journal(
     Target(agent): Target,
     filter: Result<Query<Filter>, QueryRejection>,
 ) -> Result<Json<Requests>, Refusal> {
-    let Query(filter) = filter.map_err(|it| Refusal::bad(it.body_text()))?;
+    let Query(filter) = filter?;
     let mut journal = agent.agent.journal.read(filter.after);
     journal.requests.retain(|it| filter.keeps(it));
     Ok(Json(journal))
@@ -192,7 +224,7 @@ async fn release(
     Path((_, gate)): Path<(String, String)>,
     query: Result<Query<Release>, QueryRejection>,
 ) -> Result<Json<Value>, Refusal> {
-    let Query(query) = query.map_err(|it| Refusal::bad(it.body_text()))?;
+    let Query(query) = query?;
     let released = agent.release_some(&gate, query.task_id.as_deref())?;
     Ok(Json(json!({ "released": released })))
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use axum::{
     Json,
+    extract::rejection::QueryRejection,
     response::{IntoResponse, Response},
 };
 use http::StatusCode;
@@ -32,6 +33,12 @@ impl From<Error> for Refusal {
             Error::Listen { .. } => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self::new(status, error)
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(rejection: QueryRejection) -> Self {
+        Self::bad(rejection.body_text())
     }
 }
 
