@@ -1,5 +1,5 @@
 name: A2A conformance
-description: Checks that an agent follows the Agent2Agent (A2A) protocol 1.0.1
+description: Checks that an agent follows the Agent2Agent (A2A) protocol
 branding:
   icon: check-circle
   color: green
@@ -28,35 +28,49 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: source
-      name: Identify the kit's source
+    - id: release
+      name: Download the release
       shell: bash
-      # `hashFiles` sees only the workspace, and an action is unpacked outside it.
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: |
+        echo "$RUNNER_TEMP/a2a-tck/bin" >>"$GITHUB_PATH"
+        bash "$GITHUB_ACTION_PATH/.github/action/download.sh"
+
+    - id: source
+      name: Identify the kit's source and the runner's image
+      if: steps.release.outputs.installed != 'true'
+      shell: bash
+      # `hashFiles` sees only the workspace, and an action is unpacked outside it. A program needs
+      # the C library that it was built with, and a job's container has its own, whatever ImageOS is.
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.* tck scenarios schemas fixture-server -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "hash=$hash" >>"$GITHUB_OUTPUT"
-        echo "$RUNNER_TEMP/a2a-tck/bin" >>"$GITHUB_PATH"
+        files=$(find Cargo.* tck scenarios schemas fixture-server -type f | sort | git hash-object --stdin-paths)
+        hash=$({ echo "$files"; cat /etc/os-release 2>/dev/null || true; } | git hash-object --stdin)
+        echo "key=a2a-tck-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$hash" >>"$GITHUB_OUTPUT"
 
     - id: cache
-      uses: actions/cache/restore@v4
+      if: steps.release.outputs.installed != 'true'
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/a2a-tck
-        key: a2a-tck-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+        key: ${{ steps.source.outputs.key }}
 
-    - name: Build the kit
-      if: steps.cache.outputs.cache-hit != 'true'
+    - id: build
+      name: Build the kit
+      if: steps.release.outputs.installed != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       # Outside the workspace, so that its toolchain file and Cargo settings do not apply.
       working-directory: ${{ runner.temp }}
       run: cargo install --locked --force --path "$GITHUB_ACTION_PATH" --root a2a-tck
 
     # Saved before the check, so that a failing agent does not cost a build on each run.
-    - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+    - if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/a2a-tck
-        key: ${{ steps.cache.outputs.cache-primary-key }}
+        key: ${{ steps.source.outputs.key }}
 
     - id: check
       name: Check the agent
