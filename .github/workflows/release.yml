@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 makes a draft release, with a binary and a wheel for each platform.
+# A tag such as v0.1.0 makes a draft release, with a binary, a wheel and an npm package for each platform.
 name: Release
 on:
   push:
@@ -25,7 +25,7 @@ jobs:
       BINARY: target/${{ matrix.target }}/release/a2a-tck${{ matrix.suffix }}
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       # On Linux this builds against an old glibc, which serves the plain binary too.
       - uses: PyO3/maturin-action@v1
         with:
@@ -36,6 +36,8 @@ jobs:
         run: |
           test "$("$BINARY" --version)" = "a2a-tck ${GITHUB_REF_NAME#v}"
           "$BINARY" --fixture
+          # On Windows this is npm.cmd. It runs and makes no call, which gives no verdict.
+          "$BINARY" client -- npm --version || test $? = 3
       - name: Pack it
         run: |
           name=a2a-tck-$GITHUB_REF_NAME-$TARGET
@@ -43,7 +45,8 @@ jobs:
           cp "$BINARY" LICENSE README.md "$name"
           tar -czf "dist/$name.tar.gz" "$name"
           cp wheels/*.whl dist
-      - uses: actions/upload-artifact@v4
+          bash packages/npm/pack dist "$BINARY"
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -54,10 +57,14 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
+          path: dist
           merge-multiple: true
       - run: |
+          bash packages/npm/pack dist
+          cd dist
           sha256sum a2a* >SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --draft --generate-notes --verify-tag a2a* SHA256SUMS
         env:

@@ -1,29 +1,10 @@
-// Run with `node --test examples/node/chat.test.mjs`. A2A_TCK names the binary if it is not on the PATH.
+// Install the npm package, and run `node --test examples/node/chat.test.mjs`.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { readFile } from "node:fs/promises";
-import { createInterface } from "node:readline";
-import { after, test } from "node:test";
+import { test } from "node:test";
+import { mockAgent } from "a2a-tck-rs";
 
-const server = spawn(process.env.A2A_TCK ?? "a2a-tck", ["serve", "--port", "0", "--json"], {
-  stdio: ["ignore", "pipe", "inherit"],
-});
-const [ready] = await once(createInterface(server.stdout), "line");
-const { control } = JSON.parse(ready);
-// The server would otherwise keep Node waiting, and `after` from running.
-server.stdout.destroy();
-server.unref();
-after(() => server.kill());
-
-/** Makes an agent that only this test uses. */
-async function mockAgent(t) {
-  const script = await readFile(new URL("../chat.yaml", import.meta.url));
-  const agent = await (await fetch(`${control}/agents`, { method: "POST", body: script })).json();
-  t.after(() => fetch(agent.control, { method: "DELETE" }));
-  return agent;
-}
+const CHAT = new URL("../chat.yaml", import.meta.url);
 
 /** The code under test: it streams an answer, and refuses one that is incomplete. */
 async function ask(agent, text) {
@@ -42,19 +23,20 @@ async function ask(agent, text) {
 }
 
 test("chunks add up to the answer", async (t) => {
-  const agent = await mockAgent(t);
+  const agent = await mockAgent(CHAT);
+  t.after(agent.close);
 
   assert.equal(await ask(agent, "Why?"), 'You asked "Why?". That is a good question.');
 
-  const { requests } = await (await fetch(`${agent.control}/journal`)).json();
+  const requests = await agent.requests();
   assert.equal(requests.length, 1);
   assert.equal(requests[0].headers["a2a-version"], "1.0");
 });
 
 test("a stream that ends early is not taken for an answer", async (t) => {
-  const agent = await mockAgent(t);
-  const trouble = { afterEvents: 4, close: true };
-  await fetch(`${agent.control}/trouble`, { method: "POST", body: JSON.stringify(trouble) });
+  const agent = await mockAgent(CHAT);
+  t.after(agent.close);
+  await agent.addTrouble({ afterEvents: 4, close: true });
 
   await assert.rejects(ask(agent, "Why?"), /incomplete/);
 });

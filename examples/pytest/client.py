@@ -6,13 +6,14 @@ import urllib.error
 import urllib.request
 import uuid
 from typing import Any
+from urllib.parse import urljoin
 
 ATTEMPTS = 3
 
 
 class Client:
     def __init__(self, url: str, token: str | None = None) -> None:
-        with urllib.request.urlopen(f"{url}/.well-known/agent-card.json") as response:
+        with urllib.request.urlopen(urljoin(url, ".well-known/agent-card.json")) as response:
             interfaces = json.load(response)["supportedInterfaces"]
         self.url = next(it["url"] for it in interfaces if it["protocolBinding"] == "JSONRPC")
         self.headers = {"Content-Type": "application/json", "A2A-Version": "1.0"}

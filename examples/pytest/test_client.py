@@ -1,4 +1,4 @@
-"""Run with `pytest examples/pytest`. A2A_TCK names the binary if it is not on the PATH."""
+"""Install the wheel, which has the `a2a_mock` fixture, and run `pytest examples/pytest`."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ from client import Client
 SCRIPTS = Path(__file__).parent.parent
 
 
-def test_a_booking_takes_three_turns(mock_agent):
-    client = Client(mock_agent(SCRIPTS / "booking.yaml").url)
+def test_a_booking_takes_three_turns(a2a_mock):
+    client = Client(a2a_mock(SCRIPTS / "booking.yaml").url)
 
     task = client.send({"text": "Book a flight to Oslo"})
     for answer in ["Friday", "yes"]:
@@ -19,8 +19,8 @@ def test_a_booking_takes_three_turns(mock_agent):
     assert ticket == {"flight": "XY123", "to": "Oslo", "day": "Friday"}
 
 
-def test_a_retry_sends_the_same_message_id(mock_agent):
-    agent = mock_agent(SCRIPTS / "booking.yaml")
+def test_a_retry_sends_the_same_message_id(a2a_mock):
+    agent = a2a_mock(SCRIPTS / "booking.yaml")
     agent.add_trouble(operation="SendMessage", retryAfter=0, times=1)
 
     Client(agent.url).send({"text": "Book a flight to Oslo"})
@@ -30,8 +30,8 @@ def test_a_retry_sends_the_same_message_id(mock_agent):
     assert refused["params"]["message"]["messageId"] == retried["params"]["message"]["messageId"]
 
 
-def test_a_review_ends_once_it_is_signed_off(mock_agent):
-    agent = mock_agent(SCRIPTS / "risk-review.yaml")
+def test_a_review_ends_once_it_is_signed_off(a2a_mock):
+    agent = a2a_mock(SCRIPTS / "risk-review.yaml")
     client = Client(agent.url, token="example-procurement-token")
     order = {"data": {"supplier": "Acme", "signOff": True}}
     task = client.send(order, wait=False, metadata={"skill": "review"})

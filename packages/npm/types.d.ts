@@ -1,0 +1,107 @@
+/// <reference lib="esnext.disposable" />
+
+/**
+ * Makes an agent that shares nothing with any other, from a script's file or content, or with the
+ * built-in behaviours. It lives in the fixture that `$A2A_CONTROL_URL` names, as under
+ * `a2a-tck client`, or else in one that starts now and ends with this process.
+ */
+export function mockAgent(script?: string | URL | object, options?: MockOptions): Promise<MockAgent>;
+
+/** The fixture refused a request, or did not start. The message names the cause and its fix. */
+export class MockError extends Error {}
+
+export interface MockOptions {
+  /** Legal but unusual ways to behave. `a2a-tck list quirks` names them. */
+  quirks?: string[];
+  /** Rules to break. `a2a-tck list faults` names them. */
+  faults?: string[];
+  /** Offer gRPC, though the script does not ask for it. */
+  grpc?: boolean;
+}
+
+export interface MockAgent extends MockAgentMethods {
+  /** The base URL, to give to the client under test. */
+  readonly url: string;
+  readonly card: string;
+  readonly jsonrpc: string | null;
+  readonly rest: string | null;
+  readonly grpc: string | null;
+  /** This agent in the control API. */
+  readonly control: string;
+}
+
+export interface MockAgentMethods extends AsyncDisposable {
+  /** Makes calls go wrong: `{ operation: "SendMessage", status: 503, times: 1 }`. */
+  addTrouble(trouble: Trouble | Trouble[]): Promise<void>;
+  /** Ends all trouble, that of the script too. */
+  clearTrouble(): Promise<void>;
+  /** Lets the tasks at a gate go on, or one of them, and returns how many did. */
+  release(gate: string, taskId?: string): Promise<number>;
+  /** The journal, oldest first. */
+  requests(filter?: JournalFilter): Promise<JournalRequest[]>;
+  /** Deletes the agent, which ends its streams. A second call does nothing. */
+  close(): Promise<void>;
+}
+
+export type Binding = "jsonrpc" | "rest" | "grpc" | "card";
+export type ProtocolVersion = "0.3" | "1.0";
+
+/** Which calls go wrong, and how. The manual's page on the control API explains each key. */
+export interface Trouble {
+  operation?: string | string[];
+  binding?: Binding | Binding[];
+  nth?: number;
+  times?: number;
+  afterEvents?: number;
+  delay?: string;
+  stall?: boolean;
+  error?: string;
+  status?: number;
+  message?: string;
+  retryAfter?: number;
+  cut?: boolean;
+  close?: boolean;
+  loseReply?: boolean;
+  webhooks?: "duplicated" | "late" | "out-of-order" | "contradicting" | "lost";
+}
+
+export interface JournalFilter {
+  /** Only requests with a greater `sequence`. */
+  after?: number;
+  binding?: Binding;
+  protocolVersion?: ProtocolVersion;
+  operation?: string;
+  caller?: string;
+  taskId?: string;
+  error?: string;
+}
+
+export interface JournalRequest {
+  sequence: number;
+  agent: string;
+  binding: Binding | null;
+  protocolVersion: ProtocolVersion | null;
+  operation: string | null;
+  method: string;
+  path: string;
+  query: string;
+  /** The names are in lower case. */
+  headers: Record<string, string>;
+  body?: string;
+  bodyBase64?: string;
+  /** The request message on any binding, or null if it cannot be read. */
+  params: any;
+  caller: string | null;
+  outcome: Outcome;
+}
+
+export interface Outcome {
+  status: number | null;
+  error: string | null;
+  message: string | null;
+  taskId: string | null;
+  contextId: string | null;
+  state: string | null;
+  events: number | null;
+  end: "open" | "complete" | "disconnected";
+}
