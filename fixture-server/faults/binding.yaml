@@ -62,6 +62,7 @@
 - name: jsonrpc-failure-as-result
   description: A stream ends with a failure inside `result`.
   rules: [schema.oneof]
+  versions: ["1.0"]
   bindings: [jsonrpc]
   edits:
     - on: event
@@ -192,12 +193,14 @@
 - name: sse-as-json-lines
   description: A stream is one JSON document to a line, with no `data:`.
   rules: [sse.framing, stream.real-time]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: frame, sse: { prefix: "", end: "\n" } }]
 
 - name: sse-events-run-together
   description: Each event ends in one line end.
   rules: [sse.framing, stream.real-time]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: frame, sse: { end: "\n" } }]
 

@@ -57,6 +57,7 @@
 - name: card-public-plaintext
   description: The card also lists a 0.3 interface on a public host, with no encryption.
   rules: [card.encryption]
+  versions: ["1.0"]
   edits:
     - on: card
       replace:
@@ -71,6 +72,7 @@
 - name: card-misspelled-binding
   description: The card also lists its first interface under the name json-rpc.
   rules: [card.binding-name]
+  versions: ["1.0"]
   edits:
     - on: card
       replace: { $.body.supportedInterfaces: "{{ value + [dict(value[0], protocolBinding='json-rpc')] }}" }
@@ -83,12 +85,14 @@
 - name: card-null-skills
   description: The list of skills is null.
   rules: [schema.type]
+  versions: ["1.0"]
   bindings: [card]
   edits: [{ on: response, set: { $.body.skills: null } }]
 
 - name: card-empty-tags
   description: A skill's list of tags is empty.
   rules: [schema.required]
+  versions: ["1.0"]
   edits: [{ on: card, set: { "$.body.skills[0].tags": [] } }]
 
 - name: card-twin-skills
@@ -114,6 +118,7 @@
 - name: card-old-security-field
   description: The requirements are under `security`, as in 0.3.
   rules: [card.legacy-field]
+  versions: ["1.0"]
   needs: [auth-required]
   edits: [{ on: card, set: { $.body.security: [bearer: []] }, remove: $.body.securityRequirements }]
 
@@ -126,6 +131,7 @@
 - name: card-flat-scheme
   description: A security scheme lacks the member that names its kind.
   rules: [schema.oneof]
+  versions: ["1.0"]
   edits: [{ on: card, replace: { "$.body.securitySchemes.*": { type: http, scheme: bearer } } }]
 
 - name: card-undeclared-scheme
@@ -212,6 +218,7 @@
 - name: extended-card-wrong-refusal
   description: With no extended card on offer, the error is ExtendedAgentCardNotConfigured.
   rules: [extended-card.not-offered]
+  versions: ["1.0"]
   needs: [no-extended-card]
   edits:
     - on: error
@@ -245,6 +252,7 @@
 - name: card-mixes-versions
   description: The card claims 1.0, and has the interfaces and security schemes of 0.3.
   rules: [card.mixed-versions]
+  versions: ["1.0"]
   bindings: [card]
   setup: { versions: ["1.0"] }
   edits:

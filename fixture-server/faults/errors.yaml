@@ -111,6 +111,7 @@
 - name: stream-errors-internal
   description: On streaming calls, an unknown or finished task gives an internal error.
   rules: [send.unknown-task, send.terminal, subscribe.unknown, subscribe.terminal]
+  versions: ["1.0"]
   edits:
     - on: error
       operation: [SendStreamingMessage, SubscribeToTask]

@@ -19,6 +19,7 @@
 - name: streams-not-validated
   description: Only a streaming message with no parts is taken.
   rules: [input.required]
+  versions: ["1.0"]
   edits:
     - on: request
       operation: SendStreamingMessage
@@ -39,28 +40,33 @@
 - name: bad-page-token-crashes
   description: A made-up page token gives an internal error.
   rules: [input.internal-error]
+  versions: ["1.0"]
   edits: [{ on: error, if: "@.error.field == 'pageToken'", fail: { error: Internal } }]
 
 - name: bad-page-token-restarts
   description: A made-up page token gives the first page.
   rules: [input.values]
+  versions: ["1.0"]
   edits: [{ on: error, if: "@.error.field == 'pageToken'", remove: $.params.pageToken, retry: true }]
 
 - name: two-contents-taken
   description: A part with both text and data is taken.
   rules: [input.types]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: request, remove: "$.params.message.parts[?@.text].data" }]
 
 - name: bad-page-size-ignored
   description: A pageSize that is no number is ignored.
   rules: [input.types]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: request, if: "match(@.params.pageSize, '[a-z]+')", remove: $.params.pageSize }]
 
 - name: epoch-time-filter-taken
   description: statusTimestampAfter may be a number.
   rules: [input.types]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits:
     - on: request
@@ -70,6 +76,7 @@
 - name: page-size-clamped
   description: A pageSize out of range is taken as 1.
   rules: [input.values]
+  versions: ["1.0"]
   edits:
     - on: error
       if: "@.error.field == 'pageSize' && !match(@.params.pageSize, '[a-z]+')"
@@ -79,6 +86,7 @@
 - name: negative-history-ignored
   description: GetTask ignores a negative historyLength.
   rules: [input.values]
+  versions: ["1.0"]
   edits:
     - on: request
       operation: GetTask
@@ -88,6 +96,7 @@
 - name: unknown-status-ignored
   description: A status filter that names no state is ignored.
   rules: [input.values]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits:
     - on: error
@@ -214,4 +223,5 @@
 - name: malformed-version-crashes
   description: A version that is no number gives an internal error.
   rules: [input.internal-error, version.unsupported]
+  versions: ["1.0"]
   edits: [{ on: request, if: "search(@.headers['a2a-version'], '[a-z]')", fail: { error: Internal } }]

@@ -22,6 +22,7 @@
 - name: list-omits-empty-fields
   description: An empty nextPageToken and a totalSize of 0 are left out.
   rules: [schema.required]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: reply, operation: ListTasks, remove: "$.body[?@ == '' || @ == 0]" }]
 

@@ -2,6 +2,7 @@
 - name: flat-result-with-kind
   description: A send answers with the bare task and a `kind`, as in 0.3.
   rules: [schema.oneof, schema.legacy-kind]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits:
     - { on: reply, operation: SendMessage, replace: { $.body: "{{ dict(value.task or value.message, kind='task') }}" } }
@@ -15,6 +16,7 @@
 - name: roles-in-lower-case
   description: Roles are `user` and `agent`, as in 0.3.
   rules: [schema.enum]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: [reply, event], replace: { $.body..role: "{{ value[5:] | lower }}" } }]
 
@@ -50,6 +52,7 @@
 - name: message-without-parts
   description: A status message has an empty list of parts.
   rules: [schema.required]
+  versions: ["1.0"]
   edits: [{ on: [reply, event], set: { $.body..status.message.parts: [] } }]
 
 - name: artifact-without-parts
@@ -77,23 +80,27 @@
 - name: part-with-two-contents
   description: A data part also has an empty text.
   rules: [schema.oneof]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: [reply, event], set: { "$.body..parts[?@.data].text": "" } }]
 
 - name: null-data-lost
   description: A part whose data is null comes back with no content.
   rules: [schema.oneof]
+  versions: ["1.0"]
   edits: [{ on: [reply, event], remove: "$.body..parts[?@.data == null].data" }]
 
 - name: timestamps-with-offset
   description: Timestamps end in +00:00.
   rules: [schema.timestamp]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: [reply, event], replace: { $.body..status.timestamp: "{{ value[:-1] }}+00:00" } }]
 
 - name: timestamps-without-zone
   description: Only the timestamps of events lack their Z.
   rules: [schema.timestamp]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: event, replace: { $.body.statusUpdate.status.timestamp: "{{ value[:-1] }}" } }]
 

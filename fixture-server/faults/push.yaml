@@ -18,6 +18,7 @@
 - name: config-needs-id
   description: A config with no id is refused.
   rules: [push.create]
+  versions: ["1.0"]
   edits:
     - on: request
       operation: CreateTaskPushNotificationConfig
@@ -27,6 +28,7 @@
 - name: config-overwritten
   description: A config with no id gets its task's id, and so replaces the one before.
   rules: [push.listed]
+  versions: ["1.0"]
   edits:
     - on: request
       operation: CreateTaskPushNotificationConfig
@@ -46,12 +48,14 @@
 - name: configs-as-bare-list
   description: The list of configs has no object around it.
   rules: [schema.type, push.listed]
+  versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: reply, operation: ListTaskPushNotificationConfigs, replace: { $.body: "{{ value.configs or [] }}" } }]
 
 - name: configs-second-page-empty
   description: The second page of configs is empty.
   rules: [push.listed]
+  versions: ["1.0"]
   edits: [{ on: reply, operation: ListTaskPushNotificationConfigs, if: "@.params.pageToken", remove: $.body.configs }]
 
 - name: inline-config-dropped
@@ -71,6 +75,7 @@
 - name: unknown-config-crashes
   description: Reading a config that does not exist gives an internal error.
   rules: [push.unknown-config]
+  versions: ["1.0"]
   edits: [{ on: error, if: "search(@.error.message, 'no push notification config')", fail: { error: Internal } }]
 
 - name: config-never-deleted
@@ -106,6 +111,7 @@
 - name: webhook-misses-last-event
   description: A webhook does not hear of the terminal state.
   rules: [push.final-state]
+  versions: ["1.0"]
   edits: [{ on: webhook, if: "@.final == true", drop: true }]
 
 - name: webhook-bare-task
@@ -152,3 +158,9 @@
   edits:
     - on: request
       replace: { $.params.configuration.taskPushNotificationConfig.url: "{{ value | split('?') | first }}" }
+
+- name: config-credentials-refused
+  description: A config with credentials is refused.
+  rules: [push.takes-credentials]
+  edits:
+    - { on: request, operation: CreateTaskPushNotificationConfig, if: "@.params.authentication", fail: { error: InvalidParams } }

@@ -2,6 +2,7 @@
 - name: list-open-to-anyone
   description: ListTasks needs no credentials.
   rules: [auth.required]
+  versions: ["1.0"]
   needs: [auth-required]
   edits:
     - on: request

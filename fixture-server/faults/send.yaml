@@ -27,11 +27,13 @@
 - name: send-hangs-on-question
   description: A blocking send does not return when its task waits for input.
   rules: [send.returns]
+  versions: ["1.0"]
   edits: [{ on: reply, if: "@.body.task.status.state == 'TASK_STATE_INPUT_REQUIRED'", stall: true }]
 
 - name: send-hangs-on-failure
   description: A blocking send does not return when its task fails.
   rules: [send.returns]
+  versions: ["1.0"]
   edits: [{ on: reply, if: "@.body.task.status.state == 'TASK_STATE_FAILED'", stall: true }]
 
 - name: send-omits-artifacts
@@ -42,6 +44,7 @@
 - name: unknown-task-id-starts-task
   description: A message that names an unknown task starts one under that id.
   rules: [send.unknown-task]
+  versions: ["1.0"]
   edits:
     - on: error
       operation: SendMessage
@@ -62,6 +65,7 @@
 - name: finished-task-invalid-params
   description: A message to a finished task gets InvalidParams.
   rules: [send.terminal]
+  versions: ["1.0"]
   bindings: [jsonrpc, grpc]
   edits: [{ on: error, operation: SendMessage, error: UnsupportedOperation, fail: { error: InvalidParams } }]
 
@@ -166,6 +170,7 @@
 - name: send-hangs-on-cancel
   description: A blocking send does not return when its task is canceled.
   rules: [send.returns]
+  versions: ["1.0"]
   edits: [{ on: reply, if: "@.body.task.status.state == 'TASK_STATE_CANCELED'", stall: true }]
 
 - name: refused-answer-ends-task

@@ -11,6 +11,7 @@
 - name: late-subscriber-gets-other-context
   description: Whoever subscribes to a task after a further turn sees it in another context.
   rules: [task.ids-fixed]
+  versions: ["1.0"]
   edits:
     - on: event
       operation: SubscribeToTask

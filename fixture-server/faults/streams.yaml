@@ -2,6 +2,7 @@
 - name: streaming-refused
   description: The card offers streaming, and a streaming send gets UnsupportedOperation.
   rules: [stream.offered, input.error-code, send.unknown-task, send.media-type]
+  versions: ["1.0"]
   edits:
     - on: request
       operation: SendStreamingMessage
@@ -16,6 +17,7 @@
 - name: stream-never-answers
   description: A streaming send does its work and sends nothing.
   rules: [stream.delivers, stream.real-time]
+  versions: ["1.0"]
   edits: [{ on: event, operation: SendStreamingMessage, if: "@.body.task", stall: true }]
 
 - name: stream-cut
@@ -71,11 +73,13 @@
 - name: terminal-status-twice
   description: The terminal status is sent twice.
   rules: [stream.after-terminal]
+  versions: ["1.0"]
   edits: [{ on: event, if: "@.final == true && @.body.statusUpdate", repeat: 2 }]
 
 - name: artifact-after-terminal
   description: Artifacts come after the terminal status.
   rules: [stream.after-terminal]
+  versions: ["1.0"]
   edits: [{ on: event, if: "@.body.artifactUpdate", hold: after-final }]
 
 - name: stream-never-closes
@@ -111,6 +115,7 @@
 - name: stream-buffered
   description: A send's events all come when the task has finished.
   rules: [stream.real-time]
+  versions: ["1.0"]
   edits: [{ on: event, operation: SendStreamingMessage, hold: before-final }]
 
 - name: chunks-swapped
@@ -150,11 +155,13 @@
 - name: second-subscriber-misses-artifact
   description: A task's second subscriber gets no artifact.
   rules: [stream.same-events, task.artifact-content]
+  versions: ["1.0"]
   edits: [{ on: event, operation: SubscribeToTask, if: "@.visit == 2 && @.body.artifactUpdate", drop: true }]
 
 - name: subscribers-get-other-content
   description: Subscribers get other text in an artifact than the sender does.
   rules: [stream.same-events, task.artifact-content]
+  versions: ["1.0"]
   edits:
     - on: event
       operation: SubscribeToTask
@@ -254,6 +261,7 @@
 - name: subscriber-misses-next-question
   description: A subscriber does not hear that its task waits for input again.
   rules: [stream.delivers]
+  versions: ["1.0"]
   edits:
     - on: event
       operation: SubscribeToTask

@@ -76,6 +76,7 @@
 - name: working-task-not-stored
   description: GetTask does not know a task until it has finished.
   rules: [get.known]
+  versions: ["1.0"]
   edits:
     - on: reply
       operation: GetTask
@@ -100,6 +101,7 @@
 - name: history-length-ignored-on-list
   description: ListTasks ignores historyLength.
   rules: [history.bound]
+  versions: ["1.0"]
   edits:
     - on: request
       operation: ListTasks
@@ -123,6 +125,7 @@
 - name: history-zero-is-all
   description: historyLength 0 is read as unset.
   rules: [history.bound]
+  versions: ["1.0"]
   edits:
     - on: request
       if: "@.params.historyLength == 0 || @.params.historyLength == '0'"

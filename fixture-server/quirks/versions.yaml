@@ -42,6 +42,7 @@
 
 - name: card-of-0-2
   description: The agent speaks 0.3, and its card says 0.2.5 and names no transport.
+  rules: [card.preferred-transport]
   versions: *old
   needs: [only-0-3]
   edits:
@@ -53,6 +54,7 @@
 
 - name: card-without-transport
   description: A 0.3 card has only its url, and leaves the transport to the schema's default.
+  rules: [card.preferred-transport]
   versions: *old
   needs: [only-0-3]
   edits:
@@ -137,3 +139,13 @@
       if: "@.outHeaders['x-a2a-notification-token'] && !@.outHeaders.authorization"
       set: { $.outHeaders.authorization: "Bearer {{ outHeaders['x-a2a-notification-token'] }}" }
       remove: "$.outHeaders['x-a2a-notification-token']"
+
+- name: state-unknown
+  description: On 0.3, a stream shows its task in the state `unknown` until the work begins.
+  versions: *old
+  edits: [{ on: frame, if: "@.body.result.status.state == 'submitted'", set: { $.body.result.status.state: unknown } }]
+
+- name: stream-without-task
+  description: On 0.3, a send's stream has only updates, and does not open with the task.
+  versions: *old
+  edits: [{ on: event, operation: SendStreamingMessage, if: "@.body.task", drop: true }]

@@ -1,9 +1,11 @@
 id: auth/missing-credentials
 title: No message or list is served without credentials
+versions: ["0.3", "1.0"]
 requires: [security]
 unless: [client-certificate]
 steps:
   - call: ListTasks
+    versions: ["1.0"]
     params: { pageSize: 1 }
     caller: anonymous
     expect: &refused { rule: auth.required, error: AnyError }
@@ -12,6 +14,7 @@ steps:
 ---
 id: auth/missing-credentials-on-task
 title: A task cannot be read or canceled without credentials
+versions: ["0.3", "1.0"]
 requires: [security]
 unless: [client-certificate]
 steps:
@@ -29,6 +32,7 @@ steps:
 ---
 id: auth/missing-credentials-on-live-task
 title: A working task cannot be followed or canceled without credentials
+versions: ["0.3", "1.0"]
 requires: [security]
 unless: [client-certificate]
 steps:
@@ -38,9 +42,14 @@ steps:
     caller: anonymous
     expect: &refused { rule: auth.required, error: AnyError }
   - { call: CancelTask, params: *task, caller: anonymous, expect: *refused }
+  # A finished task would have been refused for that alone.
+  - { call: GetTask, params: { id: "${task.id}" }, as: after, skip-on: AnyError }
+  - assume: { path: $.after.status.state, matches: SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the check could be made
 ---
 id: auth/missing-credentials-on-push
 title: A push config cannot be made, read or deleted without credentials
+versions: ["0.3", "1.0"]
 requires: [security, push]
 unless: [client-certificate]
 steps:
@@ -59,10 +68,12 @@ steps:
 ---
 id: auth/wrong-credentials
 title: No message or list is served with credentials that nobody issued
+versions: ["0.3", "1.0"]
 requires: [security]
 unless: [client-certificate]
 steps:
   - call: ListTasks
+    versions: ["1.0"]
     params: { pageSize: 1 }
     caller: wrong
     expect: &refused { rule: auth.verified, error: AnyError }
@@ -71,6 +82,7 @@ steps:
 ---
 id: auth/wrong-credentials-on-task
 title: A task cannot be read or canceled with credentials that nobody issued
+versions: ["0.3", "1.0"]
 requires: [security]
 unless: [client-certificate]
 steps:
@@ -88,6 +100,7 @@ steps:
 ---
 id: auth/wrong-credentials-on-live-task
 title: A working task cannot be followed or canceled with credentials that nobody issued
+versions: ["0.3", "1.0"]
 requires: [security]
 unless: [client-certificate]
 steps:
@@ -97,9 +110,14 @@ steps:
     caller: wrong
     expect: &refused { rule: auth.verified, error: AnyError }
   - { call: CancelTask, params: *task, caller: wrong, expect: *refused }
+  # A finished task would have been refused for that alone.
+  - { call: GetTask, params: { id: "${task.id}" }, as: after, skip-on: AnyError }
+  - assume: { path: $.after.status.state, matches: SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the check could be made
 ---
 id: auth/wrong-credentials-on-push
 title: A push config cannot be made, read or deleted with credentials that nobody issued
+versions: ["0.3", "1.0"]
 requires: [security, push]
 unless: [client-certificate]
 steps:
@@ -137,6 +155,19 @@ steps:
     params: { id: "${unknown}" }
     caller: anonymous
     expect: { rule: auth.challenge, that: { header: www-authenticate, exists: true } }
+---
+id: auth/status-on-jsonrpc
+title: Missing credentials get the HTTP status for that, and a challenge
+versions: ["0.3"]
+requires: [security]
+unless: [client-certificate]
+steps:
+  - call: GetTask
+    params: { id: "${unknown}" }
+    caller: anonymous
+    expect:
+      - { rule: auth.status, error: Denied }
+      - { rule: auth.challenge, that: { header: www-authenticate, exists: true } }
 ---
 id: auth/missing-credentials-on-subscribe
 title: A stranger is not told that a task is too late to follow

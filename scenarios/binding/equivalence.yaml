@@ -59,8 +59,11 @@ steps:
     on-other-binding: true
     while: task
     skip-on: TaskNotCancelable
+    as: canceled
     expect: { rule: binding.equivalent, except: TaskNotFound }
   - { call: GetTask, params: { id: "${task.id}" } }
+  - assume: { path: $.canceled.status.state, matches: CANCELED|SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the cancel reached it
 ---
 id: binding/same-file
 title: An artifact with a file's bytes reads the same on another binding

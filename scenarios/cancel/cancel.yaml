@@ -1,5 +1,6 @@
 id: cancel/unknown-task
 title: An unknown task cannot be canceled
+versions: ["0.3", "1.0"]
 steps:
   - call: CancelTask
     params: { id: "${unknown}" }
@@ -7,6 +8,7 @@ steps:
 ---
 id: cancel/finished-task
 title: A finished task cannot be canceled
+versions: ["0.3", "1.0"]
 covers: [task.terminal-final, error.status, error.status-1-0-0]
 steps:
   - given: finished
@@ -20,6 +22,7 @@ steps:
 ---
 id: cancel/working-task
 title: A working task is canceled, and canceling it again changes nothing
+versions: ["0.3", "1.0"]
 covers: [schema.enum, task.requested-id, task.terminal-final]
 steps:
   - given: cancelable
@@ -37,14 +40,18 @@ steps:
   - assume: { path: $.task.status.state, equals: TASK_STATE_CANCELED }
     otherwise: the task finished before the cancel reached it
   - call: CancelTask
+    versions: ["1.0"]
     params: { id: "${task.id}" }
     expect: { rule: cancel.repeat, error: [TaskNotCancelable, TaskNotFound], or-result: true }
   - call: SendMessage
     params: { message: { taskId: "${task.id}" } }
-    expect: { rule: send.terminal, error: UnsupportedOperation }
+    expect:
+      - { rule: send.terminal, error: UnsupportedOperation, versions: ["1.0"] }
+      - { rule: send.terminal, error: AnyError, versions: ["0.3"] }
 ---
 id: cancel/paused-task
 title: A task that waits for input is canceled
+versions: ["0.3", "1.0"]
 covers: [task.terminal-final]
 steps:
   - given: input-required
@@ -62,6 +69,7 @@ steps:
 ---
 id: cancel/race-with-completion
 title: A canceled task stays canceled when its work would have ended
+versions: ["0.3", "1.0"]
 covers: [task.terminal-final]
 steps:
   - given: working
@@ -72,13 +80,17 @@ steps:
     params: { id: "${task.id}" }
     while: task
     skip-on: TaskNotCancelable
+    as: canceled
     expect: { rule: cancel.live }
   - await: later
   - call: GetTask
     params: { id: "${task.id}" }
+  - assume: { path: $.canceled.status.state, matches: CANCELED|SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the cancel reached it
 ---
 id: cancel/open-stream
 title: A cancel reaches the task's open streams, and closes them
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [stream.real-time, stream.delivers, stream.closes, stream.stays-open, stream.same-events]
 steps:
@@ -102,13 +114,18 @@ steps:
   - await: sender
   - await: subscriber
   - call: SubscribeToTask
+    versions: ["1.0"]
     params: { id: "${sender.task.id}" }
     expect: { rule: subscribe.terminal, error: UnsupportedOperation }
+  - assume: { path: $.canceled.status.state, equals: TASK_STATE_CANCELED }
+    otherwise: the task finished before the cancel reached it
 ---
 id: cancel/blocked-sender
 title: A cancel ends the wait of the task's blocking send
 covers: [send.returns, task.terminal-final]
 steps:
   - { open: SendMessage, behaviour: working, as: sender }
-  - { call: CancelTask, params: { id: "${sender.task.id}" }, skip-on: AnyError }
+  - { call: CancelTask, params: { id: "${sender.task.id}" }, skip-on: AnyError, as: canceled }
   - await: sender
+  - assume: { path: $.canceled.status.state, matches: CANCELED|SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the cancel reached it

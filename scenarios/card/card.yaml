@@ -1,5 +1,6 @@
 id: card/content
 title: The card is complete, and its addresses and schemes can be used
+versions: ["0.3", "1.0"]
 bindings: [card]
 covers: [card.well-known, card.media-type, card.interface-url, card.encryption,
   card.protocol-version, card.binding-name, card.skills, card.skill-ids, card.modes, card.urls,
@@ -11,6 +12,7 @@ steps:
 ---
 id: card/signature
 title: The card's signature verifies
+versions: ["0.3", "1.0"]
 bindings: [card]
 requires: [signature, card-keys]
 covers: [signature.verifies, signature.covers-card]

@@ -1,5 +1,6 @@
 id: context/issued
 title: A context that the agent issued carries on
+versions: ["0.3", "1.0"]
 covers: [context.kept, task.unique-id]
 steps:
   - given: default
@@ -10,6 +11,7 @@ steps:
 ---
 id: context/issued-on-a-stream
 title: A context that the agent issued carries on in a streaming send
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [context.kept]
 steps:
@@ -20,6 +22,7 @@ steps:
 ---
 id: context/of-a-message
 title: An answer that is a message stays in the context too
+versions: ["0.3", "1.0"]
 covers: [context.kept]
 steps:
   - { given: message, as: earlier }
@@ -78,6 +81,10 @@ steps:
       configuration: { returnImmediately: true }
     invalid: true
     expect: { rule: context.mismatch, error: AnyError }
+  # A finished task would have been refused for that alone.
+  - { call: GetTask, params: { id: "${task.id}" }, as: after, skip-on: AnyError }
+  - assume: { path: $.after.status.state, matches: SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the check could be made
 ---
 id: context/chosen-on-a-stream
 title: A streaming send keeps or refuses the client's context too

@@ -1,13 +1,17 @@
 id: extended-card/not-offered
 title: An agent that offers no extended card says so
+versions: ["0.3", "1.0"]
 unless: [extended-card]
 steps:
   - call: GetExtendedAgentCard
     skip-on: Denied
-    expect: { rule: extended-card.not-offered, error: UnsupportedOperation }
+    expect:
+      - { rule: extended-card.not-offered, error: UnsupportedOperation, versions: ["1.0"] }
+      - { rule: extended-card.not-offered, error: AnyError, versions: ["0.3"] }
 ---
 id: extended-card/without-credentials
 title: The extended card is there, and is kept from strangers
+versions: ["0.3", "1.0"]
 requires: [extended-card]
 unless: [client-certificate]
 steps:
@@ -22,6 +26,7 @@ steps:
 ---
 id: extended-card/content
 title: The extended card is a valid card
+versions: ["0.3", "1.0"]
 requires: [extended-card, credentials]
 covers: [schema.required]
 steps:

@@ -1,12 +1,15 @@
 id: history/get
 title: GetTask keeps to historyLength
+versions: ["0.3", "1.0"]
 covers: [history.bound, history.omitted, history.recent]
 steps:
   - given: task
   - call: GetTask
     params: { id: "${task.id}" }
+    as: whole
     expect: { rule: get.known }
   - call: GetTask
+    versions: ["1.0"]
     params: { id: "${task.id}", historyLength: 0 }
     expect: { rule: get.known }
   - call: GetTask
@@ -15,6 +18,8 @@ steps:
   - call: GetTask
     params: { id: "${task.id}", historyLength: 100 }
     expect: { rule: get.known }
+  - assume: { path: "$.whole.history[*]", exists: true }
+    otherwise: the task has no history to cut
 ---
 id: history/list
 title: ListTasks keeps to historyLength
@@ -27,6 +32,9 @@ steps:
   - call: ListTasks
     params: { contextId: "${task.contextId}", historyLength: 1 }
     expect: { rule: list.works }
+  - { call: GetTask, params: { id: "${task.id}" }, as: whole, skip-on: AnyError }
+  - assume: { path: "$.whole.history[*]", exists: true }
+    otherwise: the task has no history to cut
 ---
 id: history/send
 title: A send keeps to historyLength
@@ -35,7 +43,11 @@ steps:
   - call: SendMessage
     behaviour: task
     params: { configuration: { historyLength: 0 } }
+    as: sent
     expect: { rule: send.accepted }
+  - { call: GetTask, params: { id: "${sent.task.id}" }, as: whole, skip-on: AnyError }
+  - assume: { path: "$.whole.history[*]", exists: true }
+    otherwise: the task has no history to cut
 ---
 id: history/stream
 title: A streaming send keeps to historyLength
@@ -45,10 +57,15 @@ steps:
   - call: SendStreamingMessage
     behaviour: streamed
     params: { configuration: { historyLength: 0 } }
+    as: sent
     expect: { rule: stream.offered }
+  - { call: GetTask, params: { id: "${sent.task.id}" }, as: whole, skip-on: AnyError }
+  - assume: { path: "$.whole.history[*]", exists: true }
+    otherwise: the task has no history to cut
 ---
 id: history/several-turns
 title: A long history is cut to its most recent messages, in every operation
+versions: ["0.3", "1.0"]
 covers: [history.bound, history.recent, message.own-id]
 steps:
   - given: input-required
@@ -62,9 +79,13 @@ steps:
     expect: { rule: turn.accepted }
   - call: GetTask
     params: { id: "${task.id}" }
+    as: whole
   - call: GetTask
     params: { id: "${task.id}", historyLength: 1 }
   - call: GetTask
     params: { id: "${task.id}", historyLength: 2 }
   - call: ListTasks
+    versions: ["1.0"]
     params: { contextId: "${task.contextId}", historyLength: 2 }
+  - assume: { path: "$.whole.history[*]", at-least: 2 }
+    otherwise: the task has no history to cut

@@ -1,19 +1,23 @@
 id: input/no-message
 title: A send with no message is refused
+versions: ["0.3", "1.0"]
 covers: [input.internal-error, input.error-code]
 steps:
   - { call: SendMessage, omit: [message], expect: { rule: input.required, error: Invalid } }
 ---
 id: input/no-message-id
 title: A message with no id is refused
+versions: ["0.3", "1.0"]
 steps:
   - { call: SendMessage, omit: [message.messageId], expect: { rule: input.required, error: Invalid } }
 ---
 id: input/no-role
 title: A message with no role is refused
+versions: ["0.3", "1.0"]
 covers: [input.invalid-output]
 steps:
   - call: SendMessage
+    versions: ["1.0"]
     params: { message: { role: ROLE_UNSPECIFIED } }
     expect: { rule: input.required, error: Invalid }
   - { call: SendMessage, omit: [message.role], expect: { rule: input.required, error: Invalid } }
@@ -28,6 +32,7 @@ steps:
 ---
 id: input/empty-part
 title: A part with no content is refused
+versions: ["0.3", "1.0"]
 steps:
   - call: SendMessage
     params: { message: { parts: [{}] } }
@@ -44,6 +49,7 @@ steps:
 ---
 id: input/parts-of-wrong-type
 title: A message whose parts are no list is refused
+versions: ["0.3", "1.0"]
 requires: [json]
 covers: [input.internal-error]
 steps:
@@ -53,6 +59,7 @@ steps:
 ---
 id: input/fields-of-wrong-type
 title: A send whose optional fields have the wrong type is refused
+versions: ["0.3", "1.0"]
 requires: [json]
 covers: [input.internal-error]
 steps:
@@ -62,6 +69,7 @@ steps:
 ---
 id: input/bad-base64
 title: A file whose bytes are no base64 is refused
+versions: ["0.3", "1.0"]
 requires: [json]
 covers: [input.internal-error]
 steps:
@@ -91,6 +99,7 @@ steps:
 ---
 id: input/unknown-role
 title: A message with an unknown role is refused
+versions: ["0.3", "1.0"]
 requires: [json]
 steps:
   - call: SendMessage
@@ -106,16 +115,19 @@ steps:
 ---
 id: input/stream-with-no-parts
 title: A streaming send is validated like any other
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [input.error-code, input.internal-error, rest.stream-error]
 steps:
   - call: SendStreamingMessage
+    versions: ["1.0"]
     params: { message: { parts: [] } }
     expect: &refused { rule: input.required, error: Invalid }
   - { call: SendStreamingMessage, omit: [message.messageId], expect: *refused }
 ---
 id: input/unknown-fields
 title: Unknown fields in a message are ignored
+versions: ["0.3", "1.0"]
 requires: [json]
 steps:
   - call: SendMessage
@@ -128,6 +140,7 @@ steps:
 ---
 id: input/unknown-field-in-a-part
 title: An unknown field in a part is ignored
+versions: ["0.3", "1.0"]
 requires: [json]
 steps:
   # This shows that the part alone will do.

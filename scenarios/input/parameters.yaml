@@ -1,15 +1,18 @@
 id: input/no-task-id
 title: A request with no task id is refused
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc, grpc]
 covers: [input.internal-error, input.error-code]
 steps:
   - { call: GetTask, expect: &refused { rule: input.required, error: [Invalid, TaskNotFound] } }
   - { call: CancelTask, expect: *refused }
   - call: SubscribeToTask
+    versions: ["1.0"]
     expect: { rule: input.required, error: [Invalid, TaskNotFound, UnsupportedOperation] }
 ---
 id: input/no-ids-for-push
 title: A config request with no task id is refused
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc, grpc]
 requires: [push]
 steps:
@@ -20,6 +23,7 @@ steps:
 ---
 id: input/task-id-of-wrong-type
 title: A task id that is no string is refused
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 steps:
   - call: GetTask
@@ -37,6 +41,7 @@ steps:
 ---
 id: input/history-of-wrong-type
 title: A historyLength that is no number is refused
+versions: ["0.3", "1.0"]
 requires: [json]
 steps:
   - given: task
@@ -80,6 +85,7 @@ steps:
 ---
 id: input/unknown-parameter
 title: An unknown parameter of a read is ignored
+versions: ["0.3", "1.0"]
 requires: [json]
 steps:
   - call: GetTask
@@ -89,6 +95,7 @@ steps:
 ---
 id: input/config-with-no-url
 title: A push config with no URL is refused
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [input.error-code]
 steps:
@@ -97,3 +104,7 @@ steps:
     params: { taskId: "${task.id}" }
     while: task
     expect: { rule: input.required, error: Invalid }
+  # A finished task would have been refused for that alone.
+  - { call: GetTask, params: { id: "${task.id}" }, as: after, skip-on: AnyError }
+  - assume: { path: $.after.status.state, matches: SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the check could be made

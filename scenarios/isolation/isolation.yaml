@@ -1,9 +1,11 @@
 # Each starts with a call of the outsider's own: one who is refused everything proves nothing.
 id: isolation/finished-task
 title: An outsider learns nothing of a finished task
+versions: ["0.3", "1.0"]
 requires: [outsider]
 steps:
-  - { call: ListTasks, params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - { call: ListTasks, versions: ["1.0"], params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - { call: GetTask, versions: ["0.3"], params: { id: "${unknown}" }, caller: outsider, skip-on: Denied, as: probe }
   - given: finished
   - call: GetTask
     params: &task { id: "${task.id}" }
@@ -39,12 +41,17 @@ steps:
     caller: outsider
     skip-on: AnyError
     expect: *hidden
+  - { call: ListTasks, params: { contextId: "${mine.contextId}" }, all-pages: true, as: own, skip-on: AnyError }
+  - assume: { path: "$.own.tasks[*].id", includes: "${mine.id}" }
+    otherwise: the agent does not list the task for its own caller either
 ---
 id: isolation/working-task
 title: An outsider cannot follow, continue or cancel a working task
+versions: ["0.3", "1.0"]
 requires: [outsider]
 steps:
-  - { call: ListTasks, params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - { call: ListTasks, versions: ["1.0"], params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - { call: GetTask, versions: ["0.3"], params: { id: "${unknown}" }, caller: outsider, skip-on: Denied, as: probe }
   - given: cancelable
   - call: SubscribeToTask
     params: &task { id: "${task.id}" }
@@ -56,12 +63,18 @@ steps:
     expect: *refused
   - { call: SendStreamingMessage, params: { message: { taskId: "${task.id}" } }, caller: outsider, expect: *refused }
   - { call: CancelTask, params: *task, caller: outsider, expect: *refused }
+  # A finished task would have been refused for that alone.
+  - { call: GetTask, params: { id: "${task.id}" }, as: after, skip-on: AnyError }
+  - assume: { path: $.after.status.state, matches: SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the check could be made
 ---
 id: isolation/paused-task
 title: An outsider cannot answer a task's question
+versions: ["0.3", "1.0"]
 requires: [outsider]
 steps:
-  - { call: ListTasks, params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - { call: ListTasks, versions: ["1.0"], params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - { call: GetTask, versions: ["0.3"], params: { id: "${unknown}" }, caller: outsider, skip-on: Denied, as: probe }
   - given: input-required
   - call: SendMessage
     behaviour: answer
@@ -76,9 +89,11 @@ steps:
 ---
 id: isolation/push-configs
 title: An outsider cannot add, read or delete a task's push configs
+versions: ["0.3", "1.0"]
 requires: [outsider, push]
 steps:
-  - { call: ListTasks, params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - { call: ListTasks, versions: ["1.0"], params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
+  - { call: GetTask, versions: ["0.3"], params: { id: "${unknown}" }, caller: outsider, skip-on: Denied, as: probe }
   - webhook: hook
   - given: cancelable
   - call: CreateTaskPushNotificationConfig

@@ -1,5 +1,6 @@
 id: jsonrpc/parse-error
 title: A body that is no JSON gets a parse error
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 covers: [jsonrpc.envelope, jsonrpc.id]
 steps:
@@ -9,6 +10,7 @@ steps:
 ---
 id: jsonrpc/invalid-request
 title: JSON that is no request gets an invalid request error
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 covers: [jsonrpc.envelope]
 steps:
@@ -25,6 +27,7 @@ steps:
 ---
 id: jsonrpc/unknown-method
 title: An unknown method is not found
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 steps:
   - raw: { body: { jsonrpc: "2.0", id: 1, method: NoSuchMethod, params: {} } }
@@ -33,6 +36,7 @@ steps:
 ---
 id: jsonrpc/params-of-wrong-type
 title: Parameters that are no object are refused
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 covers: [input.internal-error]
 steps:
@@ -41,6 +45,7 @@ steps:
 ---
 id: jsonrpc/ids
 title: String ids, zero and large numbers come back as they were sent
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 covers: [jsonrpc.id]
 steps:
@@ -53,6 +58,7 @@ steps:
 ---
 id: jsonrpc/no-params
 title: A request may leave its parameters out
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 unless: [tenant]
 steps:
@@ -62,6 +68,7 @@ steps:
 ---
 id: jsonrpc/notification
 title: A notification gets no response
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 steps:
   - raw: { body: { jsonrpc: "2.0", method: GetTask, params: { id: "${unknown}" } } }
@@ -71,6 +78,7 @@ steps:
 ---
 id: jsonrpc/batch
 title: A batch does not break the agent
+versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 steps:
   - raw: { body: [{ jsonrpc: "2.0", id: 1, method: GetTask, params: { id: "${unknown}" } }] }

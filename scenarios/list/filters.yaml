@@ -39,6 +39,8 @@ steps:
   - call: ListTasks
     params: { contextId: "${task.contextId}", includeArtifacts: true }
     expect: { rule: list.works }
+  - assume: { path: "$.task.artifacts[*]", exists: true }
+    otherwise: the task has no artifact
 ---
 id: list/each-status
 title: Each state works as a filter

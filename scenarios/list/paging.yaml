@@ -56,4 +56,7 @@ steps:
   - call: ListTasks
     params: { contextId: "${paused.contextId}", status: "${first.status.state}", pageSize: 1, historyLength: 0 }
     all-pages: true
+    as: listed
     expect: { rule: list.works }
+  - assume: { path: "$.listed.pages[*]", at-least: 2 }
+    otherwise: the list has no second page

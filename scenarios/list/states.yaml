@@ -43,3 +43,5 @@ steps:
   - { call: CancelTask, params: { id: "${task.id}" }, skip-on: AnyError }
   - { await: task, until: finished }
   - { call: ListTasks, params: *context, all-pages: true, expect: *listed }
+  - assume: { path: $.task.status.state, equals: TASK_STATE_CANCELED }
+    otherwise: the task finished before the cancel reached it

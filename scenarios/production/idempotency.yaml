@@ -1,5 +1,6 @@
 id: production/repeated-message
 title: A repeated message gets the same task, and other content under its id is refused
+versions: ["0.3", "1.0"]
 profile: production
 steps:
   - { call: SendMessage, behaviour: task, params: { message: { messageId: "${run}" } }, as: first }
@@ -13,6 +14,7 @@ steps:
 ---
 id: production/concurrent-repeat
 title: Copies of a message that overlap get one task
+versions: ["0.3", "1.0"]
 profile: production
 steps:
   - together:
@@ -25,6 +27,7 @@ steps:
 ---
 id: production/lost-reply
 title: A message that is sent again after its connection was lost gets the same task
+versions: ["0.3", "1.0"]
 profile: production
 requires: [streaming]
 steps:
@@ -37,6 +40,7 @@ steps:
 ---
 id: production/ids-of-another-caller
 title: An outsider who uses the same message id gets a task of their own
+versions: ["0.3", "1.0"]
 profile: production
 requires: [outsider]
 steps:

@@ -39,6 +39,7 @@ steps:
 ---
 id: production/credentials-first-on-jsonrpc
 title: A stranger's malformed request is refused for its credentials
+versions: ["0.3", "1.0"]
 profile: production
 bindings: [jsonrpc]
 requires: [security]
@@ -73,6 +74,7 @@ steps:
 ---
 id: production/oversized-body-on-jsonrpc
 title: An oversized body is refused
+versions: ["0.3", "1.0"]
 profile: production
 bindings: [jsonrpc]
 steps:
@@ -91,6 +93,7 @@ steps:
 ---
 id: production/private-webhook
 title: A webhook on a private address is refused
+versions: ["0.3", "1.0"]
 profile: production
 requires: [push, private-receiver]
 steps:
@@ -100,3 +103,7 @@ steps:
     expect: &refused { rule: production.private-webhook, error: ClientError }
   - given: cancelable
   - { call: CreateTaskPushNotificationConfig, params: { taskId: "${task.id}", url: "${hook.url}" }, expect: *refused }
+  # A finished task would have been refused for that alone.
+  - { call: GetTask, params: { id: "${task.id}" }, as: after, skip-on: AnyError }
+  - assume: { path: $.after.status.state, matches: SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the check could be made

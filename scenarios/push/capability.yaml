@@ -1,5 +1,6 @@
 id: push/unknown-task
 title: The config operations are there, and know no unknown task
+versions: ["0.3", "1.0"]
 requires: [push]
 steps:
   - call: GetTaskPushNotificationConfig
@@ -12,6 +13,7 @@ steps:
 ---
 id: push/create-for-unknown-task
 title: An unknown task takes no config
+versions: ["0.3", "1.0"]
 requires: [push]
 steps:
   - webhook: hook
@@ -24,23 +26,29 @@ steps:
 ---
 id: push/not-offered
 title: An agent that does not offer push notifications refuses their operations
+versions: ["0.3", "1.0"]
 unless: [push]
 steps:
   - call: GetTaskPushNotificationConfig
     params: &config { taskId: "${unknown}", id: "${fresh}" }
-    expect: &refused { rule: push.not-offered, error: [PushNotificationNotSupported, TaskNotFound] }
+    expect: &refused
+      - { rule: push.not-offered, error: [PushNotificationNotSupported, TaskNotFound], versions: ["1.0"] }
+      - { rule: push.not-offered, error: ClientError, versions: ["0.3"] }
   - { call: ListTaskPushNotificationConfigs, params: { taskId: "${unknown}" }, expect: *refused }
   - { call: DeleteTaskPushNotificationConfig, params: *config, expect: *refused }
 ---
 id: push/not-offered-on-a-task
 title: An agent that does not offer push notifications takes no config for its task
+versions: ["0.3", "1.0"]
 unless: [push]
 covers: [error.status-1-0-0]
 steps:
   - given: task
   - call: GetTaskPushNotificationConfig
     params: &config { taskId: "${task.id}", id: "${fresh}" }
-    expect: &refused { rule: push.not-offered, error: PushNotificationNotSupported }
+    expect: &refused
+      - { rule: push.not-offered, error: PushNotificationNotSupported, versions: ["1.0"] }
+      - { rule: push.not-offered, error: ClientError, versions: ["0.3"] }
   - { call: ListTaskPushNotificationConfigs, params: { taskId: "${task.id}" }, expect: *refused }
   - { call: DeleteTaskPushNotificationConfig, params: *config, expect: *refused }
   - webhook: hook

@@ -1,6 +1,7 @@
 # A finished task may refuse or drop configs, so each mismatch counts only `while` it is live.
 id: push/config-life
 title: A config is created, read, listed and deleted
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.config-id, schema.required]
 steps:
@@ -11,7 +12,6 @@ steps:
       taskId: "${task.id}"
       url: "${hook.url}"
       token: "${fresh}"
-      authentication: { scheme: Bearer, credentials: "${fresh}" }
     while: task
     skip-on: [ClientError, Denied]
     as: created
@@ -23,7 +23,9 @@ steps:
   - call: GetTaskPushNotificationConfig
     params: { taskId: "${task.id}", id: "${fresh}" }
     while: task
-    expect: { rule: push.unknown-config, error: [TaskNotFound, InvalidParams] }
+    expect:
+      - { rule: push.unknown-config, error: [TaskNotFound, InvalidParams], versions: ["1.0"] }
+      - { rule: push.unknown-config, error: AnyError, versions: ["0.3"] }
   - call: ListTaskPushNotificationConfigs
     params: &task { taskId: "${task.id}" }
     all-pages: true
@@ -41,11 +43,17 @@ steps:
     while: task
     expect: { rule: push.deleted, error: AnyError }
   - call: DeleteTaskPushNotificationConfig
+    versions: ["1.0"]
     params: *config
     while: task
     expect:
       - { rule: push.delete-repeat, error: TaskNotFound, or-result: true }
       - { rule: push.delete-idempotent }
+  # The URL was acceptable above, so a refusal is about the credentials.
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", url: "${hook.url}", authentication: { scheme: Bearer, credentials: "${fresh}" } }
+    while: task
+    expect: { rule: push.takes-credentials }
 ---
 id: push/several-configs
 title: Configs with no id each get their own, and deleting one leaves the other
@@ -90,8 +98,46 @@ steps:
   - { call: DeleteTaskPushNotificationConfig, params: { taskId: "${task.id}", id: "${first.id}" } }
   - { call: GetTaskPushNotificationConfig, params: *kept, while: task, expect: *is-kept }
 ---
+id: push/named-configs
+title: Configs are kept under the client's ids, and setting one again replaces it
+versions: ["0.3"]
+requires: [push]
+steps:
+  - webhook: one
+  - webhook: other
+  - given: cancelable
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "first-${run}", url: "${one.url}" }
+    skip-on: [ClientError, Denied]
+  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetTaskPushNotificationConfig, params: { id: "${task.id}" } } }
+    while: task
+    expect: { rule: push.config-by-task }
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "first-${run}", url: "${other.url}" }
+    while: task
+    expect: { rule: push.updated }
+  - call: ListTaskPushNotificationConfigs
+    params: &task { taskId: "${task.id}" }
+    while: task
+    expect: { rule: push.updated, means: only the config as it was set last, that: { path: "$.configs[*].url", equals: "${other.url}" } }
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "second-${run}", url: "${one.url}" }
+    skip-on: [ClientError, Denied]
+  - call: ListTaskPushNotificationConfigs
+    params: *task
+    while: task
+    as: both
+    expect: { rule: push.listed, means: both configs, that: { path: "$.configs[*]", at-least: 2 } }
+  - assume: { path: "$.both.configs[*]", at-least: 2 }
+    otherwise: the task does not have both configs
+  - call: GetTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "second-${run}" }
+    while: task
+    expect: { rule: push.config-kept }
+---
 id: push/no-config
 title: A task that was given no config has none
+versions: ["0.3", "1.0"]
 requires: [push]
 steps:
   - given: task
@@ -99,7 +145,9 @@ steps:
     params: { taskId: "${task.id}", id: "${fresh}" }
     # A finished task may refuse.
     skip-on: [UnsupportedOperation, PushNotificationNotSupported]
-    expect: { rule: push.unknown-config, error: TaskNotFound }
+    expect:
+      - { rule: push.unknown-config, error: TaskNotFound, versions: ["1.0"] }
+      - { rule: push.unknown-config, error: AnyError, versions: ["0.3"] }
   - call: ListTaskPushNotificationConfigs
     params: { taskId: "${task.id}" }
     skip-on: [ClientError, Denied]
@@ -109,6 +157,7 @@ steps:
 ---
 id: push/inline-config
 title: A config that comes with the message is stored
+versions: ["0.3", "1.0"]
 requires: [push]
 steps:
   - webhook: hook
@@ -122,6 +171,7 @@ steps:
 ---
 id: push/two-tasks
 title: A config belongs to its own task alone
+versions: ["0.3", "1.0"]
 requires: [push]
 steps:
   - webhook: hook

@@ -1,8 +1,10 @@
 id: push/delivery-for-blocking-send
 title: A webhook that comes with a message is called, with its credentials
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.delivered, push.delivered-to-loopback, push.final-state, push.payload,
-  push.media-type, push.authentication, push.own-task, task.terminal-final, send.valid-options]
+  push.media-type, push.authentication, push.own-task, task.terminal-final, send.valid-options,
+  push.token]
 steps:
   - webhook: hook
   - given: task
@@ -17,6 +19,7 @@ steps:
 ---
 id: push/delivery-for-non-blocking-send
 title: A webhook is called for a send that did not wait
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.delivered, push.delivered-to-loopback, push.authentication]
 steps:
@@ -34,6 +37,7 @@ steps:
 ---
 id: push/delivery-for-streaming-send
 title: A webhook is called for a send that streams
+versions: ["0.3", "1.0"]
 requires: [push, streaming]
 covers: [push.delivered, push.delivered-to-loopback]
 steps:
@@ -49,6 +53,7 @@ steps:
 ---
 id: push/delivery-to-created-configs
 title: Each config of a task is called, and a deleted one is not
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.delivered, push.delivered-to-loopback, push.final-state, push.authentication]
 steps:
@@ -93,6 +98,7 @@ steps:
 ---
 id: push/delivery-across-turns
 title: A config outlasts a pause, and hears of the task's end
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.delivered, push.delivered-to-loopback, push.final-state]
 steps:
@@ -111,6 +117,7 @@ steps:
 ---
 id: push/delivery-of-a-cancel
 title: A webhook hears that its task was canceled
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.final-state]
 steps:
@@ -126,6 +133,7 @@ steps:
 ---
 id: push/delivery-of-a-failure
 title: A webhook hears that its task failed
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.final-state]
 steps:
@@ -137,6 +145,7 @@ steps:
 ---
 id: push/delivery-for-an-answer
 title: A webhook that comes with an answer is called
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.delivered, push.delivered-to-loopback]
 steps:
@@ -155,6 +164,7 @@ steps:
 ---
 id: push/delivery-with-a-query
 title: A webhook is called with the query of its URL
+versions: ["0.3", "1.0"]
 requires: [push]
 covers: [push.url-kept]
 steps:

@@ -161,10 +161,7 @@ rules:
     statement: The pageSize of ListTasks is from 1 to 100, and no historyLength is negative.
     fix: Leave the field out to get the agent's default.
     invariant: true
-    in:
-      "0.3":
-        section: "7.3.1"
-        statement: No historyLength is negative.
+    versions: ["1.0"]
   - id: client.role
     level: should
     section: "4.1.5"
@@ -225,3 +222,23 @@ unobservable:
     section: "4.3.3"
     statement: A client acknowledges a webhook, after checking its credentials and its task.
     reason: The journal holds the requests to the fixture, and not the answers to its deliveries.
+  - version: "0.3"
+    level: should
+    section: "4.2"
+    statement: A client verifies the server's certificate.
+    reason: The fixture serves the client on loopback, and a request does not show it.
+  - version: "0.3"
+    level: should
+    section: "5.6.3"
+    statement: A client uses the preferred transport if it can, and falls back to another.
+    reason: The kit cannot know which transports a client supports.
+  - version: "0.3"
+    level: should
+    section: "7.10"
+    statement: A client uses the extended card in place of the public one.
+    reason: What a client has cached is not on the wire.
+  - version: "0.3"
+    level: must
+    section: "11.2"
+    statement: A client reads every card, and handles every error code.
+    reason: Requests do not show it. Under a quirk or trouble, a client that cannot fails its own command.

@@ -5,7 +5,7 @@ rules:
     section: "5.7"
     statement: A request that lacks a required field is refused.
     fix: Validate required fields before any work, and raise InvalidParams.
-    in: { "0.3": { section: "10.2", level: must } }
+    in: { "0.3": { section: "10.2" } }
   - id: input.types
     level: must
     section: "3.3.2"
@@ -23,8 +23,8 @@ rules:
     in:
       "0.3":
         section: "10.2"
-        statement: A negative historyLength, an unknown role and bad base64 are refused.
-        fix: Check ranges, enum values and bytes, and raise InvalidParams.
+        statement: An unknown role and bad base64 are refused.
+        fix: Check enum values and bytes, and raise InvalidParams.
   - id: input.internal-error
     level: must
     section: "3.3.2"

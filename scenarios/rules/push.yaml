@@ -11,7 +11,11 @@ rules:
     section: "3.3.4"
     statement: Without the capability, each config operation gets PushNotificationNotSupported.
     fix: Check the card's capability first in all four operations, or declare it.
-    in: { "0.3": { section: "8.2", level: should } }
+    in:
+      "0.3":
+        section: "8.2"
+        level: should
+        statement: Without the capability, each config method is refused with an error that blames the request.
   - id: push.unknown-task
     level: must
     section: "3.1.7"
@@ -24,6 +28,24 @@ rules:
     statement: A config for an unfinished task is accepted, with or without an id.
     fix: Make an id when the request has none. Refuse an unwanted URL with InvalidParams.
     in: { "0.3": { section: "7.5" } }
+  - id: push.takes-credentials
+    level: should
+    section: "4.3.2"
+    statement: A config that is otherwise acceptable may have Bearer credentials.
+    fix: Read authentication.scheme, which is a string; the list `schemes` is that of 0.3.
+    in: { "0.3": { section: "6.9", fix: Read authentication.schemes and authentication.credentials. } }
+  - id: push.updated
+    level: should
+    section: "7.5"
+    statement: Setting a config again under its id replaces it.
+    fix: Key the config store by the task's id and the config's id.
+    versions: ["0.3"]
+  - id: push.config-by-task
+    level: should
+    section: "7.6.1"
+    statement: A task's only config can be read without pushNotificationConfigId.
+    fix: Treat the config's id as optional, and return the task's config.
+    versions: ["0.3"]
   - id: push.config-id
     level: must
     section: "3.1.7"
@@ -46,6 +68,7 @@ rules:
     in:
       "0.3":
         section: "7.7"
+        level: should
         statement: The list has the configs of the task, and no other.
         fix: Store each config under its own id, inline configs too, and return them as an array.
   - id: push.per-task

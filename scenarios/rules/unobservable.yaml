@@ -108,3 +108,63 @@ unobservable:
     section: "14.1.1"
     statement: File URLs are vetted before they are fetched, and content is sanitized.
     reason: Whether the agent fetches or interprets a part is its own affair.
+  - version: "0.3"
+    level: must
+    section: "3.1"
+    statement: All traffic is HTTP, and is encrypted in production with a recent TLS.
+    reason: The kit cannot know what is production, and a TLS scanner judges ciphers better. card.encryption checks the URLs.
+  - version: "0.3"
+    level: must
+    section: "3.2.2"
+    statement: gRPC and HTTP+JSON follow their own definitions, and behave as JSON-RPC does.
+    reason: The kit speaks 0.3 on JSON-RPC only, and names the other transports as not tested.
+  - version: "0.3"
+    level: must
+    section: "3.2.4"
+    statement: A transport extension is equivalent to the core ones, has a namespace, and is documented.
+    reason: The kit cannot speak a transport that the specification does not define.
+  - version: "0.3"
+    level: must
+    section: "3.4.2"
+    statement: Every transport that the agent serves is in its card.
+    reason: The kit dials only what the card lists.
+  - version: "0.3"
+    level: must
+    section: "3.5.5"
+    statement: An extension's methods have a namespace, are documented, and do not conflict with the core ones.
+    reason: A card does not list them.
+  - version: "0.3"
+    level: should
+    section: "4.5"
+    statement: An agent that needs further credentials moves its task to auth-required.
+    reason: Only the agent knows that it needs them.
+  - version: "0.3"
+    level: should
+    section: "4.6"
+    statement: Callers are authorized by the principle of least privilege.
+    reason: The policy is each agent's own. isolation.access checks one caller against another's task.
+  - version: "0.3"
+    level: must
+    section: "5.4"
+    statement: A card with sensitive content is protected, and no card holds secrets.
+    reason: The kit cannot know what is sensitive.
+  - version: "0.3"
+    level: must
+    section: "5.6.4"
+    statement: One URL is not declared with conflicting transports.
+    reason: Section 5.6.2 lets transports share a URL, so a card cannot show a conflict.
+  - version: "0.3"
+    level: should
+    section: "8.2"
+    statement: InvalidAgentResponse reports a bad answer, and the agent's own error codes are documented.
+    reason: No request provokes the first, and documents are not on the wire.
+  - version: "0.3"
+    level: must
+    section: "10.2"
+    statement: Content is validated against injection, webhook URLs are vetted, rates are limited, and personal data is protected.
+    reason: No limit is stated, and finding one would be abuse. The production profile checks one size and one URL.
+  - version: "0.3"
+    level: should
+    section: "11.3"
+    statement: An implementation is tested for compliance.
+    reason: A team's testing is not on the wire.

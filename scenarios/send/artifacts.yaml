@@ -1,5 +1,6 @@
 id: send/artifact-text
 title: An artifact with text is well-formed and is stored
+versions: ["0.3", "1.0"]
 covers: [schema.oneof, schema.type, task.artifacts-kept]
 steps:
   - given: artifact-text
@@ -9,6 +10,7 @@ steps:
 ---
 id: send/artifact-data
 title: An artifact with data is well-formed and is stored
+versions: ["0.3", "1.0"]
 covers: [schema.oneof, schema.type, task.artifacts-kept]
 steps:
   - given: artifact-data
@@ -18,6 +20,7 @@ steps:
 ---
 id: send/artifact-file
 title: An artifact with a file's bytes is well-formed and is stored
+versions: ["0.3", "1.0"]
 covers: [schema.oneof, schema.type, task.artifacts-kept]
 steps:
   - given: artifact-file
@@ -27,6 +30,7 @@ steps:
 ---
 id: send/artifact-file-url
 title: An artifact with a file's URL is well-formed and is stored
+versions: ["0.3", "1.0"]
 covers: [schema.oneof, schema.type, task.artifacts-kept]
 steps:
   - given: artifact-file-url

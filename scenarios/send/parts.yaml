@@ -1,5 +1,6 @@
 id: send/unsupported-media-type
 title: A part of an unknown media type is taken, or refused by name
+versions: ["0.3", "1.0"]
 covers: [error.status-1-0-0]
 steps:
   - call: SendMessage
@@ -12,6 +13,7 @@ steps:
 ---
 id: send/file-parts
 title: Files as bytes and as a URL are taken or refused
+versions: ["0.3", "1.0"]
 covers: [schema.type, part.metadata]
 steps:
   - call: SendMessage
@@ -29,9 +31,11 @@ steps:
 ---
 id: send/data-parts
 title: Data of any JSON type is taken or refused
+versions: ["0.3", "1.0"]
 covers: [schema.oneof]
 steps:
   - call: SendMessage
+    versions: ["1.0"]
     params:
       message:
         parts:
@@ -39,10 +43,16 @@ steps:
           - { data: { text: ok, count: 3, none: null }, mediaType: application/json }
           - { data: [1, two] }
           - { data: null }
-    expect: { rule: send.part-kinds, error: ClientError, or-result: true }
+    expect: &taken { rule: send.part-kinds, error: ClientError, or-result: true }
+  # In 0.3, data is an object.
+  - call: SendMessage
+    versions: ["0.3"]
+    params: { message: { parts: ["${prompt}", { data: { text: ok, count: 3, none: null } }] } }
+    expect: *taken
 ---
 id: send/empty-text
 title: An empty text is taken or refused
+versions: ["0.3", "1.0"]
 covers: [schema.oneof]
 steps:
   - call: SendMessage

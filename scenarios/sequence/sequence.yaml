@@ -1,6 +1,7 @@
 # Calls whose answer depends on what happened to the task before.
 id: sequence/cancel-after-turn
 title: A task that is canceled after a further turn stays canceled
+versions: ["0.3", "1.0"]
 covers: [task.terminal-final]
 steps:
   - given: input-required
@@ -11,8 +12,11 @@ steps:
   - call: CancelTask
     params: { id: "${task.id}" }
     skip-on: AnyError
+    as: canceled
   - call: GetTask
     params: { id: "${task.id}" }
+  - assume: { path: $.canceled.status.state, matches: CANCELED|SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the cancel reached it
 ---
 id: sequence/subscribe-after-turn
 title: A subscriber that comes after a further turn gets the same task
@@ -45,6 +49,7 @@ steps:
 ---
 id: sequence/cancel-finished-twice
 title: A finished task refuses a second cancel as it did the first
+versions: ["0.3", "1.0"]
 steps:
   - given: completed
   - { call: CancelTask, params: { id: "${task.id}" }, as: first }
@@ -56,6 +61,7 @@ steps:
 ---
 id: sequence/read-back-unicode
 title: A task whose message goes beyond ASCII can be read back
+versions: ["0.3", "1.0"]
 steps:
   - given: task
     params: { message: { parts: ["${prompt}", { text: "é ß 中文 🙂" }] } }
@@ -65,6 +71,7 @@ steps:
 ---
 id: sequence/cancel-with-config
 title: A task that has a push config can still be canceled
+versions: ["0.3", "1.0"]
 requires: [push]
 steps:
   - webhook: hook
@@ -75,8 +82,11 @@ steps:
   - call: CancelTask
     params: { id: "${task.id}" }
     skip-on: TaskNotCancelable
+    as: canceled
     # No `while`: a cancel that ends the task and then answers with an error is the fault.
     expect: { rule: cancel.live }
+  - assume: { path: $.canceled.status.state, matches: CANCELED|SUBMITTED|WORKING|REQUIRED }
+    otherwise: the task finished before the cancel reached it
 ---
 id: sequence/message-beside-subscriber
 title: A message to a working task sends its subscriber no second snapshot

@@ -1,5 +1,6 @@
 id: state/input-required
 title: A blocking send returns when its task waits for input, and the task reads so
+versions: ["0.3", "1.0"]
 covers: [send.returns, message.role, message.context, message.belongs]
 steps:
   - given: input-required
@@ -12,6 +13,7 @@ steps:
 ---
 id: state/auth-required
 title: A task that waits for authorization says why, and takes messages
+versions: ["0.3", "1.0"]
 covers: [send.returns, auth-required.message]
 steps:
   - given: auth-required

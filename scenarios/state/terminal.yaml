@@ -1,5 +1,6 @@
 id: state/completed
 title: A completed task can be read
+versions: ["0.3", "1.0"]
 covers: [schema.required, send.returns, task.terminal-final, schema.enum, message.role,
   message.context, message.belongs]
 steps:
@@ -10,6 +11,7 @@ steps:
 ---
 id: state/failed
 title: A failed task can be read, and is final
+versions: ["0.3", "1.0"]
 covers: [send.returns, task.terminal-final, schema.enum, message.role, message.context,
   message.belongs]
 steps:
@@ -22,10 +24,13 @@ steps:
     expect: { rule: cancel.terminal, error: TaskNotCancelable }
   - call: SendMessage
     params: { message: { taskId: "${task.id}", contextId: "${task.contextId}" } }
-    expect: { rule: send.terminal, error: UnsupportedOperation }
+    expect:
+      - { rule: send.terminal, error: UnsupportedOperation, versions: ["1.0"] }
+      - { rule: send.terminal, error: AnyError, versions: ["0.3"] }
 ---
 id: state/rejected
 title: A rejected task can be read, and is final
+versions: ["0.3", "1.0"]
 covers: [schema.required, send.returns, task.terminal-final, schema.enum, message.role,
   message.context, message.belongs]
 steps:
@@ -38,4 +43,6 @@ steps:
     expect: { rule: cancel.terminal, error: TaskNotCancelable }
   - call: SendMessage
     params: { message: { taskId: "${task.id}", contextId: "${task.contextId}" } }
-    expect: { rule: send.terminal, error: UnsupportedOperation }
+    expect:
+      - { rule: send.terminal, error: UnsupportedOperation, versions: ["1.0"] }
+      - { rule: send.terminal, error: AnyError, versions: ["0.3"] }

@@ -1,11 +1,13 @@
 id: stream/task
 title: A task's stream begins with the task, ends with it, and agrees with the store
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [schema.field-name, schema.timestamp, stream.first-event, stream.updates-only,
   stream.after-terminal, stream.closes, stream.stays-open, stream.delivers, stream.order,
   stream.timestamps, stream.append, sse.media-type, sse.framing, jsonrpc.envelope, jsonrpc.id,
   task.ids-fixed, task.terminal-final, task.artifacts-kept, task.artifact-content,
-  artifact.for-output, stream.ends-cleanly, schema.required, schema.oneof]
+  artifact.for-output, stream.ends-cleanly, schema.required, schema.oneof, stream.final,
+  stream.after-final]
 steps:
   - call: SendStreamingMessage
     behaviour: streamed
@@ -17,6 +19,7 @@ steps:
 ---
 id: stream/message
 title: A stream that answers with a message has that message and closes
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [stream.single-message, stream.closes, message.role]
 steps:
@@ -26,6 +29,7 @@ steps:
 ---
 id: stream/slow-task
 title: A slow task's events come while it works, whatever returnImmediately says
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [stream.real-time, stream.stays-open, stream.ends-cleanly]
 steps:
@@ -39,6 +43,7 @@ steps:
 ---
 id: stream/chunks
 title: An artifact's chunks add up to the stored artifact
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [stream.append, stream.last-chunk, stream.order, task.artifact-content, artifact.unique-id]
 steps:
@@ -51,6 +56,7 @@ steps:
 ---
 id: stream/failed-task
 title: A failure ends the stream, and the task reads as failed
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [schema.oneof, stream.closes, stream.first-event, task.terminal-final]
 steps:
@@ -63,6 +69,7 @@ steps:
 ---
 id: stream/rejected-task
 title: A rejection ends the stream
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [stream.closes]
 steps:
@@ -71,6 +78,7 @@ steps:
 ---
 id: stream/auth-required
 title: A stream tells that its task waits for authorization
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [stream.delivers, auth-required.message]
 steps:
@@ -79,6 +87,7 @@ steps:
 ---
 id: stream/several-turns
 title: Each turn's stream begins with the task
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [stream.first-event, stream.delivers, send.same-task, task.terminal-final, history.bound,
   task.artifacts-kept]
@@ -95,6 +104,7 @@ steps:
 ---
 id: stream/disconnect
 title: A task goes on when its sender hangs up
+versions: ["0.3", "1.0"]
 requires: [streaming]
 steps:
   - open: SendStreamingMessage
@@ -102,6 +112,8 @@ steps:
     as: stream
   - close: stream
   - { call: GetTask, params: { id: "${stream.task.id}" }, as: left, skip-on: AnyError }
+  - assume: { path: $.left.status.state, excludes: TASK_STATE_COMPLETED }
+    otherwise: the task had completed by the time that its sender hung up
   - await: left
     expect:
       rule: stream.independent

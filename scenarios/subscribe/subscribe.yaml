@@ -1,5 +1,6 @@
 id: subscribe/unknown-task
 title: An unknown task cannot be subscribed to
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [rest.stream-error]
 steps:
@@ -41,6 +42,7 @@ steps:
 ---
 id: subscribe/two-subscribers
 title: Two subscribers each get the task, and then the same events to its end
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [subscribe.first-event, stream.same-events, stream.updates-only, stream.closes,
   stream.stays-open, stream.delivers, task.ids-fixed, task.terminal-final]
@@ -65,6 +67,7 @@ steps:
 ---
 id: subscribe/beside-the-sender
 title: A subscriber that comes and goes disturbs neither the sender nor another subscriber
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [stream.same-events, stream.updates-only, stream.stays-open, stream.delivers, task.stored]
 steps:
@@ -148,6 +151,7 @@ steps:
 ---
 id: subscribe/reconnect
 title: A client that has lost its stream can subscribe, and again
+versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [subscribe.first-event, stream.delivers, stream.closes, task.artifact-content]
 steps:

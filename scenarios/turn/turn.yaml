@@ -1,5 +1,6 @@
 id: turn/answer
 title: An answer continues the task that asked
+versions: ["0.3", "1.0"]
 covers: [send.same-task, context.kept, task.terminal-final, send.returns, send.blocking,
   task.artifact-content]
 steps:
@@ -15,6 +16,7 @@ steps:
 ---
 id: turn/inferred-context
 title: An answer that names only the task stays in the task's context
+versions: ["0.3", "1.0"]
 covers: [send.same-task, task.ids-fixed]
 steps:
   - given: input-required

@@ -90,3 +90,16 @@ steps:
     headers: { A2A-Version: null }
     query: { A2A-Version: "${interface.version}" }
     expect: { rule: version.query, except: [VersionNotSupported, MethodNotFound, Internal] }
+---
+id: version/same-task
+title: A task that the other protocol version knows reads the same there
+versions: ["0.3", "1.0"]
+bindings: [jsonrpc]
+requires: [other-version]
+covers: [version.same-task]
+steps:
+  - given: finished
+  - { call: GetTask, params: &task { id: "${task.id}" }, skip-on: AnyError }
+  # The versions need not share their tasks.
+  - { call: GetTask, params: *task, in-other-version: true, skip-on: AnyError }
+  - { call: GetTask, params: *task }

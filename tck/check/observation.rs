@@ -82,22 +82,13 @@ fn shown_tasks(exchange: &Exchange, operation: Operation) -> Vec<(Cow<'_, Value>
 }
 
 fn streamed_task(exchange: &Exchange) -> Value {
-    let mut replica = Replica::default();
+    let mut replica = Replica::new(exchange.version);
     for result in exchange.results() {
         // What follows a terminal state is for the rules about streams to report.
         let is_late = |event: &Event| {
             matches!(event, Event::Status(_)) && Phase::of(&replica.task) == Phase::Terminal
         };
         if let Some(event) = Event::of(&result).filter(|event| !is_late(event)) {
-            // A stream of 0.3 may begin with an update.
-            if replica.task.is_null()
-                && exchange.version == Version::V0_3
-                && let Event::Status(update) | Event::Artifact(update) = event
-            {
-                replica.apply(Event::Task(
-                    &json!({ "id": update["taskId"], "contextId": update["contextId"] }),
-                ));
-            }
             replica.apply(event);
         }
     }

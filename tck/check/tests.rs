@@ -1,5 +1,7 @@
 //! Tables of exchanges, and exactly the violations that they give. No socket or clock is used.
 
+mod whole_run;
+
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use a2a_tck_schemas::{Binding, Operation, Version};

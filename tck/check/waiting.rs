@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Operation, Version};
 
 use super::{Sink, bounded::Latest, lag::LONGEST_LAG, observation::TaskObservation};
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
         json::items,
         task::{self, Event, Phase, field},
     },
-    traffic::{End, Exchange},
+    traffic::{End, Exchange, Frame},
 };
 
 /// A task seen at work for this long is not merely overtaking a reply on its way.
@@ -20,6 +20,8 @@ const IN_TRANSIT: Duration = Duration::from_millis(200);
 const SLOW: Duration = Duration::from_millis(700);
 /// Events this close together were written together.
 const AT_ONCE: Duration = Duration::from_millis(50);
+/// No stream is this long on its way.
+const SLOW_WORK: Duration = Duration::from_secs(1);
 const MOST_MESSAGES: usize = 8;
 
 /// The states that the latest reads showed of a task.
@@ -105,7 +107,13 @@ pub(super) fn check(exchange: &Exchange, reads: Option<&Reads>, sink: &mut Sink)
         .filter(|(first, last)| first.ended + IN_TRANSIT <= last.ended)
         .map(|(first, _)| first.ended);
     if exchange.operation().is_some_and(Operation::streams) {
-        check_stream(exchange, due, working_since.is_some(), sink);
+        let was_at_work = match exchange.version {
+            Version::V1_0 => working_since.is_some(),
+            // A subscriber may be sent nothing until the next update. With no list of tasks, no
+            // read can find that of a silent send, so the agent's own times have to tell.
+            Version::V0_3 => exchange.is_first_message() && stamped_work(exchange) >= SLOW_WORK,
+        };
+        check_stream(exchange, due, was_at_work, sink);
     } else if exchange.request.returns_immediately() {
         check_non_blocking(exchange, working_since, sink);
     } else if let Some(state) = due {
@@ -115,6 +123,17 @@ pub(super) fn check(exchange: &Exchange, reads: Option<&Reads>, sink: &mut Sink)
             "none",
         );
     }
+}
+
+/// The time from a stream's first status to its last, by the agent's clock.
+fn stamped_work(stream: &Exchange) -> Duration {
+    let timestamp =
+        |frame: &Frame| task::timestamp(Event::of(stream.decode(frame).result()?)?.body());
+    let mut times = stream.frames.iter().filter_map(timestamp);
+    let span = times.next().zip(times.next_back());
+    let span = span.and_then(|(first, last)| last.duration_since(first).try_into().ok());
+    // A clock that jumps cannot make the work last longer than the call.
+    stream.duration().min(span.unwrap_or_default())
 }
 
 fn check_non_blocking(exchange: &Exchange, working_since: Option<Duration>, sink: &mut Sink) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use a2a_tck_schemas::Version;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -148,9 +149,17 @@ impl<'v> Event<'v> {
 pub(crate) struct Replica {
     pub task: Value,
     places: HashMap<String, usize>,
+    version: Version,
 }
 
 impl Replica {
+    pub(crate) fn new(version: Version) -> Self {
+        Self {
+            version,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn apply(&mut self, event: Event) {
         match event {
             Event::Task(task) if self.task.is_null() => {
@@ -159,6 +168,13 @@ impl Replica {
                 items(&task["artifacts"])
                     .iter()
                     .for_each(|artifact| self.put(artifact, false));
+            }
+            // A stream of 0.3 may begin with an update.
+            Event::Status(update) | Event::Artifact(update)
+                if self.task.is_null() && self.version == Version::V0_3 =>
+            {
+                self.task = json!({ "id": update["taskId"], "contextId": update["contextId"], "artifacts": [] });
+                self.apply(event);
             }
             _ if self.task.is_null() => {}
             Event::Task(task) => {

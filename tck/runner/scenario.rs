@@ -186,12 +186,17 @@ impl<'s> ScenarioRunner<'s> {
 
     /// The interface that a call goes to.
     async fn setup_for(&self, call: &Call) -> Result<&'s Setup, Abort> {
-        if !call.elsewhere {
+        let (agent, here) = (&self.session.agent, self.setup.index);
+        let (index, what) = if call.in_other_version {
+            (agent.other_version(here), "protocol version")
+        } else if call.elsewhere {
+            (agent.other_interface(here), "binding")
+        } else {
             return Ok(self.setup);
-        }
-        let index = self.session.agent.other_interface(self.setup.index);
+        };
         let other = self.setups.iter().find(|setup| Some(setup.index) == index);
-        let other = other.ok_or_else(|| Abort::not_exercised("no other binding is under test"))?;
+        let other =
+            other.ok_or_else(|| Abort::not_exercised(format!("no other {what} is under test")))?;
         if other.preflight(self.session).await.outcome.is_err() {
             let binding = other.endpoint.binding;
             return Err(Abort::not_exercised(format!(

@@ -31,7 +31,7 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript) -> Option<Value> 
             .result()
             .map(|result| without_others_tasks(result, transcript));
     }
-    let mut replica = Replica::default();
+    let mut replica = Replica::new(exchange.version);
     let mut events = Vec::new();
     for result in exchange.results() {
         Event::of(&result)

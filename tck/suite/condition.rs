@@ -31,6 +31,8 @@ pub(crate) enum Condition {
     Json,
     /// Another binding is under test.
     OtherBinding,
+    /// The other protocol version is under test.
+    OtherVersion,
     /// The card was fetched over HTTP.
     ServedCard,
     /// The run has credentials.

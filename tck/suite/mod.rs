@@ -23,7 +23,10 @@ use std::{
     sync::Arc,
 };
 
-use a2a_tck_schemas::yaml::{Mistake, Source};
+use a2a_tck_schemas::{
+    Version,
+    yaml::{Mistake, Source},
+};
 use include_dir::{Dir, include_dir};
 use serde::de::DeserializeOwned;
 
@@ -151,6 +154,7 @@ impl Suite {
             let Some(scenario) = document.into_scenario(checker, &mut ids)? else {
                 continue;
             };
+            self.check_versions(&scenario, source)?;
             for id in &scenario.rules {
                 let rule = self.rules.get_mut(id).expect("the checker found it");
                 rule.scenarios.push(scenario.id.clone());
@@ -158,6 +162,26 @@ impl Suite {
             self.scenarios.push(Arc::new(scenario));
         }
         self.scenarios.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(())
+    }
+
+    /// A step that expects only rules that its version lacks could never fail there.
+    fn check_versions(&self, scenario: &Scenario, source: &Source) -> Result<(), Mistake> {
+        for step in scenario.all_steps() {
+            let runs_on =
+                |version: &&Version| step.versions.is_empty() || step.versions.contains(version);
+            for version in scenario.versions.iter().filter(runs_on) {
+                let is_lacking =
+                    |it: &Expectation| !self.rules[&*it.rule].versions.contains(version);
+                if let Some(first) = step.expectations.first()
+                    && step.expectations.iter().all(is_lacking)
+                {
+                    let problem = format!("A2A {version} has no rule `{}`", *first.rule);
+                    let fix = "cite another rule, or give the step or the scenario `versions`";
+                    return Err(source.mistake(first.rule.at, problem, fix));
+                }
+            }
+        }
         Ok(())
     }
 

@@ -125,6 +125,17 @@ fn a_task_is_shared_unless_a_step_could_change_it() {
 }
 
 #[test]
+fn a_step_that_could_never_fail_on_its_version_is_a_mistake() {
+    let text =
+        "id: team/case\nversions: [0.3]\nsteps: [{ call: GetTask, expect: { rule: list.works } }]";
+    let mistake = load(text).unwrap_err();
+    assert!(
+        mistake.contains("A2A 0.3 has no rule `list.works`"),
+        "{mistake}"
+    );
+}
+
+#[test]
 fn a_scenario_keeps_only_what_its_version_has() {
     use a2a_tck_schemas::Version::{V0_3, V1_0};
 

@@ -6,18 +6,18 @@ use std::{
 };
 
 use a2a_tck::{
-    Binding, Level, Suite,
+    Binding, Level, Suite, Version,
     report::{Evidence, Report},
 };
 use a2a_tck_fixture::{faults, quirks};
-use a2a_tck_schemas::{ErrorKind, Operation, descriptor};
+use a2a_tck_schemas::{ErrorKind, Operation, descriptor, json_schema};
 use libtest_mimic::{Failed, Trial};
 use prost_reflect::{Kind, MessageDescriptor};
 use serde_json::Value;
 
 use crate::{
     self_check::SET_UPS,
-    subject::{PROTOCOLS, SUITE, Subject, errors, verdict, wrong_findings},
+    subject::{PROTOCOLS, SUITE, Subject, errors, rules_in, verdict, wrong_findings},
 };
 
 static ON_DEMAND: LazyLock<Report> = LazyLock::new(|| {
@@ -45,6 +45,11 @@ pub fn trials() -> Vec<Trial> {
             "ledger::faults_and_quirks_cite_real_rules",
             faults_and_quirks_cite_real_rules,
         ),
+        Trial::test(
+            "ledger::a_rule_of_both_versions_has_each_one_s_section",
+            every_version_has_its_section,
+        ),
+        Trial::test("exercised::all_of_0_3", all_of_0_3),
         Trial::test("exercised::every_operation", every_operation),
         Trial::test("exercised::every_error", every_error),
         Trial::test("exercised::every_enum_value", every_enum_value),
@@ -55,11 +60,18 @@ pub fn trials() -> Vec<Trial> {
 fn every_rule_has_a_check_and_a_fault() -> Result<(), Failed> {
     let mut gaps = Vec::new();
     for rule in SUITE.rules().filter(|it| !it.id.starts_with("client.")) {
-        if rule.scenarios.is_empty() {
-            gaps.push(format!("no scenario cites {}", rule.id));
-        }
-        if !faults().iter().any(|it| it.rules.contains(&rule.id)) {
-            gaps.push(format!("no fault trips {}", rule.id));
+        for &version in &rule.versions {
+            let mut citing = SUITE
+                .scenarios()
+                .iter()
+                .filter(|it| it.rules.contains(&rule.id));
+            if !citing.any(|scenario| scenario.versions.contains(&version)) {
+                gaps.push(format!("no scenario of {version} cites {}", rule.id));
+            }
+            let mut tripped = faults().iter().flat_map(|fault| rules_in(fault, version));
+            if !tripped.any(|it| it.id == rule.id) {
+                gaps.push(format!("no fault trips {} in {version}", rule.id));
+            }
         }
     }
     verdict(gaps)
@@ -82,10 +94,21 @@ fn faults_and_quirks_cite_real_rules() -> Result<(), Failed> {
     )
 }
 
+fn every_version_has_its_section() -> Result<(), Failed> {
+    let shared = SUITE.rules().filter(|rule| rule.versions.len() > 1);
+    let lacking = shared.filter(|rule| serde_json::json!(rule)["in"]["0.3"].is_null());
+    verdict(lacking.map(|rule| format!("{} has no section of 0.3", rule.id)))
+}
+
 fn exchanges() -> impl Iterator<Item = &'static Evidence> {
+    exchanges_in(Version::V1_0)
+}
+
+fn exchanges_in(version: Version) -> impl Iterator<Item = &'static Evidence> {
     let reports = SET_UPS.iter().map(|it| it.report()).chain([&*ON_DEMAND]);
     reports
         .flat_map(|it| &it.results)
+        .filter(move |result| result.protocol_version == version)
         .flat_map(|it| &it.exchanges)
 }
 
@@ -133,6 +156,37 @@ fn every_error() -> Result<(), Failed> {
         ]
         .concat(),
     )
+}
+
+/// Every method is called, and every state and error code comes back.
+fn all_of_0_3() -> Result<(), Failed> {
+    let mut seen = BTreeSet::new();
+    for exchange in exchanges_in(Version::V0_3) {
+        let events = exchange.events.iter().map(|event| &event.data);
+        for text in events.chain([&exchange.request.body, &exchange.response.body]) {
+            let json: Value = serde_json::from_str(text).unwrap_or_default();
+            let facts = [
+                &json["method"],
+                &json["error"]["code"],
+                &json["result"]["status"]["state"],
+            ];
+            seen.extend(facts.map(Value::to_string));
+        }
+    }
+    let schema: Value = serde_json::from_str(json_schema::WIRE_0_3).unwrap();
+    let states = schema["$defs"]["Status"]["properties"]["state"]["enum"]
+        .as_array()
+        .unwrap();
+    let methods = Operation::ALL
+        .iter()
+        .filter_map(|it| it.method_in(Version::V0_3));
+    let codes = ErrorKind::ALL.iter().map(|it| it.jsonrpc_code());
+    let codes = codes.filter(|code| !(-32099..-32007).contains(code));
+    let wanted = (states.iter().cloned())
+        .chain(methods.map(Value::from))
+        .chain(codes.map(Value::from));
+    let unseen = wanted.filter(|it| !seen.contains(&it.to_string()));
+    verdict(unseen.map(|it| format!("{it} never occurs")))
 }
 
 fn every_enum_value() -> Result<(), Failed> {

@@ -7,6 +7,7 @@ rules:
 ---
 id: fixture/errors
 title: Errors that only the agent can cause are well-formed
+versions: ["0.3", "1.0"]
 steps:
   - call: SendMessage
     params: { message: { parts: [text: tck-error-InvalidAgentResponse] } }

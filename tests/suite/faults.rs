@@ -1,16 +1,16 @@
 //! The fault matrix: each fault trips exactly the rules that it declares.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use a2a_tck::{
-    Rule,
+    Binding, Version,
     report::{Report, SkipKind},
 };
 use a2a_tck_fixture::{Entry, faults};
 use libtest_mimic::{Failed, Trial};
 
 use crate::subject::{
-    PROTOCOLS, SUITE, Subject, bindings_for, errors, findings, is_asked, reasons, verdict,
+    PROTOCOLS, Subject, bindings_for, errors, findings, is_asked, reasons, rules_in, verdict,
     wrong_findings,
 };
 
@@ -22,42 +22,77 @@ const ECHO_WORK: Duration = Duration::from_secs(1);
 const PLAIN_SCENARIOS: [&str; 3] = ["send/plain-message", "stream/task", "get/working-task"];
 const NEEDS_TLS: &str = "card-plaintext-behind-tls";
 
-pub fn trials() -> Vec<Trial> {
-    let test = match is_asked("echo") {
-        true => is_found_on_echo,
-        false => trips_its_rules,
-    };
-    let trial =
-        |fault: &'static Entry| Trial::test(format!("fault::{}", fault.name), move || test(fault));
-    faults().iter().map(trial).collect()
+/// A fault in one protocol version.
+#[derive(Clone, Copy)]
+struct Case {
+    fault: &'static Entry,
+    version: Version,
 }
 
-fn trips_its_rules(fault: &'static Entry) -> Result<(), Failed> {
-    let compares = fault.rules.iter().any(|it| it == "binding.equivalent");
-    let runs = match compares {
-        true => vec![PROTOCOLS.to_vec()],
-        false => bindings_for(fault).into_iter().map(|it| vec![it]).collect(),
+/// Every fault runs on 1.0. On 0.3, those of its own run, and as many others as its rules need.
+pub fn trials() -> Vec<Trial> {
+    let test = if is_asked("echo") {
+        is_found_on_echo
+    } else {
+        trips_its_rules
+    };
+    let (own, shared): (Vec<_>, Vec<_>) = faults()
+        .iter()
+        .partition(|it| it.versions == [Version::V0_3]);
+    let mut trials = Vec::new();
+    let mut add = |prefix: &str, fault: &'static Entry, version| {
+        let name = format!("fault::{prefix}{}", fault.name);
+        trials.push(Trial::test(name, move || test(Case { fault, version })));
+    };
+    shared
+        .iter()
+        .for_each(|fault| add("", fault, Version::V1_0));
+    let mut tripped = BTreeSet::new();
+    for fault in own.into_iter().chain(shared) {
+        let (rules, before) = (rules_in(fault, Version::V0_3), tripped.len());
+        tripped.extend(rules.iter().map(|rule| &rule.id));
+        let is_own = fault.versions == [Version::V0_3];
+        if is_own || tripped.len() > before || (is_asked("every-version") && !rules.is_empty()) {
+            add("0.3::", fault, Version::V0_3);
+        }
+    }
+    trials
+}
+
+fn trips_its_rules(case: Case) -> Result<(), Failed> {
+    let breaks = |rule: &str| case.fault.rules.iter().any(|it| it == rule);
+    let runs = match case.version {
+        Version::V0_3 => vec![vec![Binding::JsonRpc]],
+        _ if breaks("binding.equivalent") => vec![PROTOCOLS.to_vec()],
+        _ => bindings_for(case.fault)
+            .into_iter()
+            .map(|it| vec![it])
+            .collect(),
     };
     verdict(runs.into_iter().flat_map(|bindings| {
-        let subject = Subject {
+        let mut subject = Subject {
             bindings,
-            ..subject(fault)
+            ..subject(case)
         };
-        mismatches(fault, subject)
+        if breaks("version.same-task") {
+            subject.protocols.clear();
+        }
+        mismatches(case, subject)
     }))
 }
 
-fn mismatches(fault: &Entry, mut subject: Subject) -> Vec<String> {
-    let undeclared = |report: &Report| wrong_findings(report, |it| !fault.rules.contains(&it.rule));
+fn mismatches(case: Case, mut subject: Subject) -> Vec<String> {
+    let undeclared =
+        |report: &Report| wrong_findings(report, |it| !case.fault.rules.contains(&it.rule));
     let mut report = subject.run();
     let mut lines = undeclared(&report);
     // A busy machine can make the kit miss a finding, but it may never make it invent one.
-    if !missed(fault, &report).is_empty() {
+    if !missed(case, &report).is_empty() {
         subject = subject.unhurried();
         report = subject.run();
         lines.extend(undeclared(&report));
     }
-    let missed = missed(fault, &report);
+    let missed = missed(case, &report);
     if !missed.is_empty() {
         lines.extend(explain(&missed, &subject, &report));
     }
@@ -65,21 +100,21 @@ fn mismatches(fault: &Entry, mut subject: Subject) -> Vec<String> {
 }
 
 /// A measurement more than a test: some faults need a situation that such an agent never gets into.
-fn is_found_on_echo(fault: &'static Entry) -> Result<(), Failed> {
+fn is_found_on_echo(case: Case) -> Result<(), Failed> {
     let subject = Subject {
         echo: Some(ECHO_WORK),
-        ..subject(fault)
+        ..subject(case)
     };
     let report = subject.run();
-    let missed = missed(fault, &report);
-    match missed.len() < fault.rules.len().max(1) {
+    let missed = missed(case, &report);
+    match missed.len() < rules_in(case.fault, case.version).len().max(1) {
         true => Ok(()),
         false => verdict(explain(&missed, &subject, &report)),
     }
 }
 
-fn subject(fault: &'static Entry) -> Subject {
-    let rules: Vec<&Rule> = fault.rules.iter().filter_map(|id| SUITE.rule(id)).collect();
+fn subject(Case { fault, version }: Case) -> Subject {
+    let rules = rules_in(fault, version);
     let citing = rules.iter().flat_map(|it| it.scenarios.iter().cloned());
     let only = match (is_asked("whole-suite"), rules.is_empty()) {
         (true, _) => Vec::new(),
@@ -89,6 +124,7 @@ fn subject(fault: &'static Entry) -> Subject {
     Subject {
         fault: Some(&fault.name),
         only,
+        protocols: vec![version],
         tls: fault.name == NEEDS_TLS,
         profile: rules.iter().find_map(|it| it.profile),
         timeout: TIMEOUT,
@@ -98,12 +134,14 @@ fn subject(fault: &'static Entry) -> Subject {
 }
 
 /// What the fault should have led to, and did not.
-fn missed<'a>(fault: &'a Entry, report: &Report) -> Vec<&'a str> {
+fn missed(Case { fault, version }: Case, report: &Report) -> Vec<&'static str> {
     if fault.rules.is_empty() && errors(report).is_empty() {
         return vec!["an error"];
     }
     let has_fired = |rule: &str| findings(report).any(|(_, it)| it.rule == rule);
-    let declared = fault.rules.iter().map(String::as_str);
+    let declared = rules_in(fault, version)
+        .into_iter()
+        .map(|rule| rule.id.as_str());
     declared.filter(|rule| !has_fired(rule)).collect()
 }
 

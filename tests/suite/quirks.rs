@@ -30,7 +30,7 @@ const HARD_MIXES: [(&str, &[&str]); 2] = [
 pub fn trials() -> Vec<Trial> {
     let alone = quirks().iter().map(|quirk| {
         let test = move || is_accepted(&[quirk], bindings_for(quirk));
-        Trial::test(format!("quirk::{}", quirk.name), test).with_ignored_flag(needs_0_3(quirk))
+        Trial::test(format!("quirk::{}", quirk.name), test)
     });
     let seeds = if is_asked("more-mixes") {
         0..200
@@ -72,17 +72,10 @@ async fn has_changed_traffic(quirk: &Entry, fixture: &Fixture) -> bool {
         || replay::differs(&fixture.journal().requests, &[&quirk.name], &needs).await
 }
 
-/// The runner does not test 0.3 yet.
-fn needs_0_3(quirk: &Entry) -> bool {
-    quirk.versions == [a2a_tck::Version::V0_3] || quirk.name.starts_with("card-by-version")
-}
-
 fn mix_is_accepted(seed: u64) -> Result<(), Failed> {
     let mut random = fastrand::Rng::with_seed(seed);
     let binding = PROTOCOLS[random.usize(..PROTOCOLS.len())];
-    let fitting = quirks()
-        .iter()
-        .filter(|it| shows_on(it).contains(&binding) && !needs_0_3(it));
+    let fitting = quirks().iter().filter(|it| shows_on(it).contains(&binding));
     is_accepted(
         &random.choose_multiple(fitting, QUIRKS_IN_A_MIX),
         vec![binding],

@@ -3,7 +3,7 @@
 use std::{sync::OnceLock, time::Duration};
 
 use a2a_tck::{
-    Harness, Profile,
+    Binding, Harness, Profile, Version,
     report::{Outcome, Report, ScenarioResult, SkipKind},
 };
 use libtest_mimic::{Failed, Trial};
@@ -22,7 +22,7 @@ pub struct SetUp {
     report: OnceLock<Report>,
 }
 
-pub static SET_UPS: [SetUp; 10] = [
+pub static SET_UPS: [SetUp; 12] = [
     SetUp::new("plain", &[], &[]),
     SetUp::new("bearer", &["auth-required"], &[]),
     SetUp::new(
@@ -37,6 +37,16 @@ pub static SET_UPS: [SetUp; 10] = [
         "no-streaming",
         &["no-streaming"],
         &["stream", "subscribe", "version"],
+    ),
+    SetUp::new(
+        "only-0-3",
+        &["only-0-3", "state-unknown"],
+        &["card", "context"],
+    ),
+    SetUp::new(
+        "production-without-tenants",
+        &["production", "auth-required"],
+        &["production"],
     ),
     SetUp::new("no-push", &["no-push"], &["push", "version"]),
     SetUp::new(
@@ -122,8 +132,21 @@ fn every_scenario_passes_in_one() -> Result<(), Failed> {
     let results = || SET_UPS.iter().flat_map(|it| &it.report().results);
     let mut unproved = Vec::new();
     for scenario in SUITE.scenarios() {
-        for binding in &scenario.bindings {
-            let is_it = |it: &&ScenarioResult| it.scenario == scenario.id && it.binding == *binding;
+        let on_binding = |&binding| {
+            scenario
+                .versions
+                .iter()
+                .map(move |&version| (binding, version))
+        };
+        let places = scenario.bindings.iter().flat_map(on_binding);
+        let is_tested = |(binding, version): &(Binding, Version)| {
+            *version == Version::V1_0 || matches!(binding, Binding::JsonRpc | Binding::Card)
+        };
+        for (binding, version) in places.filter(is_tested) {
+            let is_it = |it: &&ScenarioResult| {
+                it.scenario == scenario.id
+                    && (it.binding, it.protocol_version) == (binding, version)
+            };
             // A scenario about JSON has nothing to say of gRPC, in any set-up.
             let is_for_json = results().filter(is_it).any(|it| {
                 it.reason
@@ -137,7 +160,7 @@ fn every_scenario_passes_in_one() -> Result<(), Failed> {
             {
                 let reason = results().filter(is_it).find_map(|it| it.reason.clone());
                 unproved.push(format!(
-                    "{} never passes on {binding}: {reason:?}",
+                    "{} never passes on {binding} {version}: {reason:?}",
                     scenario.id
                 ));
             }

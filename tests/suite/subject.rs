@@ -8,7 +8,7 @@ use std::{
 };
 
 use a2a_tck::{
-    Binding, CardKeys, Credentials, MessageEstimate, Profile, Run, Settings, Suite,
+    Binding, CardKeys, Credentials, MessageEstimate, Profile, Rule, Run, Settings, Suite, Version,
     report::{Finding, Outcome, Report, ScenarioResult},
 };
 use a2a_tck_fixture::{Entry, Fixture, card_key, credentials::*};
@@ -30,6 +30,8 @@ pub struct Subject {
     pub speed: f64,
     pub tls: bool,
     pub bindings: Vec<Binding>,
+    /// The protocol versions to test. Empty means all.
+    pub protocols: Vec<Version>,
     pub only: Vec<String>,
     pub profile: Option<Profile>,
     pub timeout: Duration,
@@ -48,6 +50,7 @@ impl Default for Subject {
             speed: 1.0,
             tls: false,
             bindings: Vec::new(),
+            protocols: Vec::new(),
             only: Vec::new(),
             profile: None,
             timeout: Duration::from_secs(60),
@@ -90,6 +93,7 @@ impl Subject {
         settings.card_keys = Some(CardKeys::parse(card_key(SEED).to_string().as_bytes()).unwrap());
         settings.ca_pem = ca_pem;
         settings.bindings = self.bindings;
+        settings.protocols = self.protocols;
         settings.only = self.only;
         settings.profile = self.profile;
         settings.timeout = self.timeout;
@@ -129,7 +133,7 @@ impl Subject {
     }
 }
 
-/// Whether `A2A_TCK_MATRIX` has this word: `whole-suite`, `every-binding`, `more-mixes` or `echo`.
+/// Whether `A2A_TCK_MATRIX` has this word: `whole-suite`, `every-binding`, `every-version`, `more-mixes` or `echo`.
 pub fn is_asked(word: &str) -> bool {
     std::env::var("A2A_TCK_MATRIX").is_ok_and(|words| words.split(',').any(|it| it == word))
 }
@@ -138,11 +142,23 @@ pub fn is_asked(word: &str) -> bool {
 pub fn shows_on(entry: &Entry) -> Vec<Binding> {
     let mut named = entry.bindings.clone();
     named.retain(|binding| *binding != Binding::Card);
-    if named.is_empty() {
+    if entry.versions == [Version::V0_3] {
+        vec![Binding::JsonRpc]
+    } else if named.is_empty() {
         PROTOCOLS.into()
     } else {
         named
     }
+}
+
+/// The rules that a fault breaks in a protocol version. None if it does not show there.
+pub fn rules_in(fault: &Entry, version: Version) -> Vec<&'static Rule> {
+    let shows = (fault.versions.is_empty() || fault.versions.contains(&version))
+        && (version == Version::V1_0 || shows_on(fault).contains(&Binding::JsonRpc));
+    let rules = fault.rules.iter().filter_map(|id| SUITE.rule(id));
+    rules
+        .filter(|rule| shows && rule.versions.contains(&version))
+        .collect()
 }
 
 /// The bindings to try an entry on: one of those that it shows on, chosen by its name.
@@ -197,7 +213,10 @@ pub fn reasons(report: &Report, picks: impl Fn(&ScenarioResult) -> bool) -> Vec<
 }
 
 fn place(result: &ScenarioResult) -> String {
-    format!("{} on {}", result.scenario, result.binding)
+    format!(
+        "{} on {} {}",
+        result.scenario, result.binding, result.protocol_version
+    )
 }
 
 /// Passes if there is nothing to complain of.

@@ -24,8 +24,8 @@ pub(super) fn check(call: &Call, sink: &mut Sink) -> Applied {
     }
     if call.version == Version::V1_0 {
         check_names(call, operation, sink);
+        check_ranges(operation, params, sink);
     }
-    check_ranges(operation, params, sink);
     Ok(())
 }
 

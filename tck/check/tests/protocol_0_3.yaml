@@ -61,6 +61,17 @@ cases:
   - { name: no update is final, version: "0.3", finds: [stream.final 0 $.final], calls: [{ <<: *stream, events: [{ <<: *old-final, final: false }] }] }
   - { name: an event after the final one, version: "0.3", finds: [stream.after-final 0], calls: [{ <<: *stream, events: [*old-final, *old-done] }] }
   - { name: a finished task goes back to work, version: "0.3", finds: [task.terminal-final 0], calls: [{ <<: *stream, events: [*old-done, *old-update] }] }
+  - name: events are held back
+    version: "0.3"
+    finds: [stream.real-time 0]
+    calls:
+      - &held
+        <<: *stream
+        at: [0, 3000]
+        events:
+          - { <<: *old-update, status: { state: working, timestamp: "2027-01-02T10:30:00Z" } }
+          - { <<: *old-final, status: { state: completed, timestamp: "2027-01-02T10:30:02Z" } }
+  - { name: "a subscriber's are not", version: "0.3", calls: [{ <<: *held, call: SubscribeToTask, params: { id: t } }] }
   - name: an artifact of a stream with no task is lost
     version: "0.3"
     finds: [task.artifacts-kept 1]

@@ -38,6 +38,15 @@ impl Agent {
         own.unwrap_or(&self.cards[0])
     }
 
+    /// The first dialled interface that has another version, and the same tenant.
+    pub(crate) fn other_version(&self, here: usize) -> Option<usize> {
+        let one = &self.interfaces[here];
+        let is_twin = |other: &Interface| {
+            other.url.is_ok() && other.version != one.version && other.tenant == one.tenant
+        };
+        self.interfaces.iter().position(is_twin)
+    }
+
     /// The next dialled interface that has another binding, and the same version and tenant.
     pub(crate) fn other_interface(&self, here: usize) -> Option<usize> {
         let interfaces = &self.interfaces;

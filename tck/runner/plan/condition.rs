@@ -52,6 +52,9 @@ impl Planner<'_> {
             Condition::OtherBinding => {
                 index.is_some_and(|index| self.agent.other_interface(index).is_some())
             }
+            Condition::OtherVersion => {
+                index.is_some_and(|index| self.agent.other_version(index).is_some())
+            }
             Condition::ServedCard => published.exchange.response.is_some(),
             Condition::Credentials => !settings.credentials.is_empty(),
             Condition::ClientCertificate => settings.identity_pem.is_some(),
@@ -66,6 +69,7 @@ impl Planner<'_> {
     fn is_about_the_run(&self, condition: Condition) -> bool {
         match condition {
             Condition::OtherBinding => !self.settings.bindings.is_empty(),
+            Condition::OtherVersion => !self.settings.protocols.is_empty(),
             Condition::ServedCard
             | Condition::Credentials
             | Condition::ClientCertificate
@@ -121,6 +125,10 @@ fn words(condition: Condition) -> (&'static str, &'static str) {
         Condition::OtherBinding => (
             "no other binding is under test",
             "another binding is under test",
+        ),
+        Condition::OtherVersion => (
+            "no other protocol version is under test",
+            "another protocol version is under test",
         ),
         Condition::ServedCard => ("the card came from a file", "the card came over HTTP"),
         Condition::Credentials => (

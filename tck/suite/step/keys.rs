@@ -63,6 +63,8 @@ pub(in crate::suite) struct StepKeys {
     pub all_pages: Option<bool>,
     /// Make the call on another binding of the same agent.
     pub on_other_binding: Option<bool>,
+    /// Make the call in the other protocol version of the same agent.
+    pub in_other_version: Option<bool>,
     /// What to wait for.
     pub until: Option<Until>,
     /// Why the scenario is skipped when its assumption does not hold.
@@ -137,6 +139,10 @@ impl StepKeys {
             (
                 "on-other-binding",
                 self.on_other_binding.is_some() && no_operation,
+            ),
+            (
+                "in-other-version",
+                self.in_other_version.is_some() && outside(&["call"]),
             ),
             ("until", self.until.is_some() && outside(&["await"])),
             (

@@ -68,6 +68,8 @@ pub(crate) struct Call {
     pub all_pages: bool,
     /// Make the call on another binding of the same agent.
     pub elsewhere: bool,
+    /// Make the call in the other protocol version of the same agent.
+    pub in_other_version: bool,
     pub sending: Sending,
 }
 

@@ -50,6 +50,7 @@ impl Checker<'_> {
                 .map_or(json!({}), |it| it.value.clone()),
             omit: keys.omit.clone().unwrap_or_default(),
             all_pages: keys.all_pages.unwrap_or_default(),
+            in_other_version: keys.in_other_version.unwrap_or_default(),
             elsewhere: keys.on_other_binding.unwrap_or_default(),
             sending,
         })
