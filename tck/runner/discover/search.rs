@@ -68,7 +68,7 @@ async fn look_up(network: &Network, url: &Url, is_old: bool) -> Result<Lookup, S
     let newest = HeaderValue::from_static(Version::V1_0.into());
     versioned.headers.insert(header::VERSION, newest);
     let (versioned, plain) = try_join(fetch(network, versioned), fetch(network, plain)).await?;
-    // If only one got through, a version could go untested without a word.
+    // If one of the two fails by chance, a version could go untested without a word.
     if let Some(reply) = [&versioned, &plain].into_iter().find(|it| is_lost(it)) {
         return Ok(Err(reply.clone().into()));
     }
@@ -76,10 +76,12 @@ async fn look_up(network: &Network, url: &Url, is_old: bool) -> Result<Lookup, S
         let mut replies = replies.into_iter();
         replies.find_map(|reply| PublishedCard::of(reply, version, is_old))
     };
-    let cards: Vec<_> = card(Version::V1_0, [&versioned, &plain])
-        .into_iter()
-        .chain(card(Version::V0_3, [&plain, &versioned]))
-        .collect();
+    let new = card(Version::V1_0, [&versioned, &plain]);
+    if new.is_none() && has_error(&versioned, ErrorClass::Internal) {
+        return Ok(Err(versioned.into()));
+    }
+    let old = card(Version::V0_3, [&plain, &versioned]);
+    let cards: Vec<_> = new.into_iter().chain(old).collect();
     Ok(if cards.is_empty() {
         Err(plain.into())
     } else {
