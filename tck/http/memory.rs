@@ -10,11 +10,11 @@ use bytes::Bytes;
 use crate::traffic::End;
 
 /// The most memory for all the replies that a run holds at one time.
-const LIMIT: usize = 640 << 20;
+const LIMIT: usize = 800 << 20;
 /// An exchange that weighs no more is never refused, so that a flood fails only its own check.
 const SMALL: usize = 256 << 10;
 /// How many of the heaviest exchange a check is expected to hold.
-const EXCHANGES_PER_CHECK: usize = 8;
+const EXCHANGES_PER_CHECK: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct Memory {
@@ -28,6 +28,11 @@ impl Memory {
         let free = LIMIT.saturating_sub(self.held.load(Relaxed));
         let per_check = EXCHANGES_PER_CHECK * self.heaviest.load(Relaxed);
         (free / per_check.max(1)).max(1)
+    }
+
+    /// Whether what is held leaves too little for a check with large replies.
+    pub(super) fn is_short(&self) -> bool {
+        self.held.load(Relaxed) > LIMIT / 4
     }
 }
 
@@ -92,13 +97,15 @@ mod tests {
         let memory = Arc::default();
         let (mut first, mut body) = (Counted::new(&memory), Bytes::new());
         first.update(SMALL).unwrap();
-        assert!(memory.checks_that_fit() > 100);
+        assert!(memory.checks_that_fit() > 48);
         first.update(LIMIT).unwrap();
         first.attach_to(&mut body);
         assert_eq!(memory.checks_that_fit(), 1);
         assert!(Counted::new(&memory).update(SMALL).is_ok());
         assert!(Counted::new(&memory).update(SMALL + 1).is_err());
+        assert!(memory.is_short());
         drop(body);
+        assert!(!memory.is_short());
         assert!(Counted::new(&memory).update(LIMIT).is_ok());
     }
 }

@@ -68,6 +68,11 @@ impl Network {
         self.memory.checks_that_fit()
     }
 
+    /// Whether replies that are only kept for reuse should be dropped.
+    pub(crate) fn is_short_of_memory(&self) -> bool {
+        self.memory.is_short()
+    }
+
     /// A client for one address.
     pub(crate) fn client(&self, binding: Binding, url: &Url) -> Result<Client, SettingsError> {
         let settings = &self.settings;

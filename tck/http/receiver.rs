@@ -147,6 +147,12 @@ impl Receiver {
             self.base.path().trim_end_matches('/')
         ));
         let (sender, deliveries) = watch::channel(Deliveries::default());
+        // The webhook goes on answering after its scenario, and keeps nothing.
+        let kept = sender.clone();
+        tokio::spawn(async move {
+            kept.closed().await;
+            kept.send_modify(|so_far| so_far.kept.clear());
+        });
         let webhook = Webhook {
             binding,
             version,
@@ -185,7 +191,9 @@ impl Inbox {
                 End::OverLimit(_) => StatusCode::PAYLOAD_TOO_LARGE,
                 _ => StatusCode::REQUEST_TIMEOUT,
             };
-            deliveries.send_modify(|so_far| so_far.add(delivery));
+            if !deliveries.is_closed() {
+                deliveries.send_modify(|so_far| so_far.add(delivery));
+            }
             status
         });
         reading.await.unwrap_or(StatusCode::SERVICE_UNAVAILABLE)

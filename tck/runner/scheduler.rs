@@ -80,5 +80,8 @@ impl Scheduler<'_> {
         };
         self.stop.run_until_cancelled(Box::pin(wait)).await;
         admitted.send_modify(|count| *count += 1);
+        if session.network.is_short_of_memory() {
+            self.setups.iter().for_each(Setup::forget_shared_tasks);
+        }
     }
 }

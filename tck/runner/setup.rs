@@ -130,6 +130,11 @@ impl Setup {
     pub(super) fn shared_task(&self, key: String) -> Arc<OnceCell<Recorded<()>>> {
         self.tasks.lock().entry(key).or_default().clone()
     }
+
+    /// Frees the replies of the shared tasks. A scenario that needs one makes it anew.
+    pub(super) fn forget_shared_tasks(&self) {
+        self.tasks.lock().clear();
+    }
 }
 
 fn was_refused(transcript: &Transcript) -> bool {

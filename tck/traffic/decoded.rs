@@ -54,7 +54,6 @@ pub(crate) enum ErrorClass {
     Internal,
 }
 
-#[allow(dead_code)]
 impl Decoded {
     pub(crate) fn result(&self) -> Option<&Value> {
         match &self.payload {

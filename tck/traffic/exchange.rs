@@ -37,7 +37,6 @@ pub(crate) struct Exchange {
     pub ended: Duration,
 }
 
-#[allow(dead_code)]
 impl Exchange {
     /// A request that nothing has come back for yet.
     pub(crate) fn new(binding: Binding, subject: Subject, request: Request) -> Self {
@@ -267,6 +266,7 @@ impl Exchange {
     }
 
     /// Where a path in the lifted params of the request is on the wire.
+    #[allow(dead_code)]
     pub(crate) fn wire_params_path(&self, lifted: &str) -> String {
         match (self.version, self.operation()) {
             (Version::V0_3, Some(operation)) => path::in_params(operation, lifted),
