@@ -1,4 +1,5 @@
-//! The suite inside `cargo test` or `cargo nextest`: each scenario on each binding is one test.
+//! The suite inside `cargo test` or `cargo nextest`: each scenario on each binding and protocol
+//! version is one test.
 
 use std::{
     any::Any,
@@ -13,8 +14,10 @@ use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Baseline, Binding, Run, Settings, Suite,
-    report::{Commands, Policy, ScenarioResult, Severity, describe_result, printable},
+    Baseline, Run, Settings, Suite,
+    report::{
+        Commands, Policy, ScenarioResult, Severity, VersionedBinding, describe_result, printable,
+    },
 };
 
 /// Compiles the examples of the manual.
@@ -101,7 +104,8 @@ impl Harness {
         libtest_mimic::run(&Arguments::from_args(), self.trials()).exit_code()
     }
 
-    /// The tests, named `binding::area/scenario`, to run beside others with `libtest_mimic`.
+    /// The tests, to run beside others with `libtest_mimic`. They are named like
+    /// `jsonrpc::area/scenario`, and for A2A 0.3 `jsonrpc-0.3::area/scenario`.
     pub fn trials(self) -> Vec<Trial> {
         let suite = self.suite.unwrap_or_else(|| Arc::new(Suite::builtin()));
         let prefix = self.name.unwrap_or_default();
@@ -113,12 +117,12 @@ impl Harness {
         });
         let mut trials = Vec::new();
         for scenario in suite.scenarios() {
-            for &binding in &scenario.bindings {
+            for on in VersionedBinding::all().filter(|on| {
+                scenario.bindings.contains(&on.binding) && scenario.versions.contains(&on.version)
+            }) {
                 let (shared, id) = (Arc::clone(&shared), scenario.id.clone());
-                let name = format!("{prefix}{binding}::{id}");
-                trials.push(Trial::ignorable_test(name, move || {
-                    shared.test(&id, binding)
-                }));
+                let name = format!("{prefix}{}::{id}", on.to_string().replace(' ', "-"));
+                trials.push(Trial::ignorable_test(name, move || shared.test(&id, on)));
             }
         }
         trials
@@ -161,13 +165,12 @@ impl Shared {
         }
     }
 
-    fn test(&self, id: &str, binding: Binding) -> Result<Completion, Failed> {
+    fn test(&self, id: &str, on: VersionedBinding) -> Result<Completion, Failed> {
         let Session { run, runtime, .. } = self.session.get_or_init(|| self.open()).as_ref()?;
         // A card may offer a binding at several addresses.
-        let cases = run
-            .cases
-            .iter()
-            .filter(|case| (&*case.scenario.id, case.binding) == (id, binding));
+        let cases = run.cases.iter().filter(|case| {
+            (&*case.scenario.id, case.binding, case.version) == (id, on.binding, on.version)
+        });
         let mut completion = Completion::ignored_with("the card or the settings leave it out");
         for case in cases {
             completion =
@@ -181,7 +184,11 @@ impl Shared {
             describe_result(result, &self.policy, &Commands::default()),
             &result.reason,
         ) {
-            (Some((Severity::Fail | Severity::Error, text)), _) => Err(text.into()),
+            (Some((Severity::Fail | Severity::Error, text)), _)
+                if self.policy.gates(result.protocol_version) =>
+            {
+                Err(text.into())
+            }
             (None, Some(reason)) => Ok(Completion::ignored_with(printable(reason))),
             _ => Ok(Completion::Completed),
         }

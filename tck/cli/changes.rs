@@ -71,7 +71,8 @@ fn labelled(label: &str, text: &str) {
 }
 
 fn show_differences(comparisons: &[Comparison]) {
-    const GONE: &str = "  the agent no longer offers this binding, or what the scenario needs\n";
+    const GONE: &str =
+        "  the agent no longer offers this binding or version, or what the scenario needs\n";
     let mut diffs = 0;
     for Comparison { path, change } in comparisons.iter().filter(|it| it.change != Change::Same) {
         labelled(&word(change).to_uppercase(), &path.to_string_lossy());

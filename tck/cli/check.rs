@@ -96,7 +96,7 @@ pub(super) async fn run(given: &ArgMatches) -> Result<ExitCode, Failure> {
 }
 
 async fn judge(run: &Run, stop: &CancellationToken) -> Report {
-    let progress = Progress::new(run.cases().count(), "checks");
+    let progress = Progress::new(run.cases.len(), "checks");
     let on_result = |result: &ScenarioResult| progress.advance(result.outcome == Outcome::Failed);
     run.execute_until(stop, on_result).await
 }

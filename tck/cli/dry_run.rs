@@ -2,18 +2,21 @@
 
 use crate::{
     Run,
-    report::{Trouble, counted, counts, listed, printable},
+    report::{Trouble, VersionedBinding, counted, counts, listed, printable},
     runner::Session,
 };
 
 pub(super) fn describe(run: &Run) -> String {
-    let checks = counts(run.cases().map(|(_, binding)| binding));
+    let checks = counts(run.cases.iter().map(|case| VersionedBinding {
+        binding: case.binding,
+        version: case.version,
+    }));
     let each = checks.iter().map(|(on, count)| format!("{count} on {on}"));
     let estimate = run.message_estimate();
     let mut text = format!(
         "A run would make {}: {}.\n\
          It would send at most {}, or {} if the agent follows a test convention.\n\
-         Only the card was fetched.\n",
+         Only the card was read.\n",
         counted(checks.values().sum(), "check"),
         listed(each),
         counted(estimate.ordinary, "message"),
@@ -25,7 +28,7 @@ pub(super) fn describe(run: &Run) -> String {
         }
         for trouble in missing_credentials(session)
             .into_iter()
-            .chain(undialled(session))
+            .chain(unreachable_interfaces(session))
         {
             text += &format!("warning: {}\n", run.shown_trouble(&trouble));
         }
@@ -47,10 +50,13 @@ fn missing_credentials(session: &Session) -> Option<Trouble> {
     })
 }
 
-fn undialled(session: &Session) -> impl Iterator<Item = Trouble> {
+fn unreachable_interfaces(session: &Session) -> impl Iterator<Item = Trouble> {
     session.agent.interfaces.iter().filter_map(|interface| {
         let Trouble { message, fix } = interface.url.as_ref().err()?;
-        let binding = interface.binding;
-        Some(Trouble::new(format!("on {binding}, {message}"), fix))
+        let on = VersionedBinding {
+            binding: interface.binding,
+            version: interface.version,
+        };
+        Some(Trouble::new(format!("on {on}, {message}"), fix))
     })
 }

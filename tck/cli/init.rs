@@ -65,9 +65,14 @@ pub(super) async fn run(args: Args, matches: &ArgMatches) -> Result<ExitCode, Fa
     }
 
     let work = async |run: &Run, _: &CancellationToken| {
-        let card = run.card().ok_or("the agent has no card")?;
+        let session = run.session.as_ref().map_err(Trouble::clone)?;
         let messages = run.message_estimate().ordinary;
-        Ok(template::text(card, &run.secrets, messages, &suite))
+        Ok(template::text(
+            &session.agent,
+            &run.secrets,
+            messages,
+            &suite,
+        ))
     };
     match with_agent(&args.target, suite.clone(), settings, work).await? {
         Work::Done { outcome, .. } => files::write_atomically(&path, &fill(&outcome, given))?,

@@ -67,15 +67,25 @@ pub(super) async fn run(flags: Args, given: &ArgMatches) -> Result<ExitCode, Fai
     let mut args = Args::from_arg_matches(&config.merge::<Args>(given, &["only"])?)?;
     config.complete(&mut args.target, given);
     let records_own = flags.selection.only.is_empty() && !flags.selection.scenarios.is_empty();
-    let (suite, settings) = args.set_up(records_own)?;
+    let (suite, mut settings) = args.set_up(records_own)?;
     let recorder = args.options.recorder()?;
     let folder = Folder::open(&args.dir)?;
     if args.update {
         files::check_writable(&args.dir.join(".probe"))?;
-    } else if folder.is_empty() {
-        let problem = format!("{} holds no snapshot", args.dir.display());
-        let trouble = Trouble::new(problem, "record some with --update");
-        return Ok(changes::no_verdict(&[trouble]));
+    } else {
+        let mut versions = folder.versions();
+        versions.retain(|&version| settings.tests_version(version));
+        if versions.is_empty() {
+            let of = if settings.protocols.is_empty() {
+                ""
+            } else {
+                " of the chosen protocol version"
+            };
+            let problem = format!("{} holds no snapshot{of}", args.dir.display());
+            let trouble = Trouble::new(problem, "record some with --update");
+            return Ok(changes::no_verdict(&[trouble]));
+        }
+        settings.protocols = versions.into_iter().collect();
     }
     let work = async |run: &Run, stop: &CancellationToken| record(&recorder, run, stop).await;
     let recording = match with_agent(&args.target, Arc::new(suite), settings, work).await? {
@@ -104,7 +114,7 @@ async fn record(
     stop: &CancellationToken,
 ) -> Result<Recording, Failure> {
     run.check_budget()?;
-    let progress = Progress::new(run.cases().count(), "scenarios");
+    let progress = Progress::new(run.cases.len(), "scenarios");
     let on_case = || progress.advance(false);
     Ok(recorder.record_run(run, stop, on_case).await)
 }

@@ -1,5 +1,7 @@
 //! The configuration file that `init` starts from: all comments, and some of them about the card.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::config::FORMAT_VERSION;
@@ -10,18 +12,20 @@ use crate::{
         json::items,
     },
     report::{printable, secrets::Secrets},
+    runner::discover::Agent,
 };
 
 const MOST_EXAMPLES: usize = 8;
 const LONGEST_QUOTE: usize = 120;
 
-pub(super) fn text(card: &Card, secrets: &Secrets, messages: usize, suite: &Suite) -> String {
+pub(super) fn text(agent: &Agent, secrets: &Secrets, messages: usize, suite: &Suite) -> String {
+    let card = &agent.card;
     let comments = Comments { card, secrets };
     format!(
         include_str!("template.toml.in"),
         name = comments.quote(card.0["name"].as_str()),
         version = FORMAT_VERSION,
-        interfaces = comments.interfaces(),
+        interfaces = comments.interfaces(agent),
         schemes = comments.schemes(),
         messages = messages,
         examples = comments.examples(),
@@ -43,14 +47,15 @@ impl Comments<'_> {
         printable(&masked).into_owned()
     }
 
-    fn interfaces(&self) -> String {
+    fn interfaces(&self, agent: &Agent) -> String {
         let line = |interface: &Value| {
             let keys = ["protocolBinding", "protocolVersion", "url"];
             let [binding, version, url] = keys.map(|key| self.quote(interface[key].as_str()));
             format!("#   {binding} {version} at {url}\n")
         };
-        let interfaces = self.card.interfaces().iter();
-        interfaces.take(MOST_EXAMPLES).map(line).collect()
+        let interfaces = agent.cards.iter().flat_map(|it| it.card.interfaces());
+        let lines = BTreeSet::from_iter(interfaces.map(line));
+        lines.into_iter().take(MOST_EXAMPLES).collect()
     }
 
     fn schemes(&self) -> String {

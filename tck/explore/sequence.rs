@@ -4,7 +4,7 @@ use a2a_tck_schemas::Operation;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::Binding;
+use crate::{Binding, Version};
 
 /// One step, with its keys in the order in which people write them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -71,10 +71,11 @@ impl Step {
     }
 }
 
-/// Steps for one binding.
+/// Steps for one binding and protocol version.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Sequence {
     pub binding: Binding,
+    pub version: Version,
     pub steps: Vec<Step>,
 }
 
@@ -90,10 +91,13 @@ impl Sequence {
     }
 
     pub(super) fn to_yaml(&self, id: &str, title: &str) -> String {
+        // A scenario that names no version means 1.0.
+        let versions = (self.version != Version::V1_0).then(|| json!([self.version]));
         let document = Step::new("formatVersion", 1)
             .with("id", id)
             .with("title", title)
-            .with("bindings", json!([self.binding]));
+            .with("bindings", json!([self.binding]))
+            .with("versions", versions);
         let Step(mut entries) = document;
         entries.push(("steps", Entry::Steps(self.steps.clone())));
         serde_saphyr::to_string(&Step(entries)).expect("a sequence is plain data")

@@ -126,11 +126,13 @@ impl<'r> SequenceRunner<'r> {
 
     pub(super) fn sequence(&self, interface: usize, actions: &[Action]) -> Sequence {
         let (session, settings) = (self.session, self.session.settings());
-        let card = &session.agent.card;
+        let version = session.agent.interfaces[interface].version;
+        let card = &session.agent.card_for(version).card;
         let url = session.agent.interfaces[interface].url.as_ref();
         let is_reachable = settings.webhook_url.is_some() || url.is_ok_and(host::is_local);
         let another_turn = session.suite.behaviour("another-turn").mapping(settings);
         let features = Features {
+            version,
             inputs: Inputs::of(card),
             streaming: card.offers("streaming"),
             push: card.offers("pushNotifications") && is_reachable,
@@ -141,8 +143,12 @@ impl<'r> SequenceRunner<'r> {
     }
 
     fn sequence_of(&self, interface: usize, steps: Vec<Step>) -> Sequence {
-        let binding = self.session.agent.interfaces[interface].binding;
-        Sequence { binding, steps }
+        let interface = &self.session.agent.interfaces[interface];
+        Sequence {
+            binding: interface.binding,
+            version: interface.version,
+            steps,
+        }
     }
 
     /// `None` if the time ran out first, since half a sequence proves nothing.

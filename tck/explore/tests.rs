@@ -13,10 +13,11 @@ use super::{
     sequence::Sequence,
     writer::{Features, write},
 };
-use crate::{Binding, Suite};
+use crate::{Binding, Suite, Version};
 
-fn generated(is_able: bool) -> impl Iterator<Item = Sequence> {
+fn generated(is_able: bool, version: Version) -> impl Iterator<Item = Sequence> {
     let features = Features {
+        version,
         inputs: Inputs {
             text: true,
             data: is_able,
@@ -32,7 +33,8 @@ fn generated(is_able: bool) -> impl Iterator<Item = Sequence> {
         TestRunner::deterministic(),
     );
     (0..200).map(move |_| Sequence {
-        binding: Binding::Rest,
+        binding: Binding::JsonRpc,
+        version,
         steps: write(&strategy.new_tree(&mut runner).unwrap().current(), features),
     })
 }
@@ -40,7 +42,10 @@ fn generated(is_able: bool) -> impl Iterator<Item = Sequence> {
 #[test]
 fn every_sequence_loads_with_its_values_intact() {
     let mut suite = Suite::builtin();
-    for (case, sequence) in generated(true).enumerate() {
+    let sequences = Version::ALL
+        .iter()
+        .flat_map(|&version| generated(true, version));
+    for (case, sequence) in sequences.enumerate() {
         let text = &sequence.to_yaml(&format!("explore/{case}"), "title");
         suite.add_yaml("generated", text).unwrap();
         let read: Vec<Value> = Source {
@@ -59,10 +64,17 @@ fn every_sequence_loads_with_its_values_intact() {
 
 #[test]
 fn sequences_use_what_the_card_offers_and_nothing_else() {
-    for is_able in [true, false] {
-        let used: HashSet<_> = generated(is_able).flat_map(|it| it.operations()).collect();
+    for (is_able, version) in [
+        (true, Version::V1_0),
+        (false, Version::V1_0),
+        (true, Version::V0_3),
+    ] {
+        let used: HashSet<_> = generated(is_able, version)
+            .flat_map(|it| it.operations())
+            .collect();
         let is_offered = |it: &Operation| {
             *it != Operation::GetExtendedAgentCard
+                && it.method_in(version).is_some()
                 && (is_able || !(it.streams() || it.configures_push()))
         };
         let offered = Operation::ALL.iter().copied().filter(is_offered);

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Operation, Version};
 use serde_json::{Value, json};
 
 use super::{
@@ -21,12 +21,27 @@ const ENDED: &str = "COMPLETED|FAILED|REJECTED|CANCELED";
 /// What the agent and the run allow on one interface.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Features {
+    pub version: Version,
     pub inputs: Inputs,
     pub streaming: bool,
     pub push: bool,
     pub other_binding: bool,
     /// Whether a message is known that keeps a paused task paused.
     pub more_turns: bool,
+}
+
+impl Features {
+    /// In 0.3, data has to be an object.
+    fn can_send(self, part: &Value) -> bool {
+        let has_form =
+            self.version != Version::V0_3 || part.get("data").is_none_or(Value::is_object);
+        has_form && self.inputs.accepts(part)
+    }
+
+    /// 0.3 does not say what a length of 0 means.
+    fn history_length(self, wanted: Option<i32>) -> Option<i32> {
+        wanted.filter(|&length| length > 0 || self.version != Version::V0_3)
+    }
 }
 
 struct Task {
@@ -231,7 +246,7 @@ impl StepWriter {
             }
             self.elsewhere = false;
         }
-        if calls.len() > 1 {
+        if self.steps.len() > before + 1 {
             let steps = self.steps.split_off(before);
             self.steps.push(Step::together(steps));
         }
@@ -327,8 +342,9 @@ impl StepWriter {
 
     fn with_accepted_parts(&self, message: &Message) -> Message {
         let mut message = message.clone();
+        message.history_length = self.features.history_length(message.history_length);
         if let Some(extras) = &mut message.extras {
-            extras.parts.retain(|it| self.features.inputs.accepts(it));
+            extras.parts.retain(|part| self.features.can_send(part));
         }
         message
     }
@@ -343,6 +359,7 @@ impl StepWriter {
     }
 
     fn read(&self, index: usize, history_length: Option<i32>) -> Step {
+        let history_length = self.features.history_length(history_length);
         let params =
             json!({ "id": self.tasks[index].field("id"), "historyLength": history_length });
         Step::call(Operation::GetTask, without_unset(params)).expect("get.known")
@@ -365,6 +382,12 @@ impl StepWriter {
 
     /// The checks add up the pages of a context, so one is listed only while no task in it changes.
     fn list(&mut self, index: Option<usize>, listing: &Listing) {
+        if Operation::ListTasks
+            .method_in(self.features.version)
+            .is_none()
+        {
+            return;
+        }
         let is_still = |it: &Task| it.is_over() || it.known == KnownState::Paused;
         let task = index.map(|it| &self.tasks[it]);
         let is_own =

@@ -19,7 +19,7 @@ use crate::{
     files::{self, FileError},
 };
 
-/// Version 2 adds protocol versions. A file that needs none is written as version 1.
+/// Version 2 adds protocol versions and `missed`. A file that needs neither is written as version 1.
 const FORMAT_VERSION: u32 = 2;
 
 /// Known findings, which pass, and the checks that ran, which should go on running.
@@ -35,7 +35,19 @@ pub struct Baseline {
     /// The known findings.
     entries: Vec<Entry>,
     /// The scenarios that ran, by binding: `rest`, or `jsonrpc 0.3` for that protocol version.
-    coverage: BTreeMap<VersionedBinding, BTreeSet<String>>,
+    coverage: Checks,
+    /// The scenarios that have lost their race with the agent in every update, so that what they
+    /// would find is not known.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    missed: Checks,
+}
+
+/// Scenarios by binding.
+type Checks = BTreeMap<VersionedBinding, BTreeSet<String>>;
+
+fn includes(checks: &Checks, result: &ScenarioResult) -> bool {
+    let scenarios = checks.get(&result.versioned_binding());
+    scenarios.is_some_and(|ids| ids.contains(&result.scenario))
 }
 
 /// A known finding. It holds no id, port or wording, so it outlives them.
@@ -57,7 +69,8 @@ pub(super) struct Entry {
     /// Why it is accepted. Yours to write; updates keep it.
     #[serde(default)]
     reason: String,
-    /// The scenarios that showed it. It is stale once all of them run to their end without it.
+    /// The scenarios that showed it. It is stale once all that do not depend on timing run to their
+    /// end without it.
     #[serde(default)]
     scenarios: BTreeSet<String>,
 }
@@ -92,7 +105,8 @@ impl Default for Baseline {
             schema: None,
             format_version: 1,
             entries: Vec::new(),
-            coverage: BTreeMap::new(),
+            coverage: Checks::new(),
+            missed: Checks::new(),
         }
     }
 }
@@ -154,8 +168,17 @@ impl Baseline {
 
     /// Whether this check ran when the baseline was made.
     pub(super) fn covers(&self, result: &ScenarioResult) -> bool {
-        let scenarios = self.coverage.get(&result.versioned_binding());
-        scenarios.is_some_and(|ids| ids.contains(&result.scenario))
+        includes(&self.coverage, result)
+    }
+
+    /// Whether timing alone can explain that a finding is not listed: the check never got this far
+    /// before, or it caught a listed fault at another moment.
+    pub(super) fn may_have_missed(&self, result: &ScenarioResult, finding: &Finding) -> bool {
+        let is_same_rule = |entry: &Entry| {
+            entry.rule == finding.rule && entry.versioned_binding() == result.versioned_binding()
+        };
+        result.depends_on_timing
+            && (includes(&self.missed, result) || self.entries.iter().any(is_same_rule))
     }
 
     /// Whether the baseline speaks for a protocol version. One that names no version means 1.0.
@@ -209,26 +232,35 @@ impl Baseline {
         }
         self.update_coverage(report, scope);
         let is_for_other_version = |version| !is_default(version) && self.covers_version(*version);
-        if Version::ALL.iter().any(is_for_other_version) {
+        if Version::ALL.iter().any(is_for_other_version) || !self.missed.is_empty() {
             self.format_version = FORMAT_VERSION;
         }
     }
 
     fn update_coverage(&mut self, report: &Report, scope: &Scope) {
         let withdrawn: Vec<_> = self.withdrawn(report, scope).into_keys().collect();
-        let (ran, skipped): (Vec<_>, _) = report.results.iter().partition(|it| it.skip.is_none());
-        for result in ran {
-            let ids = self.coverage.entry(result.versioned_binding()).or_default();
-            ids.insert(result.scenario.clone());
-        }
-        if !scope.read_only {
-            for result in skipped {
-                let ids = self.coverage.entry(result.versioned_binding()).or_default();
-                ids.remove(&result.scenario);
+        let mut results = Vec::from_iter(&report.results);
+        // Of two interfaces on one binding, the one that skips decides.
+        results.sort_by_key(|result| result.skip.is_some());
+        for result in results {
+            let (on, id) = (result.versioned_binding(), &result.scenario);
+            let (covered, missed) = (
+                self.coverage.entry(on).or_default(),
+                self.missed.entry(on).or_default(),
+            );
+            if result.skip.is_none() {
+                covered.insert(id.clone());
+                missed.remove(id);
+            } else if result.is_skipped_by_timing() {
+                missed.extend((!covered.contains(id)).then(|| id.clone()));
+            } else if !scope.read_only {
+                covered.remove(id);
+                missed.remove(id);
             }
         }
-        self.coverage
-            .retain(|on, ids| !ids.is_empty() && !withdrawn.contains(on));
+        for checks in [&mut self.coverage, &mut self.missed] {
+            checks.retain(|on, ids| !ids.is_empty() && !withdrawn.contains(on));
+        }
     }
 }
 
@@ -280,6 +312,8 @@ struct Seen<'r> {
     entries: Vec<Entry>,
     /// For each check, whether it ran to its end on every interface of its binding.
     completed: BTreeMap<(&'r str, VersionedBinding), bool>,
+    /// The scenarios that raced with the agent, and so may have missed what they showed before.
+    racing: BTreeSet<&'r str>,
 }
 
 impl<'r> Seen<'r> {
@@ -288,6 +322,8 @@ impl<'r> Seen<'r> {
         for result in &report.results {
             let check = (&*result.scenario, result.versioned_binding());
             *seen.completed.entry(check).or_insert(true) &= result.is_complete();
+            seen.racing
+                .extend(result.depends_on_timing.then_some(&*result.scenario));
             for finding in &result.findings {
                 let entry = Entry::of(result, finding);
                 let index = position(&seen.entries, &entry).unwrap_or_else(|index| {
@@ -305,9 +341,15 @@ impl<'r> Seen<'r> {
         self.completed.get(&(scenario, entry.versioned_binding())) == Some(&true)
     }
 
+    /// Only the scenarios that do not race can tell that a finding is gone.
     fn is_stale(&self, entry: &Entry, scope: &Scope) -> bool {
-        !entry.scenarios.is_empty()
-            && entry.scenarios.iter().all(|id| self.is_complete(id, entry))
+        let mut telling = entry
+            .scenarios
+            .iter()
+            .filter(|id| !self.racing.contains(id.as_str()))
+            .peekable();
+        telling.peek().is_some()
+            && telling.all(|id| self.is_complete(id, entry))
             && !scope.muted_rules.contains(&entry.rule)
             && position(&self.entries, entry).is_err()
     }

@@ -1,7 +1,10 @@
 //! What did not run or no longer shows: stale entries, lost coverage, unmet requirements, and what
 //! would unlock more checks.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::{
     Report, ScenarioResult, SkipKind,
@@ -60,12 +63,28 @@ fn stale_entries<'a>(report: &Report, policy: &Policy, baseline: &Baseline) -> O
 /// One cause for the lost checks that fail the run, and one for those that only warn.
 fn lost_checks<'a>(report: &'a Report, policy: &Policy, baseline: &Baseline) -> Vec<Cause<'a>> {
     let mut groups: BTreeMap<_, Vec<&ScenarioResult>> = BTreeMap::new();
-    let skipped = report.results.iter().filter(|result| is_skipped(result));
-    for result in skipped.filter(|result| baseline.covers(result)) {
-        let is_required = policy
+    let covered = Vec::from_iter(
+        report
+            .results
+            .iter()
+            .filter(|result| baseline.covers(result)),
+    );
+    // One lost race is chance. If every check under a required name loses, the agent has changed.
+    let always_loses = |ids: &BTreeSet<String>| {
+        let mut racing = covered
+            .iter()
+            .filter(|it| it.depends_on_timing && ids.contains(&it.scenario));
+        racing.all(|result| is_skipped(result))
+    };
+    for &result in covered.iter().filter(|result| is_skipped(result)) {
+        let mut names = policy
             .required
             .values()
-            .any(|ids| ids.contains(&result.scenario));
+            .filter(|ids| ids.contains(&result.scenario));
+        let is_required = names.any(|ids| !result.is_skipped_by_timing() || always_loses(ids));
+        if result.is_skipped_by_timing() && !is_required {
+            continue;
+        }
         let is_withdrawn = result.skip == Some(SkipKind::NotApplicable)
             && !policy.about_absence.contains(&result.scenario);
         let has_stopped_working = report.every_task_ended.is_some()

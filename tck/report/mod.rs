@@ -29,7 +29,6 @@ mod versioned_binding;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::versioned_binding::VersionedBinding;
 pub(crate) use self::{
     cause::Severity,
     commands::Commands,
@@ -44,6 +43,7 @@ pub(crate) use self::{
     specification::section_url,
     terminal::{BOLD, DIM, Layout},
     text::{citation, counted, counts, listed, printable, printable_lines},
+    versioned_binding::VersionedBinding,
 };
 use crate::{Binding, Caller, Level, Profile, Version};
 pub use crate::{suite::SkipKind, traffic::Trouble};
@@ -142,6 +142,9 @@ pub struct ScenarioResult {
     /// Set if the scenario was skipped, from its start or part-way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip: Option<SkipKind>,
+    /// Whether it raced with a working task, so that another run may see something else.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub depends_on_timing: bool,
     /// What to do about an error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
@@ -317,6 +320,11 @@ impl ScenarioResult {
             binding: self.binding,
             version: self.protocol_version,
         }
+    }
+
+    /// Whether it was skipped part-way through a race with the agent.
+    pub(crate) fn is_skipped_by_timing(&self) -> bool {
+        self.depends_on_timing && self.skip == Some(SkipKind::NotExercised)
     }
 
     /// The reason, or nothing for a scenario that ran to its end.

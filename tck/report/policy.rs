@@ -102,20 +102,18 @@ impl Policy {
 
     /// What a finding does to the verdict.
     pub(super) fn severity(&self, result: &ScenarioResult, finding: &Finding) -> Severity {
-        if (self.baseline.as_ref()).is_some_and(|baseline| baseline.knows(result, finding)) {
-            Severity::Known
-        } else if self.gates(result.protocol_version)
-            && (self.strict || finding.level == Level::Must)
-        {
-            Severity::Fail
-        } else {
-            Severity::Warn
+        match &self.baseline {
+            Some(baseline) if baseline.knows(result, finding) => Severity::Known,
+            Some(baseline) if baseline.may_have_missed(result, finding) => Severity::Warn,
+            _ if !self.gates(result.protocol_version) => Severity::Warn,
+            _ if self.strict || finding.level == Level::Must => Severity::Fail,
+            _ => Severity::Warn,
         }
     }
 
     /// Whether a protocol version can fail the run. Under a baseline that never covered it, it
     /// cannot.
-    pub(super) fn gates(&self, version: Version) -> bool {
+    pub(crate) fn gates(&self, version: Version) -> bool {
         (self.baseline.as_ref()).is_none_or(|baseline| baseline.covers_version(version))
     }
 }

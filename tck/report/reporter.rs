@@ -81,6 +81,7 @@ impl Reporter<'_> {
             outcome,
             reason,
             skip,
+            depends_on_timing: false,
             fix,
             needs_mapping,
             profile: scenario.profile,

@@ -81,6 +81,8 @@ impl<'a> Review<'a> {
         let versions = self.report.results.iter().map(|it| it.protocol_version);
         let ungated: BTreeSet<_> = versions.filter(|&it| !self.policy.gates(it)).collect();
         let fails = |cause: &Cause| cause.level.is_some() && cause.severity == Severity::Fail;
+        let only_warns =
+            |cause: &Cause| cause.level == Some(Level::Must) && cause.severity == Severity::Warn;
         let text = if self.causes.iter().any(fails) {
             match self.policy.baseline {
                 None => {
@@ -95,6 +97,8 @@ impl<'a> Review<'a> {
                  To have new ones fail, update it",
                 listed(ungated)
             )
+        } else if self.causes.iter().any(only_warns) {
+            "A MUST finding only warns where timing may have hidden it from the baseline. To list it, update that".to_owned()
         } else {
             return None;
         };

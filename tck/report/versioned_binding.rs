@@ -18,6 +18,23 @@ pub(crate) struct VersionedBinding {
     pub version: Version,
 }
 
+impl VersionedBinding {
+    /// All that the kit can test.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        let on = |version| move |binding| Self { binding, version };
+        let current = [
+            Binding::Card,
+            Binding::JsonRpc,
+            Binding::Rest,
+            Binding::Grpc,
+        ]
+        .map(on(Version::V1_0));
+        current
+            .into_iter()
+            .chain([Binding::Card, Binding::JsonRpc].map(on(Version::V0_3)))
+    }
+}
+
 impl fmt::Display for VersionedBinding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.version {

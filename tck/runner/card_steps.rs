@@ -72,8 +72,9 @@ pub(super) async fn step(
         Action::Assume(assertions, reason) => return assume(assertions, reason, variables),
         Action::Card => {
             let index = transcript.add(card_exchange.clone(), Role::Judged);
+            let settings = session.settings();
             let source = CardSource {
-                target: Some(&session.settings().target),
+                target: (!settings.is_card_alone()).then_some(&settings.target),
                 keys: session.agent.card_keys.as_ref(),
                 at_old_path: card.at_old_path,
             };

@@ -9,17 +9,16 @@ use super::{
     Session, discover::discover, mappings, plan::Case, scheduler::Scheduler, setup::Setup,
 };
 use crate::{
-    Binding, MessageEstimate, Scenario, Settings, SettingsError, Suite,
+    MessageEstimate, Settings, SettingsError, Suite,
     http::Network,
     protocol::{
-        card::Card,
         json::items,
         task::{self, FAILED, field},
     },
     report::{
         AgentSummary, Report, Reporter, ScenarioRecord, ScenarioResult, Trouble, secrets::Secrets,
     },
-    suite::Selection,
+    suite::{Pace, Selection},
 };
 
 const UNSUCCESSFUL: [&str; 3] = [FAILED, "TASK_STATE_REJECTED", "TASK_STATE_AUTH_REQUIRED"];
@@ -71,21 +70,6 @@ impl Run {
             session,
             cases,
         })
-    }
-
-    /// Each scenario and the binding that it will run on, in the order of the report.
-    pub(crate) fn cases(&self) -> impl Iterator<Item = (&Scenario, Binding)> {
-        self.cases
-            .iter()
-            .map(|case| (&*case.scenario, case.binding))
-    }
-
-    /// The agent's card, as it arrived.
-    pub(crate) fn card(&self) -> Option<&Card> {
-        self.session
-            .as_ref()
-            .ok()
-            .map(|session| &session.agent.card)
     }
 
     /// How many messages the run would send at most.
@@ -167,14 +151,12 @@ impl Run {
     fn result(&self, case: &Case, record: &ScenarioRecord, took: Duration) -> ScenarioResult {
         let interface = self.session.as_ref().ok().zip(case.interface);
         let address = interface.map(|(session, index)| &*session.agent.interfaces[index].address);
-        self.reporter().result(
-            &case.scenario,
-            case.binding,
-            case.version,
-            address,
-            record,
-            took,
-        )
+        let (scenario, reporter) = (&case.scenario, self.reporter());
+        ScenarioResult {
+            depends_on_timing: case.pace(&self.suite) != Pace::Settled
+                && record.transcript.len() > 0,
+            ..reporter.result(scenario, case.binding, case.version, address, record, took)
+        }
     }
 
     /// The task of an ordinary message, if no message at all has led to a success.

@@ -4,10 +4,10 @@ use std::{fmt, path::Path};
 
 use super::digest;
 use crate::{
-    Binding,
+    Binding, Version,
     files::{self, FileError},
     report::printable,
-    runner::{Session, plan::Case},
+    runner::{Session, discover::Interface, plan::Case},
 };
 
 /// Any change to how exchanges are written needs a new version, or it would read as a change in
@@ -28,7 +28,8 @@ pub(super) struct Heading {
     pub scenario: String,
     pub scenario_version: String,
     pub binding: Binding,
-    /// Which of the card's interfaces on this binding, from 1.
+    pub version: Version,
+    /// Which of the card's interfaces on this binding and version, from 1.
     interface: usize,
     options: Vec<String>,
 }
@@ -36,13 +37,15 @@ pub(super) struct Heading {
 impl Heading {
     pub(super) fn of(case: &Case, session: &Session, options: Vec<String>) -> Self {
         let earlier = &session.agent.interfaces[..case.interface.unwrap_or_default()];
-        let is_same = |binding| binding == case.binding;
+        let is_same =
+            |other: &&Interface| (other.binding, other.version) == (case.binding, case.version);
         Self {
             format_version: FORMAT_VERSION,
             scenario: case.scenario.id.clone(),
             scenario_version: digest::of(&case.scenario, session),
             binding: case.binding,
-            interface: 1 + earlier.iter().filter(|it| is_same(it.binding)).count(),
+            version: case.version,
+            interface: 1 + earlier.iter().filter(is_same).count(),
             options: options.iter().map(|it| printable(it).into()).collect(),
         }
     }
@@ -53,7 +56,15 @@ impl Heading {
             1 => String::new(),
             later => format!("-{later}"),
         };
-        format!("{}.{}{number}.{EXTENSION}", self.scenario, self.binding).to_lowercase()
+        let version = match self.version {
+            Version::V1_0 => String::new(),
+            other => format!("-{other}"),
+        };
+        format!(
+            "{}.{}{version}{number}.{EXTENSION}",
+            self.scenario, self.binding
+        )
+        .to_lowercase()
     }
 
     /// Why a file with this heading cannot be compared with one that is recorded now.
@@ -88,6 +99,7 @@ impl Snapshot {
                 scenario: value("scenario")?.to_owned(),
                 scenario_version: value("scenarioVersion")?.to_owned(),
                 binding: value("binding")?.parse().ok()?,
+                version: value("protocolVersion").unwrap_or("1.0").parse().ok()?,
                 interface: value("interface").unwrap_or("1").parse().ok()?,
                 options: values("option").map(str::to_owned).collect(),
             })
@@ -109,6 +121,9 @@ impl fmt::Display for Snapshot {
         writeln!(f, "scenario: {}", heading.scenario)?;
         writeln!(f, "scenarioVersion: {}", heading.scenario_version)?;
         writeln!(f, "binding: {}", heading.binding)?;
+        if heading.version != Version::V1_0 {
+            writeln!(f, "protocolVersion: {}", heading.version)?;
+        }
         if heading.interface > 1 {
             writeln!(f, "interface: {}", heading.interface)?;
         }

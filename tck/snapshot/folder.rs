@@ -1,7 +1,7 @@
 //! The snapshots on disk, compared with a recording or replaced by it.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs, io,
     path::{Path, PathBuf},
     time::Duration,
@@ -10,10 +10,13 @@ use std::{
 use similar::TextDiff;
 
 use super::{
-    Recording,
-    file::{EXTENSION, Snapshot},
+    file::{EXTENSION, Heading, Snapshot},
+    recording::Recording,
 };
-use crate::files::{self, FileError};
+use crate::{
+    Version,
+    files::{self, FileError},
+};
 
 /// After this long, a diff is still right but may be longer than it has to be.
 const DIFF_TIME: Duration = Duration::from_millis(200);
@@ -77,9 +80,12 @@ impl Folder {
         })
     }
 
-    /// Whether it holds no snapshot.
-    pub(crate) fn is_empty(&self) -> bool {
-        self.stored.is_empty()
+    /// The protocol versions that it holds snapshots of.
+    pub(crate) fn versions(&self) -> BTreeSet<Version> {
+        let snapshots = self.stored.values();
+        snapshots
+            .map(|(_, snapshot)| snapshot.heading.version)
+            .collect()
     }
 
     /// Compares, and writes nothing. Files that the recording says nothing of are left out.
@@ -119,7 +125,7 @@ impl Folder {
     fn pairs<'r>(&self, recording: &'r Recording) -> Vec<(Comparison, Option<&'r Snapshot>)> {
         let mut pairs = BTreeMap::new();
         for (name, (path, stored)) in &self.stored {
-            let change = recording.change_if_absent(&stored.heading);
+            let change = change_if_absent(&stored.heading, recording);
             pairs.extend(change.map(|it| (name.clone(), (path.clone(), it, None))));
         }
         for fresh in &recording.snapshots {
@@ -134,6 +140,26 @@ impl Folder {
         pairs
             .map(|(path, change, fresh)| (Comparison { path, change }, fresh))
             .collect()
+    }
+}
+
+/// What it means that a stored file was not recorded again. Nothing, unless this run would have
+/// recorded it had the agent taken part.
+fn change_if_absent(stored: &Heading, recording: &Recording) -> Option<Change> {
+    let digest = recording
+        .scenarios
+        .get(&(stored.scenario.clone(), stored.version))?;
+    let is_covered = recording.troubles.is_empty()
+        && (recording.bindings.is_empty() || recording.bindings.contains(&stored.binding))
+        && !recording.left_out.contains(&stored.path());
+    if !is_covered {
+        None
+    } else if *digest == stored.scenario_version {
+        Some(Change::Gone)
+    } else {
+        Some(Change::Outdated(
+            "its scenario changed, and makes no call here now".to_owned(),
+        ))
     }
 }
 

@@ -33,7 +33,7 @@ use self::{
     render::Renderer,
 };
 use crate::{
-    Run, Settings, SettingsError, Suite,
+    Run, Settings, SettingsError, Suite, Version,
     report::{ScenarioRecord, SkipKind, Trouble},
     runner::{Session, plan::Case},
     suite::Abort,
@@ -76,8 +76,12 @@ impl Recorder {
         Ok(self)
     }
 
-    /// Records the default set, or the built-in scenarios that `settings.only` names.
+    /// Records the default set, or the built-in scenarios that `settings.only` names. It records
+    /// A2A 1.0 unless `settings.protocols` names the versions.
     pub async fn record(&self, mut settings: Settings) -> Result<Recording, RecordError> {
+        if settings.protocols.is_empty() {
+            settings.protocols.push(Version::V1_0);
+        }
         let mut suite = Suite::builtin();
         Self::set_up(&mut suite, &mut settings)?;
         let run = Run::prepare(Arc::new(suite), settings).await?;
@@ -121,9 +125,18 @@ impl Recorder {
         recording.bindings.clone_from(&session.settings().bindings);
         let scenarios = session.suite.scenarios().iter();
         let chosen = scenarios.filter(|it| run.selection.runs(it, &session.suite));
-        recording.scenarios = chosen
-            .map(|it| (it.id.clone(), digest::of(it, session)))
-            .collect();
+        for scenario in chosen {
+            let versions = Version::ALL
+                .iter()
+                .filter(|&&it| session.settings().tests_version(it));
+            recording.scenarios.extend(versions.filter_map(|&version| {
+                let scenario = scenario.in_version(version, &session.suite)?;
+                Some((
+                    (scenario.id.clone(), version),
+                    digest::of(&scenario, session),
+                ))
+            }));
+        }
         run.run_cases(&run.cases, stop, |index, record, _| {
             on_case();
             self.add_case(run, session, &run.cases[index], &record, &mut recording);

@@ -7,7 +7,6 @@ use serde_json::Value;
 use url::Url;
 
 use crate::{
-    protocol::json,
     report::secrets::{MASK, Secrets},
     runner::Session,
 };
@@ -29,6 +28,10 @@ static UUID: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)(//)?(\[[0-9a-fA-F:]+\]|[\w.-]*\w)(:\d{1,5}\b)?"));
+/// The query of a URL that is signed anew on each read. It lets anyone in, and never repeats.
+static SIGNED_QUERY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?i)(://[^\s?"]*)\?(?:[^\s#"]*&)?[\w-]*(?:sig|signature|expires)=[^\s#"]*"#)
+});
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)[\w-]+"));
 
 /// The placeholders of one file. The same id gets the same one each time.
@@ -141,6 +144,9 @@ impl<'a> Placeholders<'a> {
 
     pub(super) fn text(&mut self, text: &str) -> String {
         let mut text = self.secrets.mask(text);
+        text = SIGNED_QUERY
+            .replace_all(&text, "$1?<signature>")
+            .into_owned();
         for id in self
             .odd_ids
             .iter()
@@ -186,7 +192,8 @@ impl<'a> Placeholders<'a> {
 /// The hosts at which the agent or the kit is, which depend on where they run.
 fn hosts(session: &Session) -> Vec<String> {
     let settings = session.settings();
-    let listed = json::items(&session.agent.card.0["supportedInterfaces"]).iter();
+    let cards = session.agent.cards.iter();
+    let listed = cards.flat_map(|published| published.card.interfaces());
     let listed = listed.filter_map(|it| {
         let address = it["url"].as_str()?;
         let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
@@ -205,6 +212,7 @@ fn kind_of(key: &str, id_kind: Option<&'static str>) -> Option<&'static str> {
     Some(match key {
         "id" => return id_kind,
         "taskId" | "task_id" | "referenceTaskIds" | "reference_task_ids" => "task",
+        "pushNotificationConfigId" => "config",
         "contextId" | "context_id" => "context",
         "messageId" | "message_id" => "message",
         "artifactId" | "artifact_id" => "artifact",
@@ -217,7 +225,7 @@ fn kind_of(key: &str, id_kind: Option<&'static str>) -> Option<&'static str> {
 fn id_kind_within(key: &str, outer: Option<&'static str>) -> Option<&'static str> {
     match key {
         "data" | "metadata" | "skills" | "signatures" | "capabilities" => None,
-        "taskPushNotificationConfig" => Some("config"),
+        "taskPushNotificationConfig" | "pushNotificationConfig" => Some("config"),
         _ => outer,
     }
 }

@@ -2,18 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    Change,
-    file::{Heading, Snapshot},
-};
-use crate::{Binding, report::Trouble};
+use super::file::Snapshot;
+use crate::{Binding, Version, report::Trouble};
 
 /// The snapshots of one run.
 #[derive(Debug, Default)]
 pub struct Recording {
     pub(super) snapshots: Vec<Snapshot>,
-    /// The scenarios whose files this run covers, with their versions.
-    pub(super) scenarios: BTreeMap<String, String>,
+    /// The scenarios whose files this run covers, in each protocol version, with their digests.
+    pub(super) scenarios: BTreeMap<(String, Version), String>,
     /// The bindings that it covers. Empty means all.
     pub(super) bindings: Vec<Binding>,
     /// The files that this run could not have made, whatever the agent does.
@@ -22,15 +19,17 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Every snapshot of one binding, for `insta::assert_snapshot!`.
+    /// Every snapshot of one binding, for `insta::assert_snapshot!`. Those of A2A 0.3 say so.
     pub fn text(&self, binding: Binding) -> String {
         let own = self
             .snapshots
             .iter()
             .filter(|it| it.heading.binding == binding);
-        own.map(|it| format!("=== {}\n\n{}", it.heading.scenario, it.body))
-            .collect::<Vec<_>>()
-            .join("\n")
+        let text = |Snapshot { heading, body }: &Snapshot| match heading.version {
+            Version::V1_0 => format!("=== {}\n\n{body}", heading.scenario),
+            other => format!("=== {} in A2A {other}\n\n{body}", heading.scenario),
+        };
+        own.map(text).collect::<Vec<_>>().join("\n")
     }
 
     /// What kept the recording from being complete. Empty if it is.
@@ -57,19 +56,5 @@ impl Recording {
         self.troubles.sort_by(|a, b| a.message.cmp(&b.message));
         self.troubles.dedup();
         self
-    }
-
-    /// What it means that a stored file was not recorded again. Nothing, unless this run would have
-    /// made one had the agent taken part.
-    pub(super) fn change_if_absent(&self, stored: &Heading) -> Option<Change> {
-        const OUTDATED: &str = "its scenario changed, and makes no call here now";
-        let version = self.scenarios.get(&stored.scenario)?;
-        let is_covered = self.troubles.is_empty()
-            && (self.bindings.is_empty() || self.bindings.contains(&stored.binding))
-            && !self.left_out.contains(&stored.path());
-        is_covered.then(|| match *version == stored.scenario_version {
-            true => Change::Gone,
-            false => Change::Outdated(OUTDATED.to_owned()),
-        })
     }
 }

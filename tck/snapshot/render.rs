@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use a2a_tck_schemas::Operation;
+use a2a_tck_schemas::{Operation, Version};
 use bytes::Bytes;
 use serde_json::{Value, json};
 
@@ -80,8 +80,11 @@ impl<'a> Renderer<'a> {
         let request = &exchange.request;
         match exchange.subject {
             Subject::Call(operation) => {
-                let params = self.mask(request.params.clone(), exchange);
-                self.line(&format!("> {operation} {params}"));
+                let params = self.mask(exchange.wire_params().into_owned(), exchange);
+                let method = operation
+                    .method_in(exchange.version)
+                    .unwrap_or(operation.name());
+                self.line(&format!("> {method} {params}"));
             }
             Subject::Webhook => {
                 self.line("webhook");
@@ -210,7 +213,9 @@ impl<'a> Renderer<'a> {
         if self.recorder.shape {
             shape::drop_content(&mut document);
         }
-        let is_config = exchange.operation().is_some_and(Operation::configures_push);
+        // In 0.3, the plain `id` of a config's request is its task's.
+        let is_config = exchange.version != Version::V0_3
+            && exchange.operation().is_some_and(Operation::configures_push);
         self.placeholders
             .mask(&mut document, if is_config { "config" } else { "task" });
         if self.recorder.shape {

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use serde_json::{Map, Value, json};
 
 /// The members whose values an agent makes up.
-const CONTENT: [&str; 7] = [
+const CONTENT: [&str; 9] = [
+    "bytes",
+    "uri",
     "text",
     "raw",
     "url",
@@ -23,7 +25,7 @@ pub(super) fn drop_content(value: &mut Value) {
             for (key, member) in members {
                 match key.as_str() {
                     "metadata" => keep_only_keys(member),
-                    "parts" | "artifacts" | "artifact" => drop_own_content(member),
+                    "parts" | "artifacts" | "artifact" | "file" => drop_own_content(member),
                     _ => drop_content(member),
                 }
             }
@@ -77,10 +79,11 @@ pub(super) fn fold_lists(value: &mut Value) {
 /// The kind and state of an update, which it shares with those that it is folded into.
 pub(super) fn kind_of_update(event: &Value) -> Option<String> {
     let payload = event.get("result").unwrap_or(event);
-    if payload.get("artifactUpdate").is_some() {
+    if payload.get("artifactUpdate").is_some() || payload["kind"] == "artifact-update" {
         return Some("artifactUpdate".to_owned());
     }
-    Some(payload.get("statusUpdate")?["status"]["state"].to_string())
+    let bare = (payload["kind"] == "status-update").then_some(payload);
+    Some(payload.get("statusUpdate").or(bare)?["status"]["state"].to_string())
 }
 
 /// Adds a later update to the first of its kind, so that the result has the fields of both.

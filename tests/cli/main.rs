@@ -28,4 +28,6 @@ mod selection;
 mod serve;
 mod signatures;
 mod snapshot;
+mod stored_files;
 mod support;
+mod versions;

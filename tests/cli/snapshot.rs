@@ -317,6 +317,22 @@ fn the_committed_sample_still_compares_however_it_is_saved() {
 }
 
 #[test]
+fn the_signature_of_a_url_is_left_out() {
+    let signed = |signature| {
+        Agent::answering(&format!(
+            "see https://files.example/a?e=1&X-Amz-Signature={signature} now"
+        ))
+    };
+    let project = recorded(&signed("abc"), "--only wire/send");
+    assert!(
+        project
+            .read(SEND)
+            .contains("see https://files.example/a?<signature> now")
+    );
+    snapshot(&project, &signed("xyz"), "--only wire/send").exits(0);
+}
+
+#[test]
 fn a_newer_or_foreign_file_is_refused_and_kept() {
     let (project, agent) = (Project::new(), Agent::answering(POLITE));
     let newer = sample("send.rest.snapshot").replace("formatVersion: 1", "formatVersion: 2");
