@@ -189,6 +189,7 @@
   edits:
     - { on: card, set: { "$.body.skills[0].inputModes": [] } }
     - { on: response, remove: "$.body.skills[0].inputModes" }
+    - { on: response, remove: "$.body.signatures[1]" }
 
 - name: signature-loses-false
   description: The signed payload lacks a capability that the card sets to false.

@@ -64,7 +64,7 @@ rules:
     level: must
     section: "3.1.9"
     statement: The list has every config of the task, and no other.
-    fix: Give each config a new id instead of the task's, and store inline configs too. Wrap the list in configs, also when it is empty, with a nextPageToken if more follow.
+    fix: List every config of the task, inline ones too, with a new nextPageToken while more follow. If one config replaced another, give each an id of its own.
     in:
       "0.3":
         section: "7.7"

@@ -1,10 +1,6 @@
 //! The command lines that a report gives its reader.
 
-use super::{
-    Evidence, ScenarioResult,
-    curl::{self, Curl},
-    shell::ShellWord,
-};
+use super::{Evidence, ScenarioResult, curl::Curl, shell::ShellWord};
 use crate::Binding;
 
 /// How to repeat this run. The default gives no command.
@@ -34,6 +30,9 @@ impl Commands {
 
     /// Shell lines that repeat the last of these exchanges.
     pub(super) fn curl_lines(&self, exchanges: &[Evidence]) -> Vec<String> {
-        curl::lines(exchanges, self.curl.as_ref())
+        self.curl
+            .as_ref()
+            .and_then(|curl| curl.lines(exchanges))
+            .unwrap_or_default()
     }
 }

@@ -74,6 +74,10 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets
                 .trouble()
                 .map(|trouble| secrets.mask(&trouble.message)),
         },
+        concurrent: transcript.judged().any(|(_, other)| {
+            let overlaps = other.started < exchange.ended && exchange.started < other.ended;
+            overlaps && other.subject != Subject::Webhook && !std::ptr::eq(other, exchange)
+        }),
         started_ms: millis(exchange.started),
         duration_ms: millis(exchange.duration()),
     }

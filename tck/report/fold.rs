@@ -97,12 +97,15 @@ pub(crate) fn describe_result(
 fn rule_cause<'a>(mut group: Vec<Occurrence<'a>>, commands: &Commands) -> Cause<'a> {
     // The example is the most severe, from a valid call if there is one, and easy to repeat.
     group.sort_by_key(|it| {
-        let needs_grpc = it.result.binding == Binding::Grpc;
         let finding = it.finding;
+        let is_concurrent = it.result.exchanges.iter().any(|call| call.concurrent);
+        let needs_grpc = it.result.binding == Binding::Grpc;
         (
             it.severity,
             finding.invalid_input,
             needs_grpc,
+            is_concurrent,
+            it.result.depends_on_timing,
             finding.exchange,
         )
     });

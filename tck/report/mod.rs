@@ -1,5 +1,6 @@
 //! What a run found. Every text in it is already free of credentials and of other people's tasks.
 
+mod advice;
 pub(crate) mod baseline;
 mod cause;
 mod commands;
@@ -260,6 +261,9 @@ pub struct Evidence {
     /// How the exchange ended, if the agent did not simply finish it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ending: Option<String>,
+    /// Whether another call of its scenario was under way at the same time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub concurrent: bool,
     /// When it began, from the start of the run.
     pub started_ms: f64,
     /// How long it took.

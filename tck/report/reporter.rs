@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::evidence;
+use super::{advice, evidence};
 use crate::{
     Binding, Level, Scenario, Suite, Version,
     check::{Violation, Violations},
@@ -46,8 +46,9 @@ impl Reporter<'_> {
             violations,
             abort,
         } = record;
-        let finding =
-            |violation: &Violation| self.finding(violation, transcript.get(violation.exchange));
+        let finding = |violation: &Violation| {
+            self.finding(scenario, violation, transcript.get(violation.exchange))
+        };
         let mut findings: Vec<_> = violations.as_slice().iter().filter_map(finding).collect();
         findings.sort_by_key(|finding| (finding.level, finding.exchange));
         let outcome = match (findings.first().map(|it| it.level), abort) {
@@ -96,7 +97,12 @@ impl Reporter<'_> {
     }
 
     /// Nothing if the rule is not selected, or the exchange's protocol version does not have it.
-    fn finding(&self, violation: &Violation, exchange: &Exchange) -> Option<Finding> {
+    fn finding(
+        &self,
+        scenario: &Scenario,
+        violation: &Violation,
+        exchange: &Exchange,
+    ) -> Option<Finding> {
         let rule = self.suite.rule(&violation.rule);
         let rule =
             rule.unwrap_or_else(|| panic!("a check cites the unknown rule `{}`", violation.rule));
@@ -104,6 +110,7 @@ impl Reporter<'_> {
         if !self.selection.reports(&rule) {
             return None;
         }
+        let fix = advice::for_refusal(scenario, violation, exchange).unwrap_or(rule.fix);
         let (violation, operation) = (violation.on_the_wire(exchange), exchange.name());
         let shown = |text: &str| self.secrets.mask_and_cut(text, LONGEST_TEXT);
         let (expected, actual, path) = (
@@ -129,7 +136,7 @@ impl Reporter<'_> {
             message: format!("{operation}{place}: expected {expected}, got {actual}"),
             expected,
             actual,
-            fix: rule.fix,
+            fix,
             operation: operation.to_owned(),
             path,
             profile: rule.profile,

@@ -207,6 +207,9 @@ impl<'a> Renderer<'a> {
         if let Some(result) = document.get_mut("result") {
             self.redact(result);
         }
+        if exchange.version != Version::V1_0 {
+            mask_values(&mut document, &self.redacted_in_1_0(exchange));
+        }
         if exchange.may_list() {
             stable::keep_own_tasks(&mut document, exchange, self.transcript);
         }
@@ -238,6 +241,28 @@ impl<'a> Renderer<'a> {
         }
     }
 
+    /// What the redactions select once an exchange has the shape of 1.0. A path that was written
+    /// for that shape then also masks its value in another version.
+    fn redacted_in_1_0(&self, exchange: &Exchange) -> Vec<Value> {
+        let mut values = Vec::new();
+        for path in &self.recorder.redactions {
+            let replies = exchange
+                .result()
+                .cloned()
+                .into_iter()
+                .chain(exchange.results());
+            for message in replies.chain([exchange.request.params.clone()]) {
+                let envelope = json!({ "result": message });
+                let found = path
+                    .query(&message)
+                    .into_iter()
+                    .chain(path.query(&envelope));
+                found.for_each(|value| add_leaves(value, &mut values));
+            }
+        }
+        values
+    }
+
     fn redact(&self, document: &mut Value) {
         for path in &self.recorder.redactions {
             let found = path.query_located(document);
@@ -248,5 +273,23 @@ impl<'a> Renderer<'a> {
                 }
             }
         }
+    }
+}
+
+fn add_leaves(value: &Value, leaves: &mut Vec<Value>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|it| add_leaves(it, leaves)),
+        Value::Object(members) => members.values().for_each(|it| add_leaves(it, leaves)),
+        Value::String(_) | Value::Number(_) => leaves.push(value.clone()),
+        Value::Null | Value::Bool(_) => {}
+    }
+}
+
+fn mask_values(value: &mut Value, masked: &[Value]) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|it| mask_values(it, masked)),
+        Value::Object(members) => members.values_mut().for_each(|it| mask_values(it, masked)),
+        leaf if masked.contains(leaf) => *leaf = MASK.into(),
+        _ => {}
     }
 }

@@ -32,7 +32,7 @@ fn the_fixture_gives_nothing_to_find() {
             .iter()
             .all(|it| *it > 15)
     );
-    ran.says("seed 1: 90 sequences played, 0 with new findings");
+    ran.says("seed 1: 90 sequences run, 0 with new findings");
     assert!(agent.messages() > 100, "a test convention lifts the limit");
     assert!(!project.path("a2a-tck-found").exists());
 }
@@ -104,7 +104,7 @@ fn parts_follow_the_cards_input_modes_and_refused_sequences_are_counted() {
         arguments,
     )
     .exits(0)
-    .says("of them could not be played to the end")
+    .says("of them could not be run to the end")
     .says("ContentTypeNotSupported");
 }
 

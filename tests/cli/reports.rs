@@ -240,3 +240,20 @@ fn a_report_of_many_broken_rules_stays_within_120_lines() {
     assert!(text.lines().count() <= 120, "{text}");
     assert_eq!(text.matches("  MUST team.r").count(), 40);
 }
+
+#[test]
+fn a_rules_usual_fix_is_shown_only_if_the_reply_supports_it() {
+    for (error, advice) in [
+        ("MethodNotFound", "has no handler for GetTask"),
+        ("InvalidParams", "refused a value"),
+        ("Internal", "failed on a valid GetTask"),
+    ] {
+        let trouble = format!("trouble: [{{ operation: GetTask, error: {error} }}]");
+        let agent = Agent::scripted(&(script(POLITE) + &trouble));
+        let ran = Project::new().run(&format!(
+            "--target {} --scenarios team.yaml --only team/greeting --binding jsonrpc",
+            agent.url
+        ));
+        ran.says(advice).omits("Start the artifact");
+    }
+}

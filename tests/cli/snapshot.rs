@@ -270,7 +270,7 @@ fn what_the_agent_no_longer_does_is_a_change() {
         .says("GONE");
     snapshot(&project, &ordinary, "--update")
         .exits(0)
-        .says("6 deleted");
+        .says("8 deleted");
     assert!(!project.path("snapshots/wire/cancel.rest.snapshot").exists());
     assert_eq!(project.read("snapshots/wire/notes.md"), "mine");
 }
