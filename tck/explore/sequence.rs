@@ -4,7 +4,7 @@ use a2a_tck_schemas::Operation;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Binding, Version};
+use crate::{Binding, Suite, Version};
 
 /// One step, with its keys in the order in which people write them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -59,6 +59,21 @@ impl Step {
         )
     }
 
+    fn retain_expectations(&mut self, keep: &impl Fn(&Value) -> bool) {
+        self.0.retain_mut(|(key, entry)| match (*key, entry) {
+            (_, Entry::Steps(steps)) => {
+                steps.iter_mut().for_each(|it| it.retain_expectations(keep));
+                true
+            }
+            ("expect", Entry::Value(Value::Array(expectations))) => {
+                expectations.retain(keep);
+                !expectations.is_empty()
+            }
+            ("expect", Entry::Value(expectation)) => keep(expectation),
+            _ => true,
+        });
+    }
+
     fn operations(&self) -> Vec<Operation> {
         let of = |(key, entry): &(&str, Entry)| match (*key, entry) {
             (_, Entry::Steps(steps)) => steps.iter().flat_map(Self::operations).collect(),
@@ -80,6 +95,27 @@ pub(super) struct Sequence {
 }
 
 impl Sequence {
+    /// Leaves out the expectations whose rule the version does not have.
+    pub(super) fn new(
+        binding: Binding,
+        version: Version,
+        mut steps: Vec<Step>,
+        suite: &Suite,
+    ) -> Self {
+        let applies = |expectation: &Value| {
+            let rule = expectation["rule"].as_str().and_then(|id| suite.rule(id));
+            rule.is_none_or(|rule| rule.versions.contains(&version))
+        };
+        steps
+            .iter_mut()
+            .for_each(|it| it.retain_expectations(&applies));
+        Self {
+            binding,
+            version,
+            steps,
+        }
+    }
+
     /// The calls that it makes, in order. An `await` may poll besides.
     pub(super) fn operations(&self) -> Vec<Operation> {
         self.steps.iter().flat_map(Step::operations).collect()

@@ -144,11 +144,12 @@ impl<'r> SequenceRunner<'r> {
 
     fn sequence_of(&self, interface: usize, steps: Vec<Step>) -> Sequence {
         let interface = &self.session.agent.interfaces[interface];
-        Sequence {
-            binding: interface.binding,
-            version: interface.version,
+        Sequence::new(
+            interface.binding,
+            interface.version,
             steps,
-        }
+            &self.session.suite,
+        )
     }
 
     /// `None` if the time ran out first, since half a sequence proves nothing.

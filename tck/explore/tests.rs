@@ -32,10 +32,10 @@ fn generated(is_able: bool, version: Version) -> impl Iterator<Item = Sequence> 
         sequences(&STARTS, Focus::Everything),
         TestRunner::deterministic(),
     );
-    (0..200).map(move |_| Sequence {
-        binding: Binding::JsonRpc,
-        version,
-        steps: write(&strategy.new_tree(&mut runner).unwrap().current(), features),
+    let suite = Suite::builtin();
+    (0..200).map(move |_| {
+        let actions = strategy.new_tree(&mut runner).unwrap().current();
+        Sequence::new(Binding::JsonRpc, version, write(&actions, features), &suite)
     })
 }
 
