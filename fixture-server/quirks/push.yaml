@@ -8,6 +8,7 @@
 
 - name: own-config-ids
   description: Every config gets an id of the agent's making, whatever the client proposes.
+  versions: ["1.0"]
   edits: [{ on: request, operation: CreateTaskPushNotificationConfig, remove: $.params.id }]
 
 - name: configs-on-one-page

@@ -105,6 +105,12 @@
       if: "@.params.taskId && !@.params.id"
       set: { $.params.id: "{{ params.taskId }}" }
 
+- name: own-error-codes
+  description: On 0.3, a task that cannot be canceled gets an error code of the agent's own.
+  rules: [cancel.terminal]
+  versions: *old
+  edits: [{ on: error, error: TaskNotCancelable, set: { $.error.code: -32050 } }]
+
 - name: error-data-of-any-form
   description: On 0.3, the data of an error is text.
   versions: *old
@@ -132,13 +138,14 @@
           final: "{{ value.status.state not in ['submitted', 'working'] }}"
 
 - name: webhook-token-as-bearer
-  description: On 0.3, a webhook's token comes in the Authorization header, unless the config has credentials.
+  description: On 0.3, a webhook's token has no header of its own. It is the bearer token, unless the config has credentials.
+  rules: [push.token]
   versions: *old
   edits:
     - on: delivery
       if: "@.outHeaders['x-a2a-notification-token'] && !@.outHeaders.authorization"
       set: { $.outHeaders.authorization: "Bearer {{ outHeaders['x-a2a-notification-token'] }}" }
-      remove: "$.outHeaders['x-a2a-notification-token']"
+    - { on: delivery, remove: "$.outHeaders['x-a2a-notification-token']" }
 
 - name: state-unknown
   description: On 0.3, a stream shows its task in the state `unknown` until the work begins.

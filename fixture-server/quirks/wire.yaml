@@ -100,6 +100,8 @@
 
 - name: own-authentication-code
   description: On JSON-RPC, refused credentials get the code -32010 under HTTP 200.
+  # Only 0.3 asks for an HTTP status on JSON-RPC.
+  rules: [auth.status]
   needs: [auth-required]
   bindings: [jsonrpc]
   edits: [{ on: response, if: "@.status == 401", set: { $.status: 200, $.body.error.code: -32010 } }]

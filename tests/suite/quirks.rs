@@ -2,7 +2,7 @@
 //! Alone it also has to change the traffic, or its test would prove nothing.
 
 use a2a_tck::{
-    Binding, Level,
+    Binding, Level, Version,
     report::{Finding, Outcome},
 };
 use a2a_tck_fixture::{Entry, Fixture, quirks};
@@ -14,6 +14,10 @@ use crate::subject::{
 };
 
 const QUIRKS_IN_A_MIX: usize = 6;
+
+/// These show only on a request that 0.3 leaves undefined, which the kit must therefore not send.
+/// The fixture's own tests send it.
+const NEVER_ASKED: [&str; 2] = ["history-zero-unset", "send-returns-by-default"];
 
 /// Agents that are easy to misjudge, because one quirk hides what another does.
 const HARD_MIXES: [(&str, &[&str]); 2] = [
@@ -31,6 +35,15 @@ pub fn trials() -> Vec<Trial> {
     let alone = quirks().iter().map(|quirk| {
         let test = move || is_accepted(&[quirk], bindings_for(quirk));
         Trial::test(format!("quirk::{}", quirk.name), test)
+    });
+    let is_shared = |quirk: &&Entry| {
+        is_asked("every-version")
+            && quirk.versions.is_empty()
+            && shows_on(quirk).contains(&Binding::JsonRpc)
+    };
+    let on_0_3 = quirks().iter().filter(is_shared).map(|quirk| {
+        let test = move || is_accepted_in(&[quirk], vec![Binding::JsonRpc], vec![Version::V0_3]);
+        Trial::test(format!("quirk-0.3::{}", quirk.name), test)
     });
     let seeds = if is_asked("more-mixes") {
         0..200
@@ -50,7 +63,12 @@ pub fn trials() -> Vec<Trial> {
         })
     });
     let control = Trial::test("quirk::none-changes-nothing", no_quirk_changes_nothing);
-    alone.chain(mixed).chain(hard).chain([control]).collect()
+    alone
+        .chain(on_0_3)
+        .chain(mixed)
+        .chain(hard)
+        .chain([control])
+        .collect()
 }
 
 /// Shows that a replay does not find differences by itself.
@@ -83,24 +101,40 @@ fn mix_is_accepted(seed: u64) -> Result<(), Failed> {
 }
 
 fn is_accepted(mix: &[&'static Entry], bindings: Vec<Binding>) -> Result<(), Failed> {
+    is_accepted_in(mix, bindings, Vec::new())
+}
+
+fn is_accepted_in(
+    mix: &[&'static Entry],
+    bindings: Vec<Binding>,
+    protocols: Vec<Version>,
+) -> Result<(), Failed> {
     let subject = Subject {
         quirks: mix.iter().map(|it| it.name.as_str()).collect(),
         bindings,
+        protocols,
         speed: 2.0,
         ..Subject::default()
     };
     let (report, has_shown) = subject.with_run(async |run, fixture| {
         let report = run.execute().await;
-        // In a mix, one quirk may well hide another.
-        let has_shown = mix.len() > 1 || has_changed_traffic(mix[0], fixture).await;
+        // In a mix one quirk may hide another, and one version has only some of the scenarios.
+        let has_shown = match (mix, subject.protocols.as_slice()) {
+            ([quirk], []) => Some(has_changed_traffic(quirk, fixture).await),
+            _ => None,
+        };
         (report, has_shown)
     });
     let unexpected = |it: &Finding| {
         it.level == Level::Must || !mix.iter().any(|quirk| quirk.rules.contains(&it.rule))
     };
     let mut complaints = wrong_findings(&report, unexpected);
-    if !has_shown {
-        complaints.push("the quirk changed nothing in the traffic".to_owned());
+    match (has_shown, NEVER_ASKED.contains(&subject.quirks[0])) {
+        (Some(false), false) => {
+            complaints.push("the quirk changed nothing in the traffic".to_owned())
+        }
+        (Some(true), true) => complaints.push("the kit sent an undefined request".to_owned()),
+        _ => {}
     }
     // An agent whose every task fails breaks no rule, and gets no verdict.
     let is_failing = |error: &String| error.starts_with("every task failed");
