@@ -177,6 +177,12 @@ impl Inbox {
         let Some(mut webhook) = webhook else {
             return StatusCode::NOT_FOUND;
         };
+        if webhook.deliveries.is_closed() {
+            // The body is read, so that the agent sees no error, and is not parsed.
+            let discard = body.into_data_stream().for_each(|_| async {});
+            let _ = timeout(self.network.settings.timeout, discard).await;
+            return StatusCode::OK;
+        }
         webhook.url.set_query(head.uri.query());
         let head = Request::head(head.method, webhook.url, head.headers);
         let now = self.network.now();

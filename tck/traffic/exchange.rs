@@ -265,15 +265,6 @@ impl Exchange {
         }
     }
 
-    /// Where a path in the lifted params of the request is on the wire.
-    #[allow(dead_code)]
-    pub(crate) fn wire_params_path(&self, lifted: &str) -> String {
-        match (self.version, self.operation()) {
-            (Version::V0_3, Some(operation)) => path::in_params(operation, lifted),
-            _ => lifted.to_owned(),
-        }
-    }
-
     /// Whether it is a send that asks for its answer only once the task has settled. 0.3 states no
     /// default, so there the request has to say so.
     pub(crate) fn is_blocking_send(&self) -> bool {

@@ -14,21 +14,6 @@ pub(crate) fn in_result(operation: Operation, path: &str) -> String {
     }
 }
 
-/// For a path in the params of a request.
-pub(crate) fn in_params(operation: Operation, path: &str) -> String {
-    if operation == Operation::CreateTaskPushNotificationConfig {
-        return in_configs(path);
-    }
-    map_steps(path, |step| match (step.parent, step.name) {
-        ("$", "id") if operation.configures_push() => key("pushNotificationConfigId"),
-        ("$", "taskId") if operation.configures_push() => key("id"),
-        ("configuration", "returnImmediately") => key("blocking"),
-        ("configuration", "taskPushNotificationConfig") => key("pushNotificationConfig"),
-        ("authentication", "scheme") => key("schemes[0]"),
-        _ => in_part(step),
-    })
-}
-
 /// For a path in an event, or in the body of a webhook call.
 pub(crate) fn in_event(path: &str) -> String {
     map_steps(path, |step| match old_name(EVENTS, step.name) {

@@ -23,7 +23,7 @@ fn assert_paths_lead_back(lifted: &Value, wire: &Value, on_the_wire: impl Fn(&st
     for (path, scalar) in scalars(lifted, "$".to_owned()) {
         let mapped = on_the_wire(&path);
         let found = JsonPath::parse(&mapped).unwrap().query(wire).first();
-        let is_changed = ["role", "state", "returnImmediately"].map(|key| path.ends_with(key));
+        let is_changed = ["role", "state"].map(|key| path.ends_with(key));
         assert!(
             found.is_some_and(|it| it == scalar || is_changed.contains(&true)),
             "{path} became {mapped}"
@@ -82,8 +82,7 @@ fn requests_are_lowered_and_lifted_back() {
         (GetTask, json!({ "id": "t" }), json!({ "id": "t" })),
     ] {
         assert_eq!(lower::params(operation, new.clone()), Ok(Some(old.clone())));
-        assert_eq!(lift::params(operation, old.clone()), new);
-        assert_paths_lead_back(&new, &old, |it| path::in_params(operation, it));
+        assert_eq!(lift::params(operation, old), new);
     }
 }
 
