@@ -59,7 +59,8 @@ fn a_call_that_is_cut_short_excuses_no_other_webhook() {
             None
         },
     );
-    let options = "--only push/delivery-for-blocking-send --binding jsonrpc,rest --timeout 3s --report json=-";
+    let options = "--only push/delivery-for-blocking-send --binding jsonrpc,rest \
+        --protocol 1.0 --timeout 3s --report json=-";
     let report = Project::new()
         .run(&format!("--target {} {options}", server.url))
         .exits(3)
