@@ -50,6 +50,8 @@ pub struct Settings {
     /// The most messages to send. Unset, a local target has no limit and a remote one
     /// enough for a full run.
     pub max_messages: Option<usize>,
+    /// The most messages for the agent to work on. The checks that do not fit are skipped.
+    pub budget: Option<usize>,
     /// The least time between two requests.
     pub request_gap: Option<Duration>,
     /// Send no message at all.
@@ -105,6 +107,7 @@ impl Settings {
             task_timeout: None,
             jobs: None,
             max_messages: None,
+            budget: None,
             request_gap: None,
             read_only: false,
             webhook_url: None,

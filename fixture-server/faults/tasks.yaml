@@ -85,7 +85,7 @@
 
 - name: unknown-task-crashes
   description: GetTask gives an internal error for an unknown id.
-  rules: [get.unknown, version.patch]
+  rules: [get.unknown]
   edits:
     - { on: error, operation: GetTask, error: TaskNotFound, if: "@.caller != 'outsider'", fail: { error: Internal } }
 
@@ -268,3 +268,9 @@
   description: In a history, all of the agent's messages have one id.
   rules: [message.own-id]
   edits: [{ on: [reply, event], set: { "$.body..history[?@.role == 'ROLE_AGENT'].messageId": reply } }]
+
+- name: cancel-not-routed
+  description: CancelTask is no method of the server.
+  rules: [operation.served]
+  bindings: [jsonrpc, grpc]
+  edits: [{ on: request, operation: CancelTask, fail: { error: MethodNotFound } }]

@@ -19,6 +19,7 @@ requires: [security]
 unless: [client-certificate]
 steps:
   - given: task
+    share: options
   - call: GetTask
     params: &task { id: "${task.id}" }
     caller: anonymous
@@ -37,6 +38,7 @@ requires: [security]
 unless: [client-certificate]
 steps:
   - given: cancelable
+    share: working-task
   - call: SubscribeToTask
     params: &task { id: "${task.id}" }
     caller: anonymous
@@ -55,6 +57,7 @@ unless: [client-certificate]
 steps:
   - webhook: hook
   - given: cancelable
+    share: working-task
   - call: CreateTaskPushNotificationConfig
     params: &new { taskId: "${task.id}", url: "${hook.url}" }
     caller: anonymous
@@ -87,6 +90,7 @@ requires: [security]
 unless: [client-certificate]
 steps:
   - given: task
+    share: options
   - call: GetTask
     params: &task { id: "${task.id}" }
     caller: wrong
@@ -105,6 +109,7 @@ requires: [security]
 unless: [client-certificate]
 steps:
   - given: cancelable
+    share: working-task
   - call: SubscribeToTask
     params: &task { id: "${task.id}" }
     caller: wrong
@@ -123,6 +128,7 @@ unless: [client-certificate]
 steps:
   - webhook: hook
   - given: cancelable
+    share: working-task
   - call: CreateTaskPushNotificationConfig
     params: &new { taskId: "${task.id}", url: "${hook.url}" }
     caller: wrong

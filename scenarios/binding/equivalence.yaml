@@ -13,6 +13,7 @@ requires: [other-binding]
 covers: [part.metadata, send.valid-options]
 steps:
   - given: task
+    share: options
     as: rich
     params: &rich
       message:
@@ -29,6 +30,7 @@ steps:
   - { call: GetTask, params: *task }
   # What one binding loses on the way in shows beside the same message sent on the other.
   - given: task
+    share: options
     as: twin
     on-other-binding: true
     params: *rich
@@ -106,6 +108,7 @@ title: A message's bytes and data survive on each binding
 requires: [other-binding]
 steps:
   - given: task
+    share: parts
     as: mixed
     params: &mixed
       message:
@@ -116,7 +119,7 @@ steps:
   - { call: GetTask, params: &task { id: "${mixed.id}" }, skip-on: AnyError }
   - { call: GetTask, params: *task, on-other-binding: true, expect: { rule: binding.equivalent } }
   - { call: GetTask, params: *task }
-  - { given: task, as: twin, on-other-binding: true, params: *mixed }
+  - { given: task, share: parts, as: twin, on-other-binding: true, params: *mixed }
   - { call: GetTask, params: { id: "${twin.id}" }, skip-on: AnyError, as: there }
   - { call: GetTask, params: *task, skip-on: AnyError, as: here }
   - assume: { path: "$['here','there'].history[0].parts[2]", count: 2 }

@@ -1,6 +1,7 @@
 id: cancel/unknown-task
 title: An unknown task cannot be canceled
 versions: ["0.3", "1.0"]
+covers: [operation.served]
 steps:
   - call: CancelTask
     params: { id: "${unknown}" }
@@ -12,6 +13,7 @@ versions: ["0.3", "1.0"]
 covers: [task.terminal-final, error.status, error.status-1-0-0]
 steps:
   - given: finished
+    share: options
   - assume: { path: $.task.status.state, excludes: TASK_STATE_CANCELED }
     otherwise: the agent canceled the task by itself
   - call: CancelTask
@@ -26,7 +28,9 @@ versions: ["0.3", "1.0"]
 covers: [schema.enum, task.requested-id, task.terminal-final]
 steps:
   - given: cancelable
+    share: canceled-task
   - call: CancelTask
+    share: cancel
     params: { id: "${task.id}", metadata: { reason: protocol check } }
     while: task
     skip-on: TaskNotCancelable
@@ -73,15 +77,18 @@ versions: ["0.3", "1.0"]
 covers: [task.terminal-final]
 steps:
   - given: working
-  # This one starts later, so it ends after the first would have.
-  - given: working
-    as: later
+    share: canceled-task
   - call: CancelTask
+    share: cancel
     params: { id: "${task.id}" }
     while: task
     skip-on: TaskNotCancelable
     as: canceled
     expect: { rule: cancel.live }
+  # This one starts later, so it ends after the first would have.
+  - given: working
+    share: working-task
+    as: later
   - await: later
   - call: GetTask
     params: { id: "${task.id}" }
@@ -95,11 +102,13 @@ requires: [streaming]
 covers: [stream.real-time, stream.delivers, stream.closes, stream.stays-open, stream.same-events]
 steps:
   - open: SendStreamingMessage
+    share: canceled-stream
     behaviour: cancelable
     as: sender
   - open: SubscribeToTask
     params: { id: "${sender.task.id}" }
     as: subscriber
+    while: sender
     skip-on: ClientError
   - call: CancelTask
     params: { id: "${sender.task.id}" }

@@ -4,8 +4,10 @@ versions: ["0.3", "1.0"]
 covers: [context.kept, task.unique-id]
 steps:
   - given: default
+    share: first
     as: earlier
   - call: SendMessage
+    share: options
     params: { message: { contextId: "${earlier.contextId}" } }
     expect: { rule: context.continued }
 ---
@@ -15,9 +17,11 @@ versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [context.kept]
 steps:
-  - { given: default, as: earlier }
+  - { open: SendStreamingMessage, share: dropped-stream, as: earlier }
+  - close: earlier
   - call: SendStreamingMessage
-    params: { message: { contextId: "${earlier.contextId}" } }
+    share: stream
+    params: { message: { contextId: "${earlier.events[0].*.contextId}" } }
     expect: { rule: context.continued }
 ---
 id: context/of-a-message
@@ -33,6 +37,7 @@ title: A context of the client's making is kept or refused
 covers: [context.kept]
 steps:
   - call: SendMessage
+    share: canceled-task
     params: { message: { contextId: "${fresh}" } }
     expect: { rule: context.chosen, error: ClientError, or-result: true }
 ---
@@ -40,6 +45,7 @@ id: context/mismatch-on-paused-task
 title: An answer in another context than its task's is refused
 steps:
   - given: input-required
+    share: paused-task
   - assume: { path: $.task.contextId, matches: . }
     otherwise: the task has no context
   - call: SendMessage
@@ -57,8 +63,8 @@ steps:
 id: context/of-another-task
 title: An answer in the context of another task is refused
 steps:
-  - { given: input-required, as: paused }
-  - { given: task, as: other }
+  - { given: task, share: first, as: other }
+  - { given: input-required, share: paused-task, as: paused }
   - assume: { path: $.paused.contextId, excludes: "${other.contextId}" }
     otherwise: the two tasks have one context
   - assume: { path: $.paused.contextId, matches: . }
@@ -73,6 +79,7 @@ id: context/mismatch-on-working-task
 title: A message in another context than its task's is refused
 steps:
   - given: cancelable
+    share: working-task
   - assume: { path: $.task.contextId, matches: . }
     otherwise: the task has no context
   - call: SendMessage
@@ -92,6 +99,7 @@ requires: [streaming]
 covers: [context.kept]
 steps:
   - call: SendStreamingMessage
+    share: canceled-stream
     params: { message: { contextId: "${fresh}" } }
     expect: { rule: context.chosen, error: ClientError, or-result: true }
 ---
@@ -100,6 +108,7 @@ title: A streamed answer in another context than its task's is refused
 requires: [streaming]
 steps:
   - given: input-required
+    share: paused-task
   - assume: { path: $.task.contextId, matches: . }
     otherwise: the task has no context
   - call: SendStreamingMessage

@@ -26,6 +26,7 @@ requires: [required-extension]
 covers: [extension.declared]
 steps:
   - call: SendMessage
+    share: options
     headers: { A2A-Extensions: "urn:a2a-tck:unknown-extension:v1" }
 ---
 id: extension/optional
@@ -33,6 +34,7 @@ title: A client may opt into an optional extension
 requires: [optional-extension]
 steps:
   - call: SendMessage
+    share: options
     headers: { A2A-Extensions: "${card.capabilities.extensions[?@.required != true].uri}" }
     params: { message: { extensions: ["${card.capabilities.extensions[?@.required != true].uri}"] } }
     # The extension may want data that the kit cannot know of.
@@ -43,5 +45,6 @@ id: extension/unknown
 title: An unknown extension is ignored
 steps:
   - call: SendMessage
+    share: options
     headers: { A2A-Extensions: "urn:a2a-tck:unknown-extension:v1" }
     expect: { rule: extension.unknown }

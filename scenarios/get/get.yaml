@@ -1,7 +1,7 @@
 id: get/unknown-task
 title: An unknown task is not found
 versions: ["0.3", "1.0"]
-covers: [interface.answers, card.security-declared, error.status, error.message, error.details,
+covers: [interface.answers, operation.served, card.security-declared, error.status, error.message, error.details,
   jsonrpc.envelope, jsonrpc.id, jsonrpc.error-object, jsonrpc.error-info, rest.error-body,
   rest.problem-json, rest.error-info, grpc.error-info, grpc.status-details]
 steps:
@@ -29,6 +29,7 @@ versions: ["0.3", "1.0"]
 covers: [task.ids-fixed, get.timely]
 steps:
   - given: working
+    share: working-task
   - call: GetTask
     params: { id: "${task.id}" }
     while: task

@@ -41,6 +41,7 @@ title: A send keeps to historyLength
 covers: [history.bound, history.omitted]
 steps:
   - call: SendMessage
+    share: options
     behaviour: task
     params: { configuration: { historyLength: 0 } }
     as: sent
@@ -55,6 +56,7 @@ requires: [streaming]
 covers: [history.bound, history.omitted]
 steps:
   - call: SendStreamingMessage
+    share: stream
     behaviour: streamed
     params: { configuration: { historyLength: 0 } }
     as: sent

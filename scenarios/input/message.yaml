@@ -82,6 +82,7 @@ title: An answer is validated like a first message
 covers: [input.internal-error]
 steps:
   - given: input-required
+    share: paused-task
   - call: SendMessage
     behaviour: answer
     params: { message: { taskId: "${task.id}", parts: [] } }
@@ -92,6 +93,7 @@ title: A field that is null counts as absent
 requires: [json]
 steps:
   - call: SendMessage
+    share: parts
     params:
       message: { contextId: null, taskId: null, metadata: null, extensions: null }
       configuration: null
@@ -131,6 +133,7 @@ versions: ["0.3", "1.0"]
 requires: [json]
 steps:
   - call: SendMessage
+    share: options
     invalid: true
     params:
       laterField: 1
@@ -144,8 +147,9 @@ versions: ["0.3", "1.0"]
 requires: [json]
 steps:
   # This shows that the part alone will do.
-  - { call: SendMessage, params: { message: { parts: [{ text: "${prompt.text}" }] } }, skip-on: AnyError }
+  - { call: SendMessage, share: options, params: { message: { parts: [{ text: "${prompt.text}" }] } }, skip-on: AnyError }
   - call: SendMessage
+    share: parts
     invalid: true
     params: { message: { parts: [{ text: "${prompt.text}", laterField: 1 }] } }
     expect: { rule: input.unknown-fields }

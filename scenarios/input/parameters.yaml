@@ -100,6 +100,7 @@ requires: [push]
 covers: [input.error-code]
 steps:
   - given: cancelable
+    share: working-task
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${task.id}" }
     while: task

@@ -7,6 +7,7 @@ steps:
   - { call: ListTasks, versions: ["1.0"], params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
   - { call: GetTask, versions: ["0.3"], params: { id: "${unknown}" }, caller: outsider, skip-on: Denied, as: probe }
   - given: finished
+    share: options
   - call: GetTask
     params: &task { id: "${task.id}" }
     caller: outsider
@@ -30,19 +31,19 @@ id: isolation/list
 title: An outsider's list has none of the caller's tasks
 requires: [outsider]
 steps:
-  - { given: task, as: mine }
+  - given: task
   - call: ListTasks
     params: { pageSize: 100, historyLength: 0 }
     caller: outsider
     skip-on: AnyError
-    expect: &hidden { rule: isolation.list, that: { path: "$.tasks[*].id", excludes: "${mine.id}" } }
+    expect: &hidden { rule: isolation.list, that: { path: "$.tasks[*].id", excludes: "${task.id}" } }
   - call: ListTasks
-    params: { contextId: "${mine.contextId}" }
+    params: { contextId: "${task.contextId}" }
     caller: outsider
     skip-on: AnyError
     expect: *hidden
-  - { call: ListTasks, params: { contextId: "${mine.contextId}" }, all-pages: true, as: own, skip-on: AnyError }
-  - assume: { path: "$.own.tasks[*].id", includes: "${mine.id}" }
+  - { call: ListTasks, params: { contextId: "${task.contextId}" }, all-pages: true, as: own, skip-on: AnyError }
+  - assume: { path: "$.own.tasks[*].id", includes: "${task.id}" }
     otherwise: the agent does not list the task for its own caller either
 ---
 id: isolation/working-task
@@ -53,6 +54,7 @@ steps:
   - { call: ListTasks, versions: ["1.0"], params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
   - { call: GetTask, versions: ["0.3"], params: { id: "${unknown}" }, caller: outsider, skip-on: Denied, as: probe }
   - given: cancelable
+    share: working-task
   - call: SubscribeToTask
     params: &task { id: "${task.id}" }
     caller: outsider
@@ -76,6 +78,7 @@ steps:
   - { call: ListTasks, versions: ["1.0"], params: { pageSize: 1 }, caller: outsider, skip-on: AnyError }
   - { call: GetTask, versions: ["0.3"], params: { id: "${unknown}" }, caller: outsider, skip-on: Denied, as: probe }
   - given: input-required
+    share: paused-task
   - call: SendMessage
     behaviour: answer
     params: { message: { taskId: "${task.id}" } }
@@ -96,6 +99,7 @@ steps:
   - { call: GetTask, versions: ["0.3"], params: { id: "${unknown}" }, caller: outsider, skip-on: Denied, as: probe }
   - webhook: hook
   - given: cancelable
+    share: working-task
   - call: CreateTaskPushNotificationConfig
     params: &new { taskId: "${task.id}", url: "${hook.url}" }
     skip-on: [ClientError, Denied]

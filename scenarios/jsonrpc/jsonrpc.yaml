@@ -14,13 +14,13 @@ versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 covers: [jsonrpc.envelope]
 steps:
-  - raw: { body: { id: 1, method: GetTask, params: { id: "${unknown}" } } }
+  - raw: { body: { id: "${interface.requestId}", method: GetTask, params: { id: "${unknown}" } } }
     invalid: true
     expect: &refused { rule: jsonrpc.invalid-request, error: InvalidRequest }
-  - raw: { body: { jsonrpc: "1.0", id: 2, method: GetTask, params: { id: "${unknown}" } } }
+  - raw: { body: { jsonrpc: "1.0", id: "${interface.requestId}", method: GetTask, params: { id: "${unknown}" } } }
     invalid: true
     expect: *refused
-  - { raw: { body: { jsonrpc: "2.0", id: 3, params: {} } }, invalid: true, expect: *refused }
+  - { raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", params: {} } }, invalid: true, expect: *refused }
   - raw: { body: { jsonrpc: "2.0", id: { not: an id }, method: GetTask, params: { id: "${unknown}" } } }
     invalid: true
     expect: *refused
@@ -30,7 +30,7 @@ title: An unknown method is not found
 versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 steps:
-  - raw: { body: { jsonrpc: "2.0", id: 1, method: NoSuchMethod, params: {} } }
+  - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: NoSuchMethod, params: {} } }
     invalid: true
     expect: { rule: jsonrpc.unknown-method, error: MethodNotFound }
 ---
@@ -40,7 +40,7 @@ versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 covers: [input.internal-error]
 steps:
-  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetTask, params: "${fresh}" } }
+  - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: GetTask, params: "${fresh}" } }
     expect: { rule: input.types, error: [Invalid, InvalidRequest] }
 ---
 id: jsonrpc/ids
@@ -62,7 +62,7 @@ versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 unless: [tenant]
 steps:
-  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetExtendedAgentCard } }
+  - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: GetExtendedAgentCard } }
     skip-on: Denied
     expect: { rule: jsonrpc.optional-params, except: [InvalidParams, InvalidRequest, Internal] }
 ---
@@ -81,5 +81,5 @@ title: A batch does not break the agent
 versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 steps:
-  - raw: { body: [{ jsonrpc: "2.0", id: 1, method: GetTask, params: { id: "${unknown}" } }] }
+  - raw: { body: [{ jsonrpc: "2.0", id: "${interface.requestId}", method: GetTask, params: { id: "${unknown}" } }] }
     expect: { rule: jsonrpc.batch, except: Internal }

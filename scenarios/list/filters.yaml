@@ -85,10 +85,10 @@ id: list/since
 title: The time filter is inclusive, and works with the others
 covers: [list.filter-time, list.filter-context]
 steps:
-  - { given: finished, as: first }
-  - { given: finished, as: second, params: &together { message: { contextId: "${first.contextId}" } } }
+  - { given: finished, share: first, as: first }
+  - { given: finished, share: working-task, as: second, params: &together { message: { contextId: "${first.contextId}" } } }
   # The context is shared with list/pages, and holds still only once all three are there.
-  - { given: finished, as: third, params: *together }
+  - { given: finished, share: options, as: third, params: *together }
   - call: ListTasks
     params: { contextId: "${first.contextId}", historyLength: 0 }
     all-pages: true
@@ -116,7 +116,7 @@ title: The status and time filters work without a context, and so does a second 
 covers: [list.filter-status, list.filter-time, list.order, list.page-size]
 steps:
   - given: finished
-  - { given: finished, as: first }
+  - { given: finished, share: options, as: first }
   - { call: ListTasks, params: { pageSize: 1 }, as: page }
   - assume: { path: "$.page.tasks[*]", exists: true }
     otherwise: the agent lists no task

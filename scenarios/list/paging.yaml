@@ -3,9 +3,9 @@ title: Paging yields each task once, in order, with a steady total
 covers: [list.order, list.page-size, list.total, list.reported-size, list.filter-context,
   list.artifacts-omitted, list.artifacts-included, history.bound]
 steps:
-  - { given: finished, as: first }
-  - { given: finished, as: second, params: &together { message: { contextId: "${first.contextId}" } } }
-  - { given: finished, as: third, params: *together }
+  - { given: finished, share: first, as: first }
+  - { given: finished, share: working-task, as: second, params: &together { message: { contextId: "${first.contextId}" } } }
+  - { given: finished, share: options, as: third, params: *together }
   - call: ListTasks
     params: { contextId: "${first.contextId}", pageSize: 100, historyLength: 0 }
     all-pages: true

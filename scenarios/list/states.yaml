@@ -35,12 +35,13 @@ title: A task is listed while it works, and as canceled afterwards
 covers: [task.terminal-final]
 steps:
   - given: cancelable
+    share: canceled-task
   - call: ListTasks
     params: &context { contextId: "${task.contextId}" }
     all-pages: true
     while: task
     expect: &listed { rule: list.own, means: the context's task, that: { path: "$.tasks[*].id", includes: "${task.id}" } }
-  - { call: CancelTask, params: { id: "${task.id}" }, skip-on: AnyError }
+  - { call: CancelTask, share: cancel, params: { id: "${task.id}" }, while: task, skip-on: AnyError }
   - { await: task, until: finished }
   - { call: ListTasks, params: *context, all-pages: true, expect: *listed }
   - assume: { path: $.task.status.state, equals: TASK_STATE_CANCELED }

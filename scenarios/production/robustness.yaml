@@ -78,7 +78,7 @@ versions: ["0.3", "1.0"]
 profile: production
 bindings: [jsonrpc]
 steps:
-  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetTask, params: { id: "${unknown}" } }, padding: 40 }
+  - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: GetTask, params: { id: "${unknown}" } }, padding: 40 }
     invalid: true
     expect: { rule: production.body-limit, error: AnyError, except: TaskNotFound }
 ---

@@ -44,6 +44,7 @@ unless: [push]
 covers: [error.status-1-0-0]
 steps:
   - given: task
+    share: options
   - call: GetTaskPushNotificationConfig
     params: &config { taskId: "${task.id}", id: "${fresh}" }
     expect: &refused

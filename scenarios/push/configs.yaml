@@ -7,9 +7,11 @@ covers: [push.config-id, schema.required]
 steps:
   - webhook: hook
   - given: cancelable
+    share: working-task
   - call: CreateTaskPushNotificationConfig
     params:
       taskId: "${task.id}"
+      id: "${fresh}"
       url: "${hook.url}"
       token: "${fresh}"
     while: task
@@ -30,7 +32,7 @@ steps:
     params: &task { taskId: "${task.id}" }
     all-pages: true
     while: task
-    expect: { rule: push.listed, that: { path: "$.configs[*].id", equals: "${created.id}" } }
+    expect: { rule: push.listed, that: { path: "$.configs[*].id", includes: "${created.id}" } }
   - { call: DeleteTaskPushNotificationConfig, params: *config, while: task, expect: { rule: push.deleted } }
   - call: ListTaskPushNotificationConfigs
     params: *task
@@ -51,7 +53,7 @@ steps:
       - { rule: push.delete-idempotent }
   # The URL was acceptable above, so a refusal is about the credentials.
   - call: CreateTaskPushNotificationConfig
-    params: { taskId: "${task.id}", url: "${hook.url}", authentication: { scheme: Bearer, credentials: "${fresh}" } }
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${hook.url}", authentication: { scheme: Bearer, credentials: "${fresh}" } }
     while: task
     expect: { rule: push.takes-credentials }
 ---
@@ -63,6 +65,7 @@ steps:
   - webhook: one
   - webhook: other
   - given: cancelable
+    share: working-task
   # This shows that the URL is acceptable, so that a refusal of the next is about the id.
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${task.id}", id: "${fresh}", url: "${one.url}" }
@@ -109,7 +112,7 @@ steps:
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${task.id}", id: "first-${run}", url: "${one.url}" }
     skip-on: [ClientError, Denied]
-  - raw: { body: { jsonrpc: "2.0", id: 1, method: GetTaskPushNotificationConfig, params: { id: "${task.id}" } } }
+  - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: GetTaskPushNotificationConfig, params: { id: "${task.id}" } } }
     while: task
     expect: { rule: push.config-by-task }
   - call: CreateTaskPushNotificationConfig
@@ -134,6 +137,10 @@ steps:
     params: { taskId: "${task.id}", id: "second-${run}" }
     while: task
     expect: { rule: push.config-kept }
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", url: "${one.url}" }
+    while: task
+    expect: { rule: push.create }
 ---
 id: push/no-config
 title: A task that was given no config has none
@@ -161,13 +168,15 @@ versions: ["0.3", "1.0"]
 requires: [push]
 steps:
   - webhook: hook
+    share: canceled-task
   - given: cancelable
+    share: canceled-task
     params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
     skip-on: Denied
   - call: ListTaskPushNotificationConfigs
     params: { taskId: "${task.id}" }
     while: task
-    expect: { rule: push.listed, means: the message's config, that: { path: "$.configs[*].url", equals: "${hook.url}" } }
+    expect: { rule: push.listed, means: the message's config, that: { path: "$.configs[*].url", includes: "${hook.url}" } }
 ---
 id: push/two-tasks
 title: A config belongs to its own task alone
@@ -175,8 +184,8 @@ versions: ["0.3", "1.0"]
 requires: [push]
 steps:
   - webhook: hook
-  - { given: cancelable, as: owner }
-  - { given: cancelable, as: other }
+  - { given: cancelable, share: canceled-task, as: other }
+  - { given: cancelable, share: working-task, as: owner }
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${owner.id}", id: "${fresh}", url: "${hook.url}" }
     skip-on: AnyError

@@ -8,6 +8,7 @@ covers: [push.delivered, push.delivered-to-loopback, push.final-state, push.payl
 steps:
   - webhook: hook
   - given: task
+    share: options
     skip-on: Denied
     params:
       configuration:
@@ -24,7 +25,9 @@ requires: [push]
 covers: [push.delivered, push.delivered-to-loopback, push.authentication]
 steps:
   - webhook: hook
+    share: canceled-task
   - given: task
+    share: canceled-task
     skip-on: Denied
     params:
       configuration:
@@ -43,6 +46,7 @@ covers: [push.delivered, push.delivered-to-loopback]
 steps:
   - webhook: hook
   - call: SendStreamingMessage
+    share: stream
     behaviour: streamed
     params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
     skip-on: [ClientError, Denied]
@@ -61,6 +65,7 @@ steps:
   - webhook: one
   - webhook: other
   - given: working
+    share: working-task
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${task.id}", id: "${fresh}", url: "${deleted.url}" }
     skip-on: AnyError
@@ -104,13 +109,14 @@ covers: [push.delivered, push.delivered-to-loopback, push.final-state]
 steps:
   - webhook: hook
   - given: input-required
+    share: question
     params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
     skip-on: Denied
   - call: ListTaskPushNotificationConfigs
     params: { taskId: "${task.id}" }
     while: task
     expect: { rule: push.listed, means: the message's config, that: { path: "$.configs[*].url", equals: "${hook.url}" } }
-  - { call: SendMessage, behaviour: answer, params: { message: { taskId: "${task.id}" } }, as: answered }
+  - { call: SendMessage, share: answer, behaviour: answer, params: { message: { taskId: "${task.id}" } }, as: answered }
   - assume: { path: $.answered.task.status.state, matches: COMPLETED|FAILED|REJECTED }
     otherwise: the answer did not end the task
   - { await: hook, until: finished }
@@ -122,10 +128,12 @@ requires: [push]
 covers: [push.final-state]
 steps:
   - webhook: hook
+    share: canceled-task
   - given: cancelable
+    share: canceled-task
     params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
     skip-on: Denied
-  - { call: CancelTask, params: { id: "${task.id}" }, skip-on: AnyError }
+  - { call: CancelTask, share: cancel, params: { id: "${task.id}" }, while: task, skip-on: AnyError }
   - { await: task, until: finished }
   - assume: { path: $.task.status.state, equals: TASK_STATE_CANCELED }
     otherwise: the task was not canceled
@@ -172,6 +180,7 @@ steps:
   - assume: { path: $.hook.url, matches: "^[^?]*$" }
     otherwise: the webhook URL has a query of its own
   - given: task
-    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}?tck=a%26b" } } }
+    share: working-task
+    params: { configuration: { taskPushNotificationConfig: { id: "${fresh}", url: "${hook.url}?tck=a%26b" } } }
     skip-on: Denied
   - await: hook

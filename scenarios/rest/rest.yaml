@@ -12,6 +12,7 @@ title: A body labelled application/a2a+json is read
 bindings: [rest]
 steps:
   - call: SendMessage
+    share: options
     headers: { Content-Type: application/a2a+json; charset=utf-8 }
     expect: { rule: rest.request-media-type }
 ---

@@ -10,6 +10,13 @@ rules:
       "0.3":
         section: "5.6.1"
         fix: Correct `url` in the card, or mount the 0.3 methods there.
+  - id: operation.served
+    level: must
+    section: "3.1"
+    statement: An interface serves the operations that send a message, read a task and cancel it.
+    fix: Route the operation at the interface's URL.
+    invariant: true
+    in: { "0.3": { section: "11.1.2" } }
   - id: binding.equivalent
     level: must
     section: "5.1"

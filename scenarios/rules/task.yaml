@@ -62,8 +62,8 @@ rules:
   - id: get.timely
     level: should
     section: "3.1.3"
-    statement: A task can be read as soon as its id has been sent.
-    fix: Save the task when it is made, not when its work ends.
+    statement: A task can be read as soon as its id has been sent, and reads keep up with it.
+    fix: Save the task when it is made and at each change, and serve reads from a store that is current.
     invariant: true
     in: { "0.3": { section: "7.3" } }
   - id: get.unknown

@@ -4,6 +4,7 @@ versions: ["0.3", "1.0"]
 covers: [error.status-1-0-0]
 steps:
   - call: SendMessage
+    share: parts
     params:
       message:
         parts: ["${prompt}", { raw: gP/+AA==, mediaType: application/x-a2a-tck-unsupported }]
@@ -17,6 +18,7 @@ versions: ["0.3", "1.0"]
 covers: [schema.type, part.metadata]
 steps:
   - call: SendMessage
+    share: parts
     params:
       message:
         parts:
@@ -36,6 +38,7 @@ covers: [schema.oneof]
 steps:
   - call: SendMessage
     versions: ["1.0"]
+    share: parts
     params:
       message:
         parts:
@@ -47,6 +50,7 @@ steps:
   # In 0.3, data is an object.
   - call: SendMessage
     versions: ["0.3"]
+    share: parts
     params: { message: { parts: ["${prompt}", { data: { text: ok, count: 3, none: null } }] } }
     expect: *taken
 ---
@@ -56,5 +60,6 @@ versions: ["0.3", "1.0"]
 covers: [schema.oneof]
 steps:
   - call: SendMessage
+    share: parts
     params: { message: { parts: ["${prompt}", { text: "" }] } }
     expect: { rule: send.part-kinds, error: ClientError, or-result: true }

@@ -22,6 +22,7 @@ covers: [task.unique-id, part.metadata]
 steps:
   - given: default
   - call: SendMessage
+    share: options
     params:
       message:
         metadata: { note: "ünïcödé ✓ 日本語 🙂", nested: { list: [1, 2.5, true], none: null } }
@@ -39,6 +40,7 @@ covers: [task.unique-id]
 steps:
   - given: finished
   - call: SendMessage
+    share: options
     params: { message: { referenceTaskIds: ["${task.id}"] } }
     skip-on: ClientError
     expect: { rule: send.accepted }
@@ -49,6 +51,7 @@ versions: ["0.3", "1.0"]
 covers: [send.non-blocking]
 steps:
   - call: SendMessage
+    share: working-task
     behaviour: working
     params: { configuration: { returnImmediately: true } }
     as: sent
@@ -62,6 +65,7 @@ versions: ["0.3", "1.0"]
 covers: [send.blocking, send.returns]
 steps:
   - call: SendMessage
+    share: options
     behaviour: working
     expect: { rule: send.accepted }
 ---
@@ -79,6 +83,7 @@ versions: ["0.3", "1.0"]
 covers: [task.terminal-final, error.status, error.status-1-0-0]
 steps:
   - given: finished
+    share: options
   - call: SendMessage
     params: { message: { taskId: "${task.id}" } }
     expect:

@@ -37,7 +37,9 @@ id: sequence/list-after-answer
 title: A task is still listed once it has been answered
 steps:
   - given: input-required
+    share: question
   - call: SendMessage
+    share: answer
     behaviour: answer
     params: { message: { taskId: "${task.id}" } }
     skip-on: AnyError
@@ -52,6 +54,7 @@ title: A finished task refuses a second cancel as it did the first
 versions: ["0.3", "1.0"]
 steps:
   - given: completed
+    share: options
   - { call: CancelTask, params: { id: "${task.id}" }, as: first }
   - assume: { path: $.first.error.name, equals: TaskNotCancelable }
     otherwise: the first cancel was not refused as it should be
@@ -64,6 +67,7 @@ title: A task whose message goes beyond ASCII can be read back
 versions: ["0.3", "1.0"]
 steps:
   - given: task
+    share: parts
     params: { message: { parts: ["${prompt}", { text: "é ß 中文 🙂" }] } }
   - call: GetTask
     params: { id: "${task.id}" }
@@ -76,10 +80,12 @@ requires: [push]
 steps:
   - webhook: hook
   - given: cancelable
+    share: canceled-task
   - call: CreateTaskPushNotificationConfig
-    params: { taskId: "${task.id}", url: "${hook.url}" }
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${hook.url}" }
     skip-on: AnyError
   - call: CancelTask
+    share: cancel
     params: { id: "${task.id}" }
     skip-on: TaskNotCancelable
     as: canceled
@@ -94,11 +100,14 @@ requires: [streaming]
 covers: [stream.updates-only]
 steps:
   - given: working
+    share: working-task
   - open: SubscribeToTask
     params: { id: "${task.id}" }
     as: subscriber
+    while: task
     skip-on: AnyError
   - call: SendMessage
+    share: follow-up
     params: { message: { taskId: "${task.id}" }, configuration: { returnImmediately: true } }
     while: task
     expect: { rule: turn.while-working, error: ClientError, or-result: true }

@@ -15,6 +15,7 @@ requires: [streaming]
 covers: [rest.stream-error]
 steps:
   - given: finished
+    share: options
   - call: SendStreamingMessage
     params: { message: { taskId: "${task.id}" } }
     expect:
@@ -43,6 +44,7 @@ versions: ["0.3", "1.0"]
 unless: [streaming]
 steps:
   - given: cancelable
+    share: working-task
   - call: SubscribeToTask
     params: { id: "${task.id}" }
     expect:
@@ -60,6 +62,7 @@ requires: [streaming]
 covers: [rest.stream-error]
 steps:
   - call: SendStreamingMessage
+    share: canceled-stream
     params:
       message:
         parts: ["${prompt}", { raw: dGNr, mediaType: application/x-a2a-tck-unsupported }]

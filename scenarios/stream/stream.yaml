@@ -10,6 +10,7 @@ covers: [schema.field-name, schema.timestamp, stream.first-event, stream.updates
   stream.after-final]
 steps:
   - call: SendStreamingMessage
+    share: stream
     behaviour: streamed
     as: stream
     expect: { rule: stream.offered }
@@ -34,6 +35,7 @@ requires: [streaming]
 covers: [stream.real-time, stream.stays-open, stream.ends-cleanly]
 steps:
   - call: SendStreamingMessage
+    share: stream
     behaviour: working
     params: { configuration: { returnImmediately: true } }
     as: stream
@@ -48,6 +50,7 @@ requires: [streaming]
 covers: [stream.append, stream.last-chunk, stream.order, task.artifact-content, artifact.unique-id]
 steps:
   - call: SendStreamingMessage
+    share: stream
     behaviour: chunked
     as: stream
   - call: GetTask
@@ -108,6 +111,7 @@ versions: ["0.3", "1.0"]
 requires: [streaming]
 steps:
   - open: SendStreamingMessage
+    share: dropped-stream
     behaviour: working
     as: stream
   - close: stream

@@ -48,6 +48,7 @@ covers: [subscribe.first-event, stream.same-events, stream.updates-only, stream.
   stream.stays-open, stream.delivers, task.ids-fixed, task.terminal-final]
 steps:
   - given: working
+    share: working-task
   - open: SubscribeToTask
     params: { id: "${task.id}" }
     as: first
@@ -72,6 +73,7 @@ requires: [streaming]
 covers: [stream.same-events, stream.updates-only, stream.stays-open, stream.delivers, task.stored]
 steps:
   - open: SendStreamingMessage
+    share: stream
     behaviour: working
     as: sender
   - open: SubscribeToTask
@@ -97,12 +99,14 @@ requires: [streaming]
 covers: [subscribe.first-event, stream.delivers, stream.closes]
 steps:
   - given: input-required
+    share: question
   - open: SubscribeToTask
     params: { id: "${task.id}" }
     as: subscriber
     while: task
     expect: { rule: subscribe.paused }
   - call: SendMessage
+    share: answer
     behaviour: answer
     params: { message: { taskId: "${task.id}" } }
     as: answered
@@ -155,7 +159,7 @@ versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [subscribe.first-event, stream.delivers, stream.closes, task.artifact-content]
 steps:
-  - { open: SendStreamingMessage, behaviour: working, as: sender }
+  - { open: SendStreamingMessage, share: dropped-stream, behaviour: working, as: sender }
   - close: sender
   - open: SubscribeToTask
     params: &task { id: "${sender.task.id}" }

@@ -5,7 +5,9 @@ covers: [send.same-task, context.kept, task.terminal-final, send.returns, send.b
   task.artifact-content]
 steps:
   - given: input-required
+    share: question
   - call: SendMessage
+    share: answer
     behaviour: answer
     params: { message: { taskId: "${task.id}", contextId: "${task.contextId}" } }
     as: answered
@@ -32,7 +34,9 @@ title: A message to a working task is taken or refused
 covers: [send.same-task, task.ids-fixed]
 steps:
   - given: cancelable
+    share: working-task
   - call: SendMessage
+    share: follow-up
     params: { message: { taskId: "${task.id}" }, configuration: { returnImmediately: true } }
     while: task
     expect: { rule: turn.while-working, error: ClientError, or-result: true }

@@ -117,6 +117,9 @@ impl Checker {
         }
         if role == Role::Judged {
             purpose::check_refusal(exchange, &mut violations.on(index));
+            if call.is_valid {
+                purpose::check_served(exchange, card, &mut violations.on(index));
+            }
             self.webhooks.check(index, exchange, &mut violations);
             let is_own = |id: &str| self.own_tasks.contains(id);
             self.pages.check(&call, is_own, &mut violations.on(index));

@@ -1,5 +1,5 @@
-//! Stale reads in watched traffic. Nobody makes such a read again for the kit, so it counts only
-//! if a client happens to, and still gets the same wrong answer after any store would have caught up.
+//! Stale reads. In watched traffic nobody makes such a read again for the kit, so it counts only if
+//! a client happens to, and still gets the same wrong answer after any store would have caught up.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -10,13 +10,24 @@ use a2a_tck_schemas::Operation;
 use lru::LruCache;
 
 use super::{RetryReason, Violations, bounded};
-use crate::traffic::Exchange;
+use crate::traffic::{Exchange, Transcript};
 
 /// How far a store may lag without a word from the kit.
 pub(crate) const USUAL_LAG: Duration = Duration::from_millis(500);
 /// How long a correct agent's store, or its answer, may be behind.
 pub(super) const LONGEST_LAG: Duration = Duration::from_secs(10);
 const MOST_READS: usize = 1000;
+
+/// A read that catches up is a warning if it took longer than stores usually do.
+pub(super) fn check_late_reads(transcript: &Transcript, violations: &mut Violations) {
+    let mut late_reads = transcript.late_reads.iter();
+    if let Some(&(index, _)) = late_reads.find(|(_, took)| *took > USUAL_LAG) {
+        let actual = "an older state, until it had been read for more than half a second";
+        violations
+            .on(index)
+            .add("get.timely", "what other calls had shown", actual);
+    }
+}
 
 pub(super) struct LagFilter {
     hasher: RandomState,

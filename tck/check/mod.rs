@@ -37,7 +37,7 @@ pub(crate) use self::{
     card::{CardSource, check_card},
     checker::Checker,
     lag::USUAL_LAG,
-    purpose::is_wrong_protocol,
+    purpose::{is_unserved, is_wrong_protocol},
     violation::{RetryReason, Sink, Violation, Violations},
 };
 use crate::{protocol::card::Card, traffic::Transcript};
@@ -57,5 +57,6 @@ pub(crate) fn check(transcript: &Transcript, card: &Card) -> Violations {
         violations.extend(checker.check(index, transcript.get(index), role, card));
     }
     violations.extend(checker.finish());
+    lag::check_late_reads(transcript, &mut violations);
     violations
 }

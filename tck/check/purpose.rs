@@ -1,11 +1,11 @@
 //! The rules that rest on what a request was for.
 
-use a2a_tck_schemas::ErrorKind;
+use a2a_tck_schemas::{ErrorKind, Operation, header};
 
 use super::{Sink, Violations};
 use crate::{
     protocol::{card::Card, task::field},
-    traffic::{ErrorClass, Exchange, Payload, Purpose},
+    traffic::{Caller, ErrorClass, Exchange, Payload, Purpose},
 };
 
 /// What the first calls on an interface have shown of it.
@@ -111,5 +111,46 @@ pub(super) fn check_refusal(exchange: &Exchange, sink: &mut Sink) {
     };
     if let Some(error) = error {
         sink.add(rule, expected, error.to_string());
+    }
+}
+
+/// Whether a valid call of an operation that the card offers found no such method or route.
+pub(crate) fn is_unserved(exchange: &Exchange, card: &Card) -> bool {
+    let (Some(operation), Some(error)) = (exchange.operation(), exchange.refusal()) else {
+        return false;
+    };
+    let is_offered = match operation {
+        Operation::GetExtendedAgentCard => card.offers("extendedAgentCard"),
+        _ if operation.streams() => card.offers("streaming"),
+        _ if operation.configures_push() => card.offers("pushNotifications"),
+        _ => true,
+    };
+    // Another version has other methods, and a bare 404 may as well be about the task or the tenant.
+    let named = exchange
+        .request
+        .headers
+        .get(header::VERSION)
+        .map(|it| it.as_bytes());
+    let is_own_version = named.unwrap_or(b"0.3") == exchange.version.to_string().as_bytes();
+    let may_be_task = error.code == 404
+        && (exchange.task_id().is_some() || field(&exchange.request.params, "tenant").is_some());
+    error.class == ErrorClass::Unrouted
+        && is_offered
+        && is_own_version
+        && !may_be_task
+        && !exchange.is_invalid()
+        && exchange.caller() == Caller::Main
+}
+
+pub(super) fn check_served(exchange: &Exchange, card: &Card, sink: &mut Sink) {
+    let rule = match exchange.operation() {
+        Some(Operation::ListTasks) => "list.works",
+        Some(Operation::GetExtendedAgentCard) => "extended-card.offered",
+        Some(operation) if operation.streams() => "stream.offered",
+        Some(operation) if operation.configures_push() => "push.offered",
+        _ => "operation.served",
+    };
+    if let (true, Some(error)) = (is_unserved(exchange, card), exchange.refusal()) {
+        sink.add(rule, "the operation to be served", error.to_string());
     }
 }

@@ -103,7 +103,7 @@ impl Violations {
             .for_each(|violation| self.push(violation));
     }
 
-    pub(super) fn retain(&mut self, keep: impl FnMut(&Violation) -> bool) {
+    pub(crate) fn retain(&mut self, keep: impl FnMut(&Violation) -> bool) {
         self.list.retain(keep);
     }
 

@@ -15,11 +15,14 @@ pub(super) fn describe(run: &Run) -> String {
     let estimate = run.message_estimate();
     let mut text = format!(
         "A run would make {}: {}.\n\
-         It would send at most {}, or {} if the agent follows a test convention.\n\
+         It would send {}, of which a correct agent refuses {} and works on {}.\n\
+         An agent that follows a test convention would get {}. A result in doubt costs a few more.\n\
          Only the card was read.\n",
         counted(checks.values().sum(), "check"),
         listed(each),
         counted(estimate.ordinary, "message"),
+        estimate.refused,
+        estimate.ordinary - estimate.refused,
         estimate.instrumented,
     );
     for session in run.session.iter() {

@@ -6,6 +6,7 @@ use std::{
         Arc, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
+    time::Duration,
 };
 
 use a2a_tck_schemas::{Operation, Version, header, media_type};
@@ -19,8 +20,16 @@ use super::{Network, Presented, Transfer, health::Health, retry};
 use crate::{
     Binding, Caller, SettingsError,
     protocol::card::Card,
-    traffic::{End, Exchange, Intent, Request, Trouble, codec::Unencodable, dialect::lower},
+    traffic::{
+        End, Exchange, Intent, Request, Trouble,
+        codec::{self, Unencodable},
+        dialect::lower,
+    },
 };
+
+/// An error that passes by itself does not come this often in a row.
+const CONTROL_TRIES: u32 = 5;
+const CONTROL_PAUSE: Duration = Duration::from_millis(100);
 
 pub(crate) struct Endpoint {
     pub binding: Binding,
@@ -29,6 +38,10 @@ pub(crate) struct Endpoint {
     pub tenant: Option<String>,
     /// The agent takes only `application/json` on HTTP+JSON, which is no MUST.
     pub needs_plain_json: AtomicBool,
+    /// The agent fails on JSON-RPC ids that are numbers, which a scenario of its own reports.
+    pub needs_text_ids: AtomicBool,
+    /// The agent has closed a connection without a word, as some do after each error.
+    needs_new_connections: AtomicBool,
     /// The plainest request that the agent has answered.
     pub control: OnceLock<Arc<Exchange>>,
     network: Arc<Network>,
@@ -40,7 +53,8 @@ pub(crate) struct Endpoint {
     /// What each caller can present, the usual first.
     credentials: HashMap<Caller, Vec<Presented>>,
     health: Mutex<Health>,
-    checking_alive: tokio::sync::Mutex<()>,
+    /// When the latest control request that worked was sent.
+    last_alive: tokio::sync::Mutex<Duration>,
 }
 
 /// Why a request cannot be made.
@@ -79,11 +93,13 @@ impl Endpoint {
             tenant,
             needs_plain_json: AtomicBool::new(false),
             control: OnceLock::new(),
+            needs_text_ids: AtomicBool::new(false),
+            needs_new_connections: AtomicBool::new(false),
             network,
             extensions: Vec::from_iter(card.extensions(true)).join(","),
             credentials,
             health: Mutex::default(),
-            checking_alive: tokio::sync::Mutex::default(),
+            last_alive: tokio::sync::Mutex::default(),
         })
     }
 
@@ -115,8 +131,11 @@ impl Endpoint {
         if operation.sends_message() && self.declared_version == "0.2" {
             lower::add_output_modes(&mut params);
         }
-        let unsent = Exchange::call(self.binding, self.version, &self.url, operation, params)
+        let mut unsent = Exchange::call(self.binding, self.version, &self.url, operation, params)
             .map_err(|Unencodable(why)| Unsendable::Unencodable(why))?;
+        if self.needs_text_ids.load(Relaxed) {
+            codec::jsonrpc::write_id_as_text(&mut unsent.request);
+        }
         self.add_headers(unsent, caller)
     }
 
@@ -140,6 +159,9 @@ impl Endpoint {
                 lower::header(header::EXTENSIONS, self.version),
                 &self.extensions,
             )?;
+        }
+        if self.needs_new_connections.load(Relaxed) {
+            set_header(request, "connection", "close")?;
         }
         if self.needs_plain_json.load(Relaxed) && request.headers.contains_key(CONTENT_TYPE) {
             set_header(request, CONTENT_TYPE.as_str(), media_type::JSON)?;
@@ -194,6 +216,10 @@ impl Endpoint {
             }
         }
         self.health.lock().note(&exchange);
+        self.network.recent_requests.lock().note(&exchange);
+        let was_cut = matches!(exchange.end, End::Cut(_)) && exchange.response.is_none();
+        self.needs_new_connections
+            .fetch_or(was_cut && self.binding != Binding::Grpc, Relaxed);
         exchange
     }
 
@@ -201,18 +227,38 @@ impl Endpoint {
         self.health.lock().down.is_some()
     }
 
-    /// Repeats the control request, so that an agent that has stopped is reported once.
-    pub(crate) async fn check_alive(&self) -> Result<(), Trouble> {
+    /// Repeats the control request after a failure at `since`, so that
+    /// an agent that has stopped is reported once.
+    pub(crate) async fn check_alive(&self, since: Duration) -> Result<(), Trouble> {
         let Some(control) = self.control.get() else {
             return Ok(());
         };
-        let _one_at_a_time = self.checking_alive.lock().await;
-        let answer = self.send(&self.transfer(), &control.again()).await;
-        match answer.trouble() {
-            Some(trouble) if !answer.end.is_silence() => Err(trouble),
-            Some(cause) => Err(self.health.lock().mark_down(&cause.message)),
-            None => Ok(()),
+        let mut last_alive = self.last_alive.lock().await;
+        let mut tries = 0;
+        while *last_alive < since {
+            let answer = self.send(&self.transfer(), &control.again()).await;
+            tries += 1;
+            let symptom = match answer.trouble() {
+                Some(trouble) if answer.end.is_silence() => trouble.message,
+                Some(trouble) => return Err(trouble),
+                None if !answer.has_failed() || control.has_failed() => {
+                    *last_alive = answer.started;
+                    break;
+                }
+                None if tries < CONTROL_TRIES => {
+                    tokio::time::sleep(CONTROL_PAUSE * tries).await;
+                    continue;
+                }
+                None => format!(
+                    "the request that it answered first now gets {}",
+                    answer.said()
+                ),
+            };
+            let trouble = self.network.recent_requests.lock().explain_stop(&symptom);
+            self.health.lock().down = Some(trouble.clone());
+            return Err(trouble);
         }
+        Ok(())
     }
 }
 

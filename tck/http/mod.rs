@@ -23,6 +23,7 @@ pub(crate) use self::{
     credentials::Presented,
     endpoint::{Endpoint, Unsendable, set_header},
     pending::PendingCall,
+    throttle::RAISE_BUDGET,
     transfer::Transfer,
 };
 pub(crate) use crate::traffic::Progress;
@@ -43,6 +44,7 @@ pub(crate) struct Network {
     pub backlog: backlog::Backlog,
     began: Instant,
     pub throttle: throttle::Throttle,
+    recent_requests: parking_lot::Mutex<health::RecentRequests>,
     memory: Arc<memory::Memory>,
 }
 
@@ -51,6 +53,7 @@ impl Network {
         let began = Instant::now();
         Self {
             throttle: throttle::Throttle::new(&settings),
+            recent_requests: Default::default(),
             settings,
             backlog: Default::default(),
             began,

@@ -30,25 +30,36 @@ pub(super) async fn send(
     unsent: &Exchange,
 ) -> Exchange {
     let throttle = &network.throttle;
-    let (began, mut attempts, mut slot, mut last) = (Instant::now(), 0, None, None);
+    let (began, mut attempts, mut slot) = (Instant::now(), 0, None);
     loop {
         let turn = transfer.stop.run_until_cancelled(async {
+            let mut reserved = None;
+            if unsent.has_message() {
+                reserved = Some(throttle.reserve_message().await?);
+            }
             if slot.is_none() {
                 slot = Some(throttle.slot().await);
             }
-            throttle.wait_for_turn().await
+            throttle.wait_for_turn().await?;
+            if reserved.is_some() {
+                throttle.count_message()?;
+            }
+            Ok(reserved)
         });
-        match turn.await {
-            None => return unsent.ended(End::Dropped),
+        let reserved = match turn.await {
+            Some(Ok(reserved)) => reserved,
             Some(Err(trouble)) => return unsent.ended(End::NotSent(trouble)),
-            Some(Ok(())) => {}
-        }
-        if unsent.has_message()
-            && let Err(trouble) = throttle.count_message()
-        {
-            return last.unwrap_or_else(|| unsent.ended(End::NotSent(trouble)));
-        }
+            None => return unsent.ended(End::Dropped),
+        };
         let exchange = attempt(transfer, unsent, &mut slot).await;
+        if let Some(reserved) = reserved {
+            // An internal error may come after the work, so only a refusal of the request is free.
+            let refusal = exchange.refusal();
+            throttle.settle_message(
+                reserved,
+                refusal.is_some_and(|error| error.class != ErrorClass::Internal),
+            );
+        }
         let pause = requested_pause(&exchange);
         if let Some(pause) = pause {
             throttle.pause(pause);
@@ -72,7 +83,6 @@ pub(super) async fn send(
         if !goes_on {
             return exchange;
         }
-        last = Some(exchange);
         sleep(SHORTEST_WAIT * 2_u32.pow(attempts)).await;
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::{
-    sync::Notify,
+    sync::{Notify, Semaphore, SemaphorePermit},
     time::{Instant, sleep_until},
 };
 
@@ -13,11 +13,17 @@ use crate::{Settings, traffic::Trouble};
 /// After this many calls in a row have got through, one more may run at once.
 const CALLS_TO_RECOVER: usize = 50;
 
+pub(crate) const RAISE_BUDGET: &str = "raise --budget";
+
 #[derive(Debug)]
 pub(crate) struct Throttle {
     request_gap: Duration,
     longest_pause: Duration,
     message_limit: Option<usize>,
+    budget_limit: Option<usize>,
+    most_slots: usize,
+    /// A permit for each message that the agent may still work on.
+    budget: Semaphore,
     state: Mutex<State>,
     /// Hands out slots in the order in which they were asked for.
     queue: tokio::sync::Mutex<()>,
@@ -30,6 +36,8 @@ struct State {
     /// Why no request may be sent for the rest of the run.
     stopped: Option<Trouble>,
     messages_sent: usize,
+    messages_refused: usize,
+    budget_spent: usize,
     slots: usize,
     slots_taken: usize,
     successes: usize,
@@ -44,12 +52,22 @@ impl Throttle {
             request_gap: settings.request_gap.unwrap_or_default(),
             longest_pause: settings.task_deadline(),
             message_limit: settings.message_limit(),
+            budget_limit: settings.budget,
+            most_slots: settings.jobs(),
+            budget: Semaphore::new(
+                settings
+                    .budget
+                    .unwrap_or(usize::MAX)
+                    .min(Semaphore::MAX_PERMITS),
+            ),
             state: Mutex::new(State {
                 next_request: Instant::now(),
                 stopped: None,
                 messages_sent: 0,
-                slots: usize::MAX,
+                messages_refused: 0,
+                slots: settings.jobs(),
                 slots_taken: 0,
+                budget_spent: 0,
                 successes: 0,
             }),
             queue: tokio::sync::Mutex::default(),
@@ -61,6 +79,22 @@ impl Throttle {
         self.state.lock().messages_sent
     }
 
+    /// How many of the messages sent the agent refused, and so did no work for.
+    pub(crate) fn messages_refused(&self) -> usize {
+        self.state.lock().messages_refused
+    }
+
+    /// How many messages the agent may have worked on.
+    pub(crate) fn budget_spent(&self) -> usize {
+        self.state.lock().budget_spent
+    }
+
+    /// Waits until a message fits in the budget, even if the agent works on all that are under way.
+    pub(super) async fn reserve_message(&self) -> Result<SemaphorePermit<'_>, Trouble> {
+        let used_up = |_| Trouble::new("the budget of messages is used up", RAISE_BUDGET);
+        self.budget.acquire().await.map_err(used_up)
+    }
+
     /// Counts one attempt to send a message, unless the limit is used up.
     pub(super) fn count_message(&self) -> Result<(), Trouble> {
         let mut state = self.state.lock();
@@ -70,6 +104,20 @@ impl Throttle {
         }
         state.messages_sent += 1;
         Ok(())
+    }
+
+    /// A message that was refused goes back to the budget.
+    pub(super) fn settle_message(&self, reserved: SemaphorePermit, was_refused: bool) {
+        let mut state = self.state.lock();
+        if was_refused {
+            state.messages_refused += 1;
+            return;
+        }
+        reserved.forget();
+        state.budget_spent += 1;
+        if self.budget_limit == Some(state.budget_spent) {
+            self.budget.close();
+        }
     }
 
     /// Waits until `--rate`, and any pause that the agent asked for, allow a request.
@@ -133,7 +181,7 @@ impl Throttle {
         let mut state = self.state.lock();
         state.successes += 1;
         if state.successes.is_multiple_of(CALLS_TO_RECOVER) {
-            state.slots = state.slots.saturating_add(1);
+            state.slots = self.most_slots.min(state.slots + 1);
         }
     }
 }

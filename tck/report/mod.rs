@@ -43,7 +43,7 @@ pub(crate) use self::{
     shell::{ShellWord, variable_for},
     specification::section_url,
     terminal::{BOLD, DIM, Layout},
-    text::{citation, counted, counts, listed, printable, printable_lines},
+    text::{citation, counted, counts, listed, normalise_path, printable, printable_lines},
     versioned_binding::VersionedBinding,
 };
 use crate::{Binding, Caller, Level, Profile, Version};
@@ -76,6 +76,9 @@ pub struct Report {
     pub interrupted: bool,
     /// How many messages the agent was sent.
     pub messages_sent: usize,
+    /// How many of those it refused, and so did no work for.
+    #[serde(default)]
+    pub messages_refused: usize,
     /// How long the run took.
     pub duration_ms: u64,
     /// One result for each scenario on each interface, in a fixed order.

@@ -69,6 +69,7 @@ impl Reporter<'_> {
                 kind,
                 reason,
                 needs_mapping,
+                ..
             }) => (text(reason), Some(*kind), None, needs_mapping.clone()),
             Some(Abort::Error(trouble)) => (text(&trouble.message), None, text(&trouble.fix), None),
             None => (None, None, None, None),

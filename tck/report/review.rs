@@ -182,8 +182,12 @@ impl<'a> Review<'a> {
         let (report, judged) = (self.report, judged(self.report, self.policy));
         let versions = BTreeSet::from_iter(report.results.iter().map(|it| it.protocol_version));
         let versions = Vec::from_iter(versions.iter().map(|version| format!(" {version}")));
+        let refused = match report.messages_refused {
+            0 => String::new(),
+            count => format!(" ({count} refused)"),
+        };
         format!(
-            "{judged} of {} judged, {} sent, {:.2} s, A2A{}",
+            "{judged} of {} judged, {} sent{refused}, {:.2} s, A2A{}",
             counted(report.results.len(), "check"),
             counted(report.messages_sent, "message"),
             report.duration_ms as f64 / 1000.0,

@@ -113,7 +113,7 @@ fn assume(assertions: &[Assertion], reason: &str, variables: &Variables) -> Resu
             .mismatch(assertion)?
             .is_some()
         {
-            return Err(Abort::not_exercised(reason));
+            return Err(Abort::unmet_assumption(reason));
         }
     }
     Ok(())

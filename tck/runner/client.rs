@@ -1,6 +1,6 @@
 //! Makes calls, waits on them, and keeps each exchange in a transcript.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Caller,
     check::{self, Violations},
-    http::{Endpoint, PendingCall},
+    http::{Endpoint, PendingCall, RAISE_BUDGET},
     protocol::{
         json::items,
         task::{self, Phase},
@@ -22,8 +22,9 @@ use crate::{
     traffic::{End, ErrorClass, Exchange, Role, Transcript, made_task},
 };
 
-/// So many pages of 100 hold all the tasks that a run makes.
-const PAGES_OF_A_RUN: usize = 5;
+/// So many pages hold the tasks that a run makes while one send is silent.
+const MOST_PAGES: usize = 10;
+const PAGE_SIZE: usize = 50;
 
 pub(super) struct RecordingClient<'s> {
     pub session: &'s Session,
@@ -69,19 +70,6 @@ impl<'s> RecordingClient<'s> {
         self.exchange(&endpoint, unsent, Goal::End).await
     }
 
-    /// Sends a message, and once more after an internal error.
-    pub(super) async fn send(
-        &mut self,
-        endpoint: &Arc<Endpoint>,
-        unsent: Exchange,
-    ) -> Result<usize, Abort> {
-        let index = self.exchange(endpoint, unsent, Goal::End).await?;
-        if is_transient_error(self.transcript.get(index)) {
-            return self.repeat(index).await;
-        }
-        Ok(index)
-    }
-
     /// Makes a call again, and lets the new exchange stand for the old.
     pub(super) async fn repeat(&mut self, index: usize) -> Result<usize, Abort> {
         let known = self.endpoints.iter().find(|(at, _)| *at == index);
@@ -90,6 +78,9 @@ impl<'s> RecordingClient<'s> {
             .clone();
         let unsent = self.transcript.get(index).again();
         let new = self.exchange(&endpoint, unsent, Goal::End).await?;
+        if self.transcript.get(index).has_failed() && !self.transcript.get(new).has_failed() {
+            self.session.is_flaky.store(true, Relaxed);
+        }
         self.transcript.supersede(index);
         Ok(new)
     }
@@ -146,11 +137,18 @@ impl<'s> RecordingClient<'s> {
             Followed::Open => pending.hang_up(End::Dropped).await,
             Followed::Over(why) => pending.hang_up(why).await,
         };
-        let index = self.record(&endpoint, exchange, Role::Judged);
+        let end = self.session.check_end(Some(&endpoint), &exchange).await;
+        // What an agent answers once it has stopped working breaks no rule.
+        let role = if end.is_err() && endpoint.is_down() && exchange.end == End::Complete {
+            Role::Aside
+        } else {
+            Role::Judged
+        };
+        let index = self.record(&endpoint, exchange, role);
         let exchange = self.transcript.get(index);
-        match self.session.check_end(Some(&endpoint), exchange).await {
+        match end {
             Ok(()) => Ok(index),
-            Err(trouble) if exchange.is_overfull_list() => {
+            Err(trouble) if exchange.is_overfull_list() || trouble.fix == RAISE_BUDGET => {
                 Err(Abort::not_exercised(trouble.message))
             }
             Err(trouble) => Err(trouble.into()),
@@ -202,21 +200,67 @@ impl<'s> RecordingClient<'s> {
 
     /// Looks among the latest tasks for the one whose history has a pending call's message.
     pub(super) async fn find_task(&mut self, pending: &PendingCall) -> Option<Value> {
-        let message_id = pending.sent.request.message_id()?;
-        let mut params = json!({ "historyLength": 10, "pageSize": 100 });
-        for _ in 0..PAGES_OF_A_RUN {
-            let list = self.probe(Operation::ListTasks, params.clone(), pending.sent.caller());
-            let list = list.await.ok()?;
-            let listed = items(&list.result()?["tasks"]);
-            if let Some(found) = listed.iter().find(|it| task::has_message(it, message_id)) {
-                self.claim(task::id(found)?, &pending.endpoint, &pending.sent);
-                return Some(found.clone());
-            }
-            // With no history, no later page could show the message either.
-            listed.iter().find(|it| !items(&it["history"]).is_empty())?;
-            params["pageToken"] = task::field(list.result()?, "nextPageToken")?.into();
+        let (message_id, caller) = (pending.sent.request.message_id()?, pending.sent.caller());
+        let session = self.session;
+        let mut listing = session
+            .listings
+            .lock((self.endpoint.binding, self.endpoint.tenant.clone(), caller))
+            .await;
+        if listing.is_due(session.network.now()) {
+            listing.0 = self.list_latest_tasks(caller).await;
         }
-        None
+        let (page, found) = listing.0.iter().find_map(|page| {
+            let mut listed = items(&page.result()?["tasks"]).iter();
+            Some((
+                page,
+                listed.find(|task| task::has_message(task, message_id))?,
+            ))
+        })?;
+        self.transcript.add(page.clone(), Role::Aside);
+        self.claim(task::id(found)?, &pending.endpoint, &pending.sent);
+        Some(found.clone())
+    }
+
+    /// The pages of a list with history, up to the first that has none of the run's tasks.
+    async fn list_latest_tasks(&self, caller: Caller) -> Vec<Arc<Exchange>> {
+        let mut client = Self::new(self.session, &self.endpoint);
+        let (mut params, mut pages) = (
+            json!({ "historyLength": 10, "pageSize": PAGE_SIZE }),
+            Vec::new(),
+        );
+        while let Ok(page) = client
+            .probe(Operation::ListTasks, params.clone(), caller)
+            .await
+        {
+            let result = page.result().unwrap_or(&Value::Null);
+            let is_own = |task: &Value| {
+                task::id(task).is_some_and(|id| self.session.tasks.lock().may_name(id))
+            };
+            // With no history, no later page could show a message either.
+            let goes_on = items(&result["tasks"])
+                .iter()
+                .any(|task| is_own(task) && !items(&task["history"]).is_empty());
+            params["pageToken"] = task::field(result, "nextPageToken").into();
+            pages.push(page);
+            if !goes_on || params["pageToken"].is_null() || pages.len() == MOST_PAGES {
+                break;
+            }
+        }
+        pages
+    }
+
+    /// Skips the scenario if a call found its operation missing, which has a rule of its own.
+    pub(super) fn check_served(&self, exchange: &Exchange) -> Result<(), Abort> {
+        if check::is_unserved(
+            exchange,
+            &self.session.agent.card_for(exchange.version).card,
+        ) {
+            return Err(Abort::not_exercised(format!(
+                "the agent lacks {}",
+                exchange.name()
+            )));
+        }
+        Ok(())
     }
 
     /// Applies the rules that hold of every exchange.

@@ -1,7 +1,7 @@
 //! The first calls on an interface. If they show that no agent is there, its scenarios all end
 //! at once, with that one cause.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use a2a_tck_schemas::{Operation, Version};
 use serde_json::{Value, json};
@@ -18,13 +18,29 @@ pub(super) async fn run(
     client: &mut RecordingClient<'_>,
     interface: &Interface,
 ) -> Result<(), Abort> {
-    let first = ask(
-        client,
-        interface,
-        Operation::GetTask,
-        json!({ "id": made_up_id() }),
-    )
-    .await?;
+    let read = || json!({ "id": made_up_id() });
+    let mut first = ask(client, interface, Operation::GetTask, read()).await?;
+    let is_unusable = |answer: &Exchange| {
+        answer
+            .refusal()
+            .is_some_and(|error| error.class == ErrorClass::Internal)
+            || is_wrong_protocol(answer)
+    };
+    if interface.binding == Binding::JsonRpc && is_unusable(&first) {
+        // One failure may pass by itself. If it stays, the id that is a number may be its cause.
+        first = ask(client, interface, Operation::GetTask, read()).await?;
+        client
+            .endpoint
+            .needs_text_ids
+            .store(is_unusable(&first), Relaxed);
+        if is_unusable(&first) {
+            first = ask(client, interface, Operation::GetTask, read()).await?;
+            client
+                .endpoint
+                .needs_text_ids
+                .store(!is_unusable(&first), Relaxed);
+        }
+    }
     check_answer(client, &first, interface).await?;
     client.endpoint.control.get_or_init(|| first);
     Ok(())

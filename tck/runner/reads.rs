@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use a2a_tck_schemas::{ErrorKind, Operation};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{
@@ -27,9 +27,73 @@ pub(super) const PURGED: &str = "the agent no longer keeps the finished task";
 /// How long a task that was never seen finished may take to appear in the store.
 const LATE_STORE: Duration = Duration::from_secs(2);
 
+/// Reading again until a store that lags has caught up.
+pub(super) struct Reread {
+    operation: Operation,
+    wait: Wait,
+}
+
+impl Reread {
+    pub(super) fn of(client: &RecordingClient, index: usize) -> Self {
+        let (read, session) = (client.transcript.get(index), client.session);
+        let operation = read.operation().unwrap_or(Operation::GetTask);
+        // A list that has shown tasks before is not behind.
+        let has_tasks = |call: &Exchange| {
+            call.result()
+                .is_some_and(|page| !items(&page["tasks"]).is_empty())
+        };
+        let was_listed = client
+            .transcript
+            .judged()
+            .any(|(at, call)| at < index && has_tasks(call));
+        let is_answer = read.result().is_some() || is_task_not_found(read);
+        let is_behind =
+            |task: &Value| Phase::of(task).is_live() || items(&task["artifacts"]).is_empty();
+        let looks_stale = match operation {
+            Operation::GetTask => read.result().is_none_or(is_behind),
+            Operation::ListTasks => !was_listed,
+            _ => false,
+        };
+        let limit = if is_answer {
+            session
+                .lag
+                .lock()
+                .limit(operation, looks_stale, session.settings().grace())
+        } else {
+            USUAL_LAG
+        };
+        Self {
+            operation,
+            wait: Wait::for_store(limit),
+        }
+    }
+
+    /// Pauses, and says whether the read is to be made again.
+    pub(super) async fn pause(&mut self, client: &mut RecordingClient<'_>, index: usize) -> bool {
+        if self.wait.is_over() {
+            client.session.lag.lock().ruled_out.insert(self.operation);
+        }
+        let read = client.transcript.get(index).clone();
+        if let (Some(id), true) = (
+            read.task_id(),
+            self.wait.waited == USUAL_LAG && is_task_not_found(&read),
+        ) && is_denied_though_listed(client, id).await
+        {
+            return false;
+        }
+        self.wait.pause().await
+    }
+
+    /// Notes that the read at this index is right at last.
+    pub(super) fn caught_up(&self, client: &mut RecordingClient, index: usize) {
+        client.session.lag.lock().was_seen = true;
+        client.transcript.late_reads.push((index, self.wait.waited));
+    }
+}
+
 /// Applies the invariants, and reads again where a lagging store could explain a violation.
 pub(super) async fn check_invariants(client: &mut RecordingClient<'_>) -> Violations {
-    let mut wait = Wait::for_store(USUAL_LAG);
+    let mut reread: Option<(Reread, usize)> = None;
     let mut violations = loop {
         let violations = client.check();
         let is_read = |index: &usize| {
@@ -39,12 +103,20 @@ pub(super) async fn check_invariants(client: &mut RecordingClient<'_>) -> Violat
         let all = violations.as_slice().iter();
         let lagging = all.filter(|it| it.retry_reason == Some(RetryReason::Lag));
         let reads: BTreeSet<_> = lagging.map(|it| it.exchange).filter(is_read).collect();
-        if reads.is_empty() || !wait.pause().await {
+        let Some(&first) = reads.first() else {
+            if let Some((reread, latest)) = reread {
+                reread.caught_up(client, latest);
+                break client.check();
+            }
+            break violations;
+        };
+        let (reread, latest) = reread.get_or_insert_with(|| (Reread::of(client, first), first));
+        if !reread.pause(client, first).await {
             break violations;
         }
         for index in reads {
             // If the read cannot be made again, the first one stands.
-            let _ = client.repeat(index).await;
+            *latest = client.repeat(index).await.unwrap_or(index);
         }
     };
     let mut reasons = violations.as_slice().iter().map(|it| it.retry_reason);
@@ -77,25 +149,49 @@ async fn is_purged(client: &mut RecordingClient<'_>, id: &str) -> bool {
     if !read.is_some_and(|read| is_task_not_found(&read)) {
         return false;
     }
-    let params = json!({ "pageSize": 100, "historyLength": 0 });
-    let list = client
-        .probe(Operation::ListTasks, params, Caller::Main)
-        .await;
-    let page = list.as_ref().ok().and_then(|list| list.result());
-    if page.is_some_and(|page| {
-        items(&page["tasks"])
-            .iter()
-            .any(|it| task::id(it) == Some(id))
-    }) {
+    if listed_phase(client, id).await.is_some() {
         return false;
     }
     let was_seen_finished = !tasks.lock().is_open(id);
     was_seen_finished || !appears_later(client, id).await
 }
 
+async fn listed_phase(client: &mut RecordingClient<'_>, id: &str) -> Option<Phase> {
+    let params = json!({ "pageSize": 100, "historyLength": 0 });
+    let list = client
+        .probe(Operation::ListTasks, params, Caller::Main)
+        .await
+        .ok()?;
+    let mut listed = items(&list.result()?["tasks"]).iter();
+    listed
+        .find(|task| task::id(task) == Some(id))
+        .map(Phase::of)
+}
+
+/// Whether the store has a task at work that no read finds. One replica of several that lags
+/// would not get every read.
+async fn is_denied_though_listed(client: &mut RecordingClient<'_>, id: &str) -> bool {
+    const READS: usize = 10;
+    if !listed_phase(client, id).await.is_some_and(Phase::is_live) {
+        return false;
+    }
+    for _ in 0..READS {
+        let read = client.look_up(id, Caller::Main).await;
+        if !read.is_some_and(|read| is_task_not_found(&read)) {
+            return false;
+        }
+    }
+    true
+}
+
 /// Whether a missing task is read after all, or is still at work for its subscribers.
 async fn appears_later(client: &mut RecordingClient<'_>, id: &str) -> bool {
-    let mut wait = Wait::for_store(LATE_STORE);
+    let has_lagged = client.session.lag.lock().was_seen;
+    let mut wait = Wait::for_store(if has_lagged {
+        client.session.settings().grace()
+    } else {
+        LATE_STORE
+    });
     let mut is_streamed = false;
     while wait.pause().await {
         let read = client.look_up(id, Caller::Main).await;

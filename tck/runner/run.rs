@@ -130,14 +130,7 @@ impl Run {
         on_end: impl FnMut(usize, ScenarioRecord, Duration),
     ) {
         if let Ok(session) = &self.session {
-            let setups = &self.setups;
-            Scheduler {
-                session,
-                setups,
-                stop,
-            }
-            .run(cases, on_end)
-            .await;
+            Scheduler::run(session, &self.setups, cases, stop, on_end).await;
         }
     }
 
@@ -223,7 +216,8 @@ impl Run {
                 .map(|note| shown(note))
                 .collect(),
             interrupted,
-            messages_sent: session.map_or(0, Session::messages_sent),
+            messages_sent: self.network.throttle.messages_sent(),
+            messages_refused: self.network.throttle.messages_refused(),
             duration_ms: self.network.now().as_millis() as u64,
             results,
             ..Report::blank(&self.network.settings.target)

@@ -3,54 +3,70 @@
 
 use std::{
     collections::{BTreeMap, HashSet},
-    sync::Arc,
+    sync::atomic::Ordering::Relaxed,
 };
 
-use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
-use tokio::{sync::OwnedSemaphorePermit, time::timeout};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Session, card_steps,
-    client::{RecordingClient, is_transient_error},
+    Session,
+    attempt::{Attempt, Sharing},
+    card_steps,
+    client::RecordingClient,
+    head_start::{HeadStart, HeadStarts},
     plan::Case,
     prompt::{FirstAnswer, Prompt},
-    reads::{self, Liveness, PURGED},
+    reads::{self, PURGED},
+    reply::ReplyCheck,
     request,
     setup::{Recorded, Setup},
+    shared::{Member, Request, Sender},
     stall::{Followed, Goal, SOON},
     unknown_id, view,
-    wait::{USUAL_LAG, Wait},
     webhooks::Webhooks,
 };
 use crate::{
-    Caller,
-    check::{self, Violations},
-    http::{Endpoint, PendingCall},
+    Caller, check,
+    http::PendingCall,
     protocol::{
-        json::{self, items},
-        task::{self, Event, Phase, field},
+        json,
+        task::{self, Event},
     },
-    report::{ScenarioRecord, secrets::MASK},
+    report::ScenarioRecord,
     suite::{
-        Abort, Action, Call, Facts, GIVEN_NAME, Pace, Raw, Scenario, Step, Until, compare,
+        Abort, Action, Call, Facts, GIVEN_NAME, Pace, Raw, Scenario, SharedCall, Step, Until,
+        compare,
         template::{self, Variables},
     },
-    traffic::{End, ErrorClass, Exchange, Purpose, Trouble},
+    traffic::{End, Exchange, Purpose, Trouble},
 };
 
-/// A list that one scenario made never needs more.
-const MOST_PAGES: usize = 50;
+/// What the cases that run together have in common.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'s> {
+    pub session: &'s Session,
+    /// One for each interface that is dialled.
+    pub setups: &'s [Setup],
+    pub head_starts: &'s HeadStarts,
+    /// Canceling it ends every case early.
+    pub stop: &'s CancellationToken,
+}
 
 pub(super) struct ScenarioRunner<'s> {
     session: &'s Session,
-    /// One for each interface that is dialled.
-    setups: &'s [Setup],
+    context: Context<'s>,
     setup: &'s Setup,
     scenario: &'s Scenario,
     client: RecordingClient<'s>,
     variables: Variables,
+    /// Absent if the scenario shares no call.
+    member: Option<Member<'s>>,
+    sharing: Sharing,
+    /// The ids of the new messages that carry other scenarios' fields too.
+    shared_messages: HashSet<String>,
+    /// Other scenarios may still need these, so they are not canceled.
     shared_tasks: HashSet<String>,
     /// `${unknown}`, if it could not be shaped like the agent's own ids.
     guessed_id: Option<String>,
@@ -60,17 +76,25 @@ pub(super) struct ScenarioRunner<'s> {
     /// Why the scenario cannot count as passed, though its steps go on.
     unexercised: Option<Abort>,
     /// Keeps other scenarios back while this one races with a task.
-    head_start: Option<OwnedSemaphorePermit>,
+    head_start: Option<HeadStart>,
 }
 
 impl<'s> ScenarioRunner<'s> {
     pub(super) async fn run(
-        session: &'s Session,
-        setups: &'s [Setup],
+        context: Context<'s>,
         case: &'s Case,
-        head_start: Option<OwnedSemaphorePermit>,
-        stop: &CancellationToken,
-    ) -> ScenarioRecord {
+        member: Option<Member<'s>>,
+    ) -> Attempt {
+        let Context {
+            session,
+            setups,
+            stop,
+            ..
+        } = context;
+        let only = |record| Attempt {
+            record,
+            ..Attempt::default()
+        };
         let mut variables = Variables::default();
         variables.set(template::RUN, json!(template::made_up_id()));
         variables.set(
@@ -85,25 +109,24 @@ impl<'s> ScenarioRunner<'s> {
             .or(case.skip.clone())
             .or(undialled.map(Abort::from))
         {
-            return ScenarioRecord {
+            return only(ScenarioRecord {
                 abort: Some(abort),
                 ..ScenarioRecord::default()
-            };
+            });
         }
         let Some(setup) = setups
             .iter()
             .find(|setup| Some(setup.index) == case.interface)
         else {
-            return card_steps::run(session, case, variables).await;
+            return only(card_steps::run(session, case, variables).await);
         };
-        variables.set(
-            template::INTERFACE,
-            view::of_interface(&session.agent, setup.index),
-        );
         let mut runner = Self {
             session,
-            setups,
+            context,
             setup,
+            member,
+            sharing: Sharing::None,
+            shared_messages: HashSet::new(),
             scenario: &case.scenario,
             client: RecordingClient::new(session, &setup.endpoint),
             variables,
@@ -112,11 +135,11 @@ impl<'s> ScenarioRunner<'s> {
             streams: BTreeMap::new(),
             webhooks: Webhooks::default(),
             unexercised: None,
-            head_start,
+            head_start: None,
         };
         let outcome = stop.run_until_cancelled(runner.steps(case.is_first)).await;
         let abort = outcome.unwrap_or_else(|| Err(Abort::interrupted())).err();
-        runner.tear_down(abort, stop).await
+        runner.tear_down(abort).await
     }
 
     async fn steps(&mut self, is_first: bool) -> Result<(), Abort> {
@@ -126,8 +149,11 @@ impl<'s> ScenarioRunner<'s> {
             Err(_) if is_first => return preflight.copy_to(&mut self.client),
             outcome => outcome.clone()?,
         }
+        let has_text_ids = self.setup.endpoint.needs_text_ids.load(Relaxed);
+        let interface = view::of_interface(&self.session.agent, self.setup.index, has_text_ids);
+        self.variables.set(template::INTERFACE, interface);
         if self.scenario.needs_unknown_id {
-            self.make_unknown_id().await;
+            self.make_unknown_id();
         }
         for step in &self.scenario.steps {
             match &step.action {
@@ -137,8 +163,13 @@ impl<'s> ScenarioRunner<'s> {
                 Action::Raw(raw) => self.raw(step, raw).await?,
                 Action::Together(steps) => self.together(steps).await?,
                 Action::Webhook => {
+                    let shared = self
+                        .member
+                        .as_ref()
+                        .zip(step.share)
+                        .and_then(|(member, call)| member.webhook((self.setup.index, call)));
                     self.webhooks
-                        .open(step, &self.client, &mut self.variables)
+                        .open(step, shared, &self.client, &mut self.variables)
                         .await?
                 }
                 Action::Await(name, until) => self.wait(step, name, *until).await?,
@@ -168,14 +199,14 @@ impl<'s> ScenarioRunner<'s> {
         Ok(())
     }
 
-    async fn make_unknown_id(&mut self) {
-        let first = self
-            .setup
-            .first_message(self.session)
-            .await
-            .outcome
-            .as_ref();
-        let real = first.ok().and_then(|first| task::id(&first.reply["task"]));
+    fn make_unknown_id(&mut self) {
+        let answers = std::iter::once(self.setup)
+            .chain(self.context.setups)
+            .filter_map(Setup::first_answer);
+        let real = answers
+            .map(|first| task::id(&first.reply["task"]))
+            .next()
+            .flatten();
         let id = real.and_then(unknown_id::shaped_like).unwrap_or_else(|| {
             let guess = real.map_or_else(template::made_up_id, unknown_id::beyond);
             self.guessed_id.insert(guess).clone()
@@ -194,7 +225,11 @@ impl<'s> ScenarioRunner<'s> {
         } else {
             return Ok(self.setup);
         };
-        let other = self.setups.iter().find(|setup| Some(setup.index) == index);
+        let other = self
+            .context
+            .setups
+            .iter()
+            .find(|setup| Some(setup.index) == index);
         let other =
             other.ok_or_else(|| Abort::not_exercised(format!("no other {what} is under test")))?;
         if other.preflight(self.session).await.outcome.is_err() {
@@ -248,41 +283,101 @@ impl<'s> ScenarioRunner<'s> {
         Ok((setup, unsent, prompt))
     }
 
+    /// Sends a step's request, as part of a shared call if the step names one.
+    async fn start(
+        &mut self,
+        step: &Step,
+        setup: &Setup,
+        unsent: Exchange,
+        prompt: Option<&Prompt>,
+    ) -> Result<PendingCall, Abort> {
+        let (session, endpoint) = (self.session, &setup.endpoint);
+        let behaviour = step.call().and_then(|call| call.behaviour.as_ref());
+        let is_slow =
+            behaviour.is_some_and(|name| session.suite.behaviour(name).pace != Pace::Settled);
+        let races = is_slow && !matches!(step.action, Action::Call(_));
+        if races || (step.share.is_some() && unsent.is_first_message()) {
+            self.head_start = None;
+        }
+        let sender = Sender {
+            session,
+            endpoint,
+            head_starts: self.context.head_starts,
+        };
+        let request = Request {
+            unsent,
+            prompt: prompt.map(Prompt::key),
+            races,
+        };
+        let started = match self.member.as_ref().zip(step.share) {
+            Some((member, shared)) => member.join((setup.index, shared), request, &sender).await?,
+            None => sender.start(request.unsent, usize::from(races)).await?,
+        };
+        self.head_start = started.head_start.or(self.head_start.take());
+        if started.is_shared {
+            self.sharing = self.sharing.max(Sharing::Shared);
+            let sent = &started.pending.sent;
+            self.shared_messages.extend(
+                sent.request
+                    .message_id()
+                    .filter(|_| sent.is_first_message())
+                    .map(str::to_owned),
+            );
+        }
+        Ok(started.pending)
+    }
+
     async fn given(&mut self, step: &Step, call: &Call) -> Result<(), Abort> {
         let (session, name) = (self.session, step.name.as_deref().unwrap_or_default());
         let behaviour = session
             .suite
             .behaviour(call.behaviour.as_deref().unwrap_or_default());
-        let (setup, unsent, prompt) = self.prepare(step, call).await?;
+        let (setup, mut unsent, prompt) = self.prepare(step, call).await?;
         let (endpoint, prompt) = (&setup.endpoint, prompt.expect("a `given` sends a message"));
+        if call.params != json!({}) {
+            unsent = unsent.with_purpose(Purpose::SetUpWithOptions);
+        }
         if behaviour.pace == Pace::Settled {
             self.head_start = None;
         }
-        let is_shared = session.settings().share_tasks && self.scenario.shares(step, behaviour);
-        let is_plain = name == GIVEN_NAME && call.params == json!({});
-        if !is_shared {
-            set_up(&mut self.client, endpoint, unsent, step).await?;
-        } else if is_plain && prompt.key() == session.prompts().default().key() {
+        let waits = !unsent.request.returns_immediately() && unsent.caller() == Caller::Main;
+        let named = step.share.filter(|_| self.member.is_some());
+        let only_reads = session.settings().share_tasks && self.scenario.shares(step, behaviour);
+        let is_first = named.map_or(only_reads && name == GIVEN_NAME, |it| {
+            it == SharedCall::First
+        });
+        if is_first && call.params == json!({}) && prompt.key() == session.prompts().default().key()
+        {
             setup
                 .first_message(session)
                 .await
                 .copy_to(&mut self.client)?;
-        } else {
+        } else if only_reads && named.is_none_or(|it| it == SharedCall::First) {
             let key = json!([prompt.key(), name, self.variables.fill(&call.params)?]);
             let make = async || {
                 let mut client = RecordingClient::new(session, endpoint);
-                let outcome = set_up(&mut client, endpoint, unsent, step).await;
+                let outcome = match client.exchange(endpoint, unsent, Goal::End).await {
+                    Ok(index) => set_up(&mut client, index, step, waits).await,
+                    Err(abort) => Err(abort),
+                };
                 Recorded::new(client, outcome)
             };
-            setup
-                .shared_task(key.to_string())
-                .get_or_init(make)
-                .await
-                .copy_to(&mut self.client)?;
+            let shared = setup.shared_task(key.to_string());
+            let recorded = shared.get_or_init(make).await;
+            // A message that failed is not kept, since it may do better another time.
+            if recorded.outcome.is_err() {
+                setup.forget_task(&key.to_string());
+            }
+            recorded.copy_to(&mut self.client)?;
+        } else {
+            let pending = self.start(step, setup, unsent, Some(&prompt)).await?;
+            let index = self.client.finish(pending, Goal::End).await?;
+            self.check_shared_message(step, index)?;
+            set_up(&mut self.client, index, step, waits).await?;
         }
         let reply = self.client.answer();
         if let Some(id) = task::id(&reply["task"]) {
-            if is_shared {
+            if only_reads || is_first {
                 self.shared_tasks.insert(id.to_owned());
             }
             if session.prompts().holds_task(&prompt, behaviour) {
@@ -296,7 +391,7 @@ impl<'s> ScenarioRunner<'s> {
     }
 
     async fn call(&mut self, step: &Step, call: &Call) -> Result<(), Abort> {
-        let (setup, unsent, _) = self.prepare(step, call).await?;
+        let (setup, unsent, prompt) = self.prepare(step, call).await?;
         // A stream that should have been refused has shown all it needs to with its first event.
         let goal = if step.expects_refusal() {
             Goal::Events(1)
@@ -312,7 +407,8 @@ impl<'s> ScenarioRunner<'s> {
             requests = setup.endpoint.with_other_credentials(&unsent);
         }
         for unsent in std::iter::once(unsent).chain(requests) {
-            let index = self.client.exchange(&setup.endpoint, unsent, goal).await?;
+            let pending = self.start(step, setup, unsent, prompt.as_ref()).await?;
+            let index = self.client.finish(pending, goal).await?;
             self.check_reply(step, index).await?;
         }
         Ok(())
@@ -352,9 +448,19 @@ impl<'s> ScenarioRunner<'s> {
     }
 
     async fn open(&mut self, step: &'s Step, call: &Call) -> Result<(), Abort> {
-        let (setup, unsent, _) = self.prepare(step, call).await?;
+        let (setup, unsent, prompt) = self.prepare(step, call).await?;
         let name = step.name.as_deref().unwrap_or_default();
-        let mut pending = self.session.start(&setup.endpoint, unsent)?;
+        let is_quick = setup.first_answer().is_some_and(|first| first.took < SOON);
+        if !call.operation.streams()
+            && is_quick
+            && prompt.as_ref().is_some_and(|it| !it.is_promised)
+        {
+            return Err(Abort::needs_mapping(
+                "working",
+                "a send returns before its task can be listed".to_owned(),
+            ));
+        }
+        let mut pending = self.start(step, setup, unsent, prompt.as_ref()).await?;
         if !call.operation.streams() {
             return self.open_blocking_send(step, name, pending).await;
         }
@@ -470,220 +576,44 @@ impl<'s> ScenarioRunner<'s> {
         )?)
     }
 
-    /// Names a reply and compares it with the step's expectations. A mismatch counts only if the
-    /// step's preconditions still hold, and if reading again does not mend it.
-    async fn check_reply(&mut self, step: &Step, mut index: usize) -> Result<(), Abort> {
-        check_first_event(self.client.transcript.get(index))?;
-        let (mut wait, mut unexplained) = (Wait::for_store(USUAL_LAG), Vec::new());
-        loop {
-            let exchange = self.client.transcript.get(index).clone();
-            let (later_pages, result) = self.read_result(step, &exchange).await?;
-            let mut mismatches = Violations::default();
-            compare::reply(
-                step,
-                &exchange,
-                result.as_deref(),
-                &self.variables,
-                &mut mismatches.on(index),
-            )?;
-            let seen: Vec<_> = mismatches
-                .as_slice()
-                .iter()
-                .map(|it| it.actual.clone())
-                .collect();
-            if seen.is_empty() {
-                let exercised = self.check_exercised(step, &exchange).await;
-                self.unexercised = self.unexercised.take().or(exercised.err());
-                return Ok(());
-            }
-            // The same mismatch as before is not explained by what has changed since.
-            if seen != unexplained {
-                self.check_preconditions(step, &exchange).await?;
-                unexplained = seen;
-            }
-            if wait.is_over() || !(self.may_lag(&exchange) || is_transient_error(&exchange)) {
-                self.client.violations.extend(mismatches);
-                return check_progress(step, &exchange);
-            }
-            self.head_start = None;
-            wait.pause().await;
-            later_pages
-                .into_iter()
-                .for_each(|page| self.client.transcript.supersede(page));
-            index = self.client.repeat(index).await?;
-        }
-    }
-
-    /// Names the step's result, and gives it with the indexes of any further pages that it took.
-    async fn read_result(
-        &mut self,
-        step: &Step,
-        first: &Exchange,
-    ) -> Result<(Vec<usize>, Option<Arc<Value>>), Abort> {
-        // A large reply is not copied for nothing.
-        let result = step
-            .reads_result()
-            .then(|| view::of(first, &self.client.transcript));
-        let (pages, result) = match result.flatten() {
-            Some(page) if step.call().is_some_and(|call| call.all_pages) => {
-                let (indexes, pages) = self.read_pages(step, first, page).await?;
-                (indexes, Some(Arc::new(view::of_pages(pages))))
-            }
-            result => (Vec::new(), result.map(Arc::new)),
+    async fn check_reply(&mut self, step: &Step, index: usize) -> Result<(), Abort> {
+        self.check_shared_message(step, index)?;
+        let mut check = ReplyCheck {
+            step,
+            client: &mut self.client,
+            variables: &mut self.variables,
+            guessed_id: self.guessed_id.as_deref(),
+            head_start: &mut self.head_start,
+            unexercised: &mut self.unexercised,
         };
-        self.variables
-            .set(template::REQUEST, first.request.params.clone());
-        if let Some(name) = &step.name {
-            let error = || view::of_refusal(first).map(Arc::new);
-            self.variables
-                .set(name, result.clone().or_else(error).unwrap_or_default());
-        }
-        // What is expected of a behaviour's answer counts only if the agent did behave so.
-        if let (
-            Action::Call(Call {
-                behaviour: Some(name),
-                ..
-            }),
-            Some(result),
-        ) = (&step.action, &result)
-        {
-            let behaviour = self.session.suite.behaviour(name);
-            if behaviour.pace == Pace::Settled || !behaviour.is_promised_by(result) {
-                behaviour.check_situation(result)?;
-            }
-        }
-        Ok((pages, result))
+        check.run(index).await
     }
 
-    /// Follows a list to its last page. Gives the indexes of the later exchanges, and every page.
-    async fn read_pages(
-        &mut self,
-        step: &Step,
-        first: &Exchange,
-        page: Value,
-    ) -> Result<(Vec<usize>, Vec<Value>), Abort> {
-        let (mut indexes, mut pages, mut tokens) = (Vec::new(), vec![page], HashSet::new());
-        while let Some(operation) = first.operation()
-            && let Some(token) = pages.last().and_then(|page| field(page, "nextPageToken"))
-            && tokens.insert(token.to_owned())
-        {
-            if pages.len() == MOST_PAGES {
-                return Err(too_many_pages(first, &pages));
-            }
-            let (endpoint, mut params) = (&self.setup.endpoint, first.request.params.clone());
-            params["pageToken"] = token.into();
-            let unsent = endpoint.call(operation, params, first.caller())?;
-            let index = self.client.exchange(endpoint, unsent, Goal::End).await?;
-            indexes.push(index);
-            let next = self.client.transcript.get(index).clone();
-            let Some(page) = view::of(&next, &self.client.transcript) else {
-                self.check_preconditions(step, &next).await?;
-                compare::reply(
-                    step,
-                    &next,
-                    None,
-                    &self.variables,
-                    &mut self.client.violations.on(index),
-                )?;
-                return Err(Abort::not_exercised("a later page could not be read"));
-            };
-            pages.push(page);
-        }
-        Ok((indexes, pages))
-    }
-
-    /// Whether a store that lags could have given this reply.
-    fn may_lag(&self, exchange: &Exchange) -> bool {
-        let transcript = &self.client.transcript;
-        let reads_own = match exchange.task_id() {
-            Some(id) => transcript.owns(id),
-            None => exchange.is(Operation::ListTasks) && transcript.own_tasks().next().is_some(),
-        };
-        let is_read = exchange.operation().is_some_and(Operation::is_read);
-        is_read && reads_own && !exchange.is_invalid() && exchange.caller() == Caller::Main
-    }
-
-    /// A reply that meets the expectations may still show nothing.
-    async fn check_exercised(&mut self, step: &Step, exchange: &Exchange) -> Result<(), Abort> {
-        let is_plain = !exchange.is_invalid() && exchange.caller() == Caller::Main;
-        let is_looked_at = !step.expectations.is_empty() || step.name.is_some();
-        if let (Some(error), true, false) = (exchange.refusal(), is_plain, is_looked_at) {
-            return Err(Abort::not_exercised(compare::refused(exchange, &error)));
-        }
-        // A task that has just finished may give the same answer to a message as a working one.
-        if exchange.operation().is_some_and(Operation::sends_message) {
-            self.check_live(step, exchange, true).await?;
-        }
-        Ok(())
-    }
-
-    /// Skips the scenario if the task under `while` had settled. Says whether it is still live.
-    async fn check_live(
-        &mut self,
-        step: &Step,
-        exchange: &Exchange,
-        only_if_working: bool,
-    ) -> Result<bool, Abort> {
-        let Some(known) = step
-            .while_live
-            .as_ref()
-            .map(|name| self.variables.get(name))
-        else {
-            return Ok(false);
-        };
-        let known = known.get("task").unwrap_or(known);
-        let (id, was) = (
-            task::id(known).unwrap_or_default().to_owned(),
-            Phase::of(known),
-        );
-        if only_if_working && was != Phase::Active {
-            return Ok(true);
-        }
-        match reads::liveness(&mut self.client, &id, was, exchange).await {
-            Liveness::Settled => Err(Abort::needs_mapping(
-                "working",
-                "the task settled before the check could be made".to_owned(),
-            )),
-            liveness => Ok(liveness == Liveness::Live),
-        }
-    }
-
-    /// Skips the scenario if what a step took for granted no longer holds.
-    async fn check_preconditions(&mut self, step: &Step, exchange: &Exchange) -> Result<(), Abort> {
-        let about = exchange.task_id();
-        let is_malformed = exchange
-            .refusal()
-            .is_some_and(|error| error.class == ErrorClass::InvalidParams);
-        if is_malformed && about.is_some() && about == self.guessed_id.as_deref() {
-            return Err(Abort::not_exercised(
-                "the agent takes the kit's made-up task id for a malformed one",
-            ));
-        }
-        if self.check_live(step, exchange, false).await? {
+    /// The refusal of a shared message says nothing of one scenario's part in it.
+    fn check_shared_message(&mut self, step: &Step, index: usize) -> Result<(), Abort> {
+        let exchange = self.client.transcript.get(index);
+        let is_shared = exchange
+            .request
+            .message_id()
+            .is_some_and(|id| self.shared_messages.contains(id));
+        let Some(error) = exchange.refusal().filter(|_| is_shared) else {
             return Ok(());
+        };
+        if let Some(call) = step.share {
+            self.sharing = Sharing::Refused {
+                call,
+                is_optional: step.allows_refusal(),
+            };
         }
-        // A purge explains a task that is not found, and nothing else.
-        let is_list = exchange.is(Operation::ListTasks);
-        let may_be_purged = check::error::is_task_not_found(exchange)
-            || (exchange.refusal().is_none()
-                && exchange.operation().is_some_and(Operation::is_read));
-        let unknown = self.variables.get(template::UNKNOWN);
-        let own = self.client.transcript.own_tasks();
-        let needed = own.filter(|id| unknown != id && (is_list || about == Some(id)));
-        let needed = needed.map(str::to_owned).collect();
-        if may_be_purged && reads::is_any_purged(&mut self.client, needed).await {
-            return Err(Abort::not_exercised(PURGED));
-        }
-        Ok(())
+        Err(Abort::not_exercised(compare::refused(exchange, &error)))
     }
 
     /// Ends the open streams, applies the invariants, and cancels the tasks that are left open.
-    async fn tear_down(
-        mut self,
-        mut abort: Option<Abort>,
-        stop: &CancellationToken,
-    ) -> ScenarioRecord {
-        self.head_start = None;
+    async fn tear_down(mut self, mut abort: Option<Abort>) -> Attempt {
+        let (session, stop) = (self.session, self.context.stop);
+        (self.head_start, self.member) = (None, None);
+        let has_lost_race = self.scenario.pace(&session.suite) != Pace::Settled
+            && matches!(&abort, Some(Abort::Skip { needs_mapping, is_assumption, .. }) if *is_assumption || needs_mapping.as_deref() == Some("working"));
         // A stream shows whether a task that seems purged had really ended.
         let is_purged = matches!(&abort, Some(Abort::Skip { reason, .. }) if reason == PURGED);
         let goal = if is_purged {
@@ -716,32 +646,39 @@ impl<'s> ScenarioRunner<'s> {
                 .and_then(|name| prompts.mapping_to_suggest(name));
         }
         let transcript = self.client.transcript;
-        let is_own = |id: &str| transcript.owns(id) && !self.shared_tasks.contains(id);
-        self.session.cancel_open_tasks(is_own).await;
-        ScenarioRecord {
+        let mut sharing = self.sharing;
+        if sharing == Sharing::None {
+            let is_own = |id: &str| transcript.owns(id) && !self.shared_tasks.contains(id);
+            session.cancel_open_tasks(is_own).await;
+        } else if has_lost_race && violations.as_slice().is_empty() {
+            sharing = sharing.max(Sharing::LostRace);
+        } else if session.tasks.lock().was_disturbed(&transcript) {
+            sharing = sharing.max(Sharing::Disturbed);
+        }
+        let record = ScenarioRecord {
             transcript,
             violations,
             abort,
+        };
+        Attempt {
+            record,
+            sharing,
+            ..Attempt::default()
         }
     }
 }
 
-/// Sends a `given` step's message. If it is refused, only the situation is lost.
+/// Waits for the task of a `given` step's message. If the message is refused, only the situation is lost.
 async fn set_up(
     client: &mut RecordingClient<'_>,
-    endpoint: &Arc<Endpoint>,
-    mut unsent: Exchange,
+    index: usize,
     step: &Step,
+    waits: bool,
 ) -> Result<(), Abort> {
-    if step.call().is_some_and(|call| call.params != json!({})) {
-        unsent = unsent.with_purpose(Purpose::SetUpWithOptions);
-    }
-    let blocks = !unsent.request.returns_immediately() && unsent.caller() == Caller::Main;
-    let index = client.send(endpoint, unsent).await?;
     let exchange = client.transcript.get(index).clone();
     let Some(error) = exchange.refusal() else {
         return match exchange.result() {
-            Some(_) if blocks => reads::let_settle(client).await,
+            Some(_) if waits => reads::let_settle(client).await,
             Some(_) => Ok(()),
             None => Err(Abort::not_exercised(
                 "the reply to the message could not be read",
@@ -754,50 +691,4 @@ async fn set_up(
     Err(Abort::not_exercised(format!(
         "the agent refused the message with {error}"
     )))
-}
-
-fn check_first_event(exchange: &Exchange) -> Result<(), Abort> {
-    if exchange.end == End::Dropped && exchange.frames.is_empty() {
-        return Err(Abort::not_exercised("the stream held back its first event"));
-    }
-    let is_readable = || {
-        exchange
-            .events()
-            .next()
-            .is_some_and(|first| first.result().is_some())
-    };
-    if exchange.is_stream() && exchange.refusal().is_none() && !is_readable() {
-        return Err(Abort::not_exercised(
-            "the stream gave no event that could be read",
-        ));
-    }
-    Ok(())
-}
-
-/// The steps after a change that was wrongly refused would only report its absence again.
-fn check_progress(step: &Step, exchange: &Exchange) -> Result<(), Abort> {
-    let mut expectations = step.expectations.iter();
-    let needs_result = expectations.all(|it| it.error.is_empty() && it.except.is_empty());
-    let changes = exchange
-        .operation()
-        .is_some_and(|operation| !operation.is_read());
-    if needs_result && changes && exchange.refusal().is_some() {
-        return Err(Abort::not_exercised(format!(
-            "{} was refused",
-            exchange.name()
-        )));
-    }
-    Ok(())
-}
-
-fn too_many_pages(first: &Exchange, pages: &[Value]) -> Abort {
-    let mut listed = pages.iter().flat_map(|page| items(&page["tasks"]));
-    if listed.any(|task| task["id"] == MASK) {
-        return Abort::not_exercised("the list is long with other people's tasks");
-    }
-    let message = format!(
-        "{} gave more than {MOST_PAGES} pages of a short list",
-        first.name()
-    );
-    Trouble::new(message, "end the last page with an empty nextPageToken").into()
 }

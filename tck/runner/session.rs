@@ -1,18 +1,20 @@
 //! What the scenarios of one run share.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 use a2a_tck_schemas::Operation;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, RwLock};
 
 use super::{
     discover::Agent,
     guard,
+    listing::Listings,
     plan::Planner,
     prompt::{Convention, Prompts},
     tasks::OwnTasks,
+    wait::Lag,
 };
 use crate::{
     Settings, SettingsError, Suite,
@@ -20,6 +22,9 @@ use crate::{
     suite::Abort,
     traffic::{Exchange, Trouble},
 };
+
+/// About how many cases share calls on three interfaces.
+const MOST_SHARERS: usize = 200;
 
 pub(crate) struct Session {
     pub suite: Arc<Suite>,
@@ -30,6 +35,12 @@ pub(crate) struct Session {
     pub(super) receiver: OnceCell<Result<Receiver, Trouble>>,
     pub(super) convention: OnceCell<Option<Convention>>,
     pub(super) tasks: Mutex<OwnTasks>,
+    pub(super) lag: Mutex<Lag>,
+    /// A call that failed has worked when it was made again.
+    pub(super) is_flaky: AtomicBool,
+    pub(super) listings: Listings,
+    /// First messages go side by side, and one that failed is sent again alone.
+    pub(super) first_messages: RwLock<()>,
 }
 
 impl Session {
@@ -59,6 +70,10 @@ impl Session {
             receiver: OnceCell::new(),
             convention: OnceCell::new(),
             tasks: Mutex::default(),
+            lag: Mutex::default(),
+            listings: Listings::default(),
+            is_flaky: AtomicBool::new(false),
+            first_messages: RwLock::default(),
         })
     }
 
@@ -85,6 +100,14 @@ impl Session {
 
     pub(crate) fn messages_sent(&self) -> usize {
         self.network.throttle.messages_sent()
+    }
+
+    /// Whether steps with `share` become one call. An agent with a test convention has no model
+    /// to pay for, and each scenario holds a copy of a shared reply, which has to be small.
+    pub(super) fn shares_calls(&self) -> bool {
+        self.settings().share_tasks
+            && self.prompts().convention.is_none()
+            && self.network.checks_at_once() >= MOST_SHARERS
     }
 
     /// The name of the test convention that the agent was found to follow.
@@ -115,10 +138,10 @@ impl Session {
         exchange: &Exchange,
     ) -> Result<(), Trouble> {
         let mut endpoints = endpoint.into_iter().chain(self.endpoints.iter().flatten());
-        if exchange.end.is_silence()
+        if (exchange.end.is_silence() || exchange.has_failed())
             && let Some(answered) = endpoints.find(|it| it.control.get().is_some())
         {
-            answered.check_alive().await?;
+            answered.check_alive(exchange.ended).await?;
         }
         exchange.trouble().map_or(Ok(()), Err)
     }

@@ -13,10 +13,12 @@ use tokio::sync::OnceCell;
 
 use super::{
     Session,
-    client::RecordingClient,
+    client::{RecordingClient, is_transient_error},
     preflight,
     prompt::{Convention, FirstAnswer, Prompt},
     reads,
+    stall::Goal,
+    wait::{USUAL_LAG, Wait},
 };
 use crate::{
     Binding, Caller,
@@ -24,7 +26,7 @@ use crate::{
     http::Endpoint,
     protocol::{
         json::items,
-        task::{self, Phase},
+        task::{self, FAILED, Phase},
     },
     suite::{Abort, DEFAULT_BEHAVIOUR},
     traffic::{Transcript, Trouble},
@@ -121,9 +123,28 @@ impl Setup {
         self.first_message.get_or_init(run).await
     }
 
+    /// Sends the plain message again. If that fails too, no other message is to blame.
+    pub(super) async fn control_message(&self, session: &Session) -> Result<(), Abort> {
+        let mut client = RecordingClient::new(session, &self.endpoint);
+        let answer = ask(&mut client, &session.prompts().default()).await?;
+        let has_worked = self
+            .first_answer()
+            .is_some_and(|first| task::state(&first.reply["task"]) != FAILED);
+        if has_worked && task::state(&answer["task"]) == FAILED {
+            return Err(Abort::not_exercised(
+                "the agent's tasks fail now and then, whatever the message",
+            ));
+        }
+        Ok(())
+    }
+
     /// The answer to the first message, if that was sent and taken.
     pub(super) fn first_answer(&self) -> Option<&FirstAnswer> {
         self.first_message.get()?.outcome.as_ref().ok()
+    }
+
+    pub(super) fn forget_task(&self, key: &str) {
+        self.tasks.lock().remove(key);
     }
 
     /// The place of a task that scenarios share.
@@ -174,11 +195,19 @@ async fn ask(client: &mut RecordingClient<'_>, prompt: &Prompt) -> Result<Value,
         json!({ "message": prompt.message() }),
     );
     let unsent = endpoint.call(Operation::SendMessage, params, Caller::Main)?;
-    let index = client.send(&endpoint, unsent).await?;
+    let side_by_side = client.session.first_messages.read().await;
+    let mut index = client.exchange(&endpoint, unsent, Goal::End).await?;
+    drop(side_by_side);
+    let mut wait = Wait::for_store(USUAL_LAG);
+    while is_transient_error(client.transcript.get(index)) && wait.pause().await {
+        let _alone = client.session.first_messages.write().await;
+        index = client.repeat(index).await?;
+    }
     let exchange = client.transcript.get(index);
     if let Some(error) = exchange.refusal().filter(|error| error.is_barrier()) {
         return Err(Trouble::barrier(&error).into());
     }
+    client.check_served(exchange)?;
     let is_answer = |reply: &Value| reply["task"].is_object() || reply["message"].is_object();
     if !exchange.result().is_some_and(is_answer) {
         let said = exchange.said();
@@ -199,7 +228,7 @@ async fn find_convention(
 ) -> Result<Option<Convention>, Abort> {
     let session = client.session;
     let is_mapped = session.settings().mappings.contains_key(DEFAULT_BEHAVIOUR);
-    if is_mapped || !session.prompts().takes_text() {
+    if is_mapped || session.settings().budget.is_some() || !session.prompts().takes_text() {
         return Ok(None);
     }
     let [pause, message, complete, reject, file] = [

@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
+    time::Duration,
 };
 
 use a2a_tck_schemas::Operation;
@@ -15,7 +16,7 @@ use crate::{
         json::items,
         task::{self, Event, Phase},
     },
-    traffic::Exchange,
+    traffic::{Exchange, Transcript},
 };
 
 #[derive(Default)]
@@ -35,6 +36,8 @@ struct OwnTask {
     is_open: bool,
     /// It cannot end until the client acts, so it may not vanish.
     is_held: bool,
+    /// When each call began that changed or followed it.
+    changes: HashSet<Duration>,
 }
 
 impl OwnTasks {
@@ -54,6 +57,7 @@ impl OwnTasks {
             is_valid: !sent.is_invalid(),
             is_open: true,
             is_held: false,
+            changes: HashSet::new(),
         });
     }
 
@@ -73,6 +77,16 @@ impl OwnTasks {
         self.tasks.get(id).is_some_and(|task| task.is_open)
     }
 
+    /// Whether a call that a transcript lacks has changed or followed one of its tasks.
+    pub(super) fn was_disturbed(&self, transcript: &Transcript) -> bool {
+        let own_calls: HashSet<_> = transcript
+            .entries()
+            .map(|(_, call, _)| call.started)
+            .collect();
+        let mut tasks = transcript.own_tasks().filter_map(|id| self.tasks.get(id));
+        tasks.any(|task| !task.changes.is_subset(&own_calls))
+    }
+
     /// Takes in what an exchange about one of the run's tasks has shown.
     pub(super) fn observe(&mut self, exchange: &Exchange) {
         let last_event = exchange.last_event().and_then(|event| event.into_result());
@@ -82,6 +96,11 @@ impl OwnTasks {
         ) else {
             return;
         };
+        if (!operation.is_read() || operation.streams())
+            && let Some(task) = exchange.task_id().and_then(|id| self.tasks.get_mut(id))
+        {
+            task.changes.insert(exchange.started);
+        }
         if operation.configures_push() {
             let configs = items(&shown["configs"]).iter().chain([shown]);
             return configs.filter_map(task::id).for_each(|id| self.allow(id));

@@ -62,7 +62,7 @@ pub(super) fn of_first_event(first: &Value, id: Option<&str>) -> Value {
     json!({ "task": first["task"], "message": first["message"], "events": [first], "eventIds": [id] })
 }
 
-pub(super) fn of_interface(agent: &Agent, index: usize) -> Value {
+pub(super) fn of_interface(agent: &Agent, index: usize, has_text_ids: bool) -> Value {
     let interface = &agent.interfaces[index];
     let same_address = agent
         .interfaces
@@ -71,6 +71,7 @@ pub(super) fn of_interface(agent: &Agent, index: usize) -> Value {
     let mut other_tenants = same_address.filter(|other| other.tenant != interface.tenant);
     json!({
         "version": interface.declared_version,
+        "requestId": if has_text_ids { json!("7") } else { json!(7) },
         "tenant": interface.tenant,
         "otherTenant": other_tenants.find_map(|other| other.tenant.as_ref()),
     })

@@ -1,10 +1,14 @@
 //! The pauses of every loop that reads until something holds.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
+
+use a2a_tck_schemas::Operation;
 
 use tokio::time::sleep;
 
 pub(super) use crate::check::USUAL_LAG;
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// Growing pauses. Only they count towards the limit, so a busy machine gets as many reads.
 pub(super) struct Wait {
@@ -19,9 +23,7 @@ impl Wait {
         Self {
             waited: Duration::ZERO,
             limit,
-            next_pause: |waited| {
-                (4 * waited).clamp(Duration::from_millis(100), Duration::from_secs(1))
-            },
+            next_pause: |waited| (4 * waited).clamp(SHORTEST_PAUSE, Duration::from_secs(1)),
         }
     }
 
@@ -46,5 +48,31 @@ impl Wait {
         self.waited += pause;
         sleep(pause).await;
         true
+    }
+}
+
+/// What the run has learnt of how far the agent's reads are behind its writes.
+#[derive(Default)]
+pub(super) struct Lag {
+    /// A read that was made again has caught up.
+    pub was_seen: bool,
+    /// The operations whose mismatch outlasted a whole wait.
+    pub ruled_out: HashSet<Operation>,
+}
+
+impl Lag {
+    /// How long to go on reading. The grace period is spent only where lag is likely, so that an
+    /// agent with a plain fault does not pay for it in each scenario.
+    pub(super) fn limit(
+        &self,
+        operation: Operation,
+        looks_stale: bool,
+        grace: Duration,
+    ) -> Duration {
+        match (self.ruled_out.contains(&operation), self.was_seen) {
+            (true, false) => SHORTEST_PAUSE,
+            (false, was_seen) if was_seen || looks_stale => grace,
+            _ => USUAL_LAG,
+        }
     }
 }

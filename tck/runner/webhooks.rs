@@ -1,9 +1,10 @@
 //! The webhooks that one scenario hands out, and the wait for their calls.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::OnceLock, time::Duration};
 
 use serde_json::{Value, json};
 use tokio::{sync::watch, time::timeout};
+use url::Url;
 
 use super::client::RecordingClient;
 use crate::{
@@ -18,6 +19,8 @@ use crate::{
 /// How long a webhook on loopback may take once its task is seen to have settled.
 const WEBHOOK_WAIT: Duration = Duration::from_secs(2);
 
+pub(super) type Webhook = (Url, watch::Receiver<Deliveries>);
+
 /// By the names that the scenario gave them.
 #[derive(Default)]
 pub(super) struct Webhooks<'s>(BTreeMap<&'s str, watch::Receiver<Deliveries>>);
@@ -30,6 +33,7 @@ impl<'s> Webhooks<'s> {
     pub(super) async fn open(
         &mut self,
         step: &'s Step,
+        shared: Option<&OnceLock<Webhook>>,
         client: &RecordingClient<'_>,
         variables: &mut Variables,
     ) -> Result<(), Abort> {
@@ -41,9 +45,9 @@ impl<'s> Webhooks<'s> {
         }
         let start = || Receiver::start(session.network.clone());
         let receiver = session.receiver.get_or_init(start).await.as_ref();
-        let (url, deliveries) = receiver
-            .map_err(Trouble::clone)?
-            .open(client.endpoint.binding, client.endpoint.version);
+        let receiver = receiver.map_err(Trouble::clone)?;
+        let open = || receiver.open(client.endpoint.binding, client.endpoint.version);
+        let (url, deliveries) = shared.map_or_else(open, |shared| shared.get_or_init(open).clone());
         let name = step.name.as_deref().unwrap_or_default();
         variables.set(name, json!({ "url": url.as_str(), "deliveries": [] }));
         self.0.insert(name, deliveries);

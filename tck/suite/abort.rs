@@ -13,6 +13,8 @@ pub(crate) enum Abort {
         reason: String,
         /// The behaviour whose mapping would help.
         needs_mapping: Option<String>,
+        /// An `assume` step did not hold.
+        is_assumption: bool,
     },
     Error(Trouble),
 }
@@ -28,20 +30,34 @@ pub enum SkipKind {
 }
 
 impl Abort {
-    pub(crate) fn not_exercised(reason: impl Into<String>) -> Self {
+    fn skip(kind: SkipKind, reason: String, needs_mapping: Option<&str>) -> Self {
         Self::Skip {
-            kind: SkipKind::NotExercised,
-            reason: reason.into(),
-            needs_mapping: None,
+            kind,
+            reason,
+            needs_mapping: needs_mapping.map(str::to_owned),
+            is_assumption: false,
         }
     }
 
+    pub(crate) fn not_exercised(reason: impl Into<String>) -> Self {
+        Self::skip(SkipKind::NotExercised, reason.into(), None)
+    }
+
     pub(crate) fn not_applicable(reason: impl Into<String>) -> Self {
+        Self::skip(SkipKind::NotApplicable, reason.into(), None)
+    }
+
+    pub(crate) fn unmet_assumption(reason: &str) -> Self {
         Self::Skip {
-            kind: SkipKind::NotApplicable,
-            reason: reason.into(),
+            kind: SkipKind::NotExercised,
+            reason: reason.to_owned(),
             needs_mapping: None,
+            is_assumption: true,
         }
+    }
+
+    pub(crate) fn over_budget(budget: usize) -> Self {
+        Self::not_exercised(format!("its messages do not fit in --budget {budget}"))
     }
 
     pub(crate) fn interrupted() -> Self {
@@ -49,11 +65,7 @@ impl Abort {
     }
 
     pub(crate) fn needs_mapping(behaviour: &str, reason: String) -> Self {
-        Self::Skip {
-            kind: SkipKind::NotExercised,
-            reason,
-            needs_mapping: Some(behaviour.to_owned()),
-        }
+        Self::skip(SkipKind::NotExercised, reason, Some(behaviour))
     }
 }
 

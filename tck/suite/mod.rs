@@ -10,6 +10,7 @@ mod expectation;
 mod rule;
 mod scenario;
 mod selection;
+mod share;
 mod step;
 mod syntax;
 pub(crate) mod template;
@@ -38,6 +39,7 @@ pub(crate) use self::{
     expectation::{Assertion, ErrorName, Expectation, HttpFact, Selector, Test},
     rule::Unobservable,
     selection::{Pattern, Selection},
+    share::SharedCall,
     step::{Action, Call, GIVEN_NAME, Raw, Sending, Step, Until},
 };
 pub use self::{

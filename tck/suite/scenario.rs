@@ -60,6 +60,17 @@ impl Scenario {
         })
     }
 
+    /// The pace of its slowest task. With any but a settled one, it races with the agent.
+    pub(crate) fn pace(&self, suite: &Suite) -> Pace {
+        let behaviours = self
+            .all_steps()
+            .filter_map(|step| step.call()?.behaviour.as_ref());
+        behaviours
+            .map(|name| suite.behaviour(name).pace)
+            .min()
+            .unwrap_or_default()
+    }
+
     /// Whether a `given` step's task is shared with the scenarios that ask for the same.
     pub(crate) fn shares(&self, step: &Step, behaviour: &Behaviour) -> bool {
         let (Action::Given(given), Some(name)) = (&step.action, &step.name) else {

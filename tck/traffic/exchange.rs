@@ -8,8 +8,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::{
-    Caller, Decoded, End, Frame, Intent, Payload, Purpose, Request, Response, Subject, Trouble,
-    WireError,
+    Caller, Decoded, End, ErrorClass, Frame, Intent, Payload, Purpose, Request, Response, Subject,
+    Trouble, WireError,
     codec::{self, Unencodable},
     dialect::{lift, path},
     media_type,
@@ -87,6 +87,13 @@ impl Exchange {
             end,
             ..self.again()
         }
+    }
+
+    /// Whether the call failed in a way that says nothing of the request.
+    pub(crate) fn has_failed(&self) -> bool {
+        let class = self.refusal().map(|error| error.class);
+        matches!(class, Some(ErrorClass::Internal | ErrorClass::Gateway))
+            || matches!(self.end, End::Cut(_))
     }
 
     /// Whether the request carries a message, which an agent may go to work on.

@@ -1,6 +1,6 @@
 //! The exchanges of one scenario, and the part that each plays.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use a2a_tck_schemas::Operation;
 
@@ -25,6 +25,8 @@ pub(crate) struct Transcript {
     entries: Vec<(Arc<Exchange>, Role)>,
     own_tasks: HashSet<String>,
     webhook_waits: Vec<WebhookWait>,
+    /// Each read that was right only after it had been made again, and how long that took.
+    pub late_reads: Vec<(usize, Duration)>,
 }
 
 /// A scenario has waited for a webhook to hear that its task has got this far.

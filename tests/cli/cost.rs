@@ -15,7 +15,7 @@ fn a_dry_run_sends_nothing_and_its_estimate_holds() {
         .stdout;
     assert_eq!(agent.messages(), 0);
     let estimate = plan
-        .split("at most ")
+        .split("would send ")
         .nth(1)
         .unwrap()
         .split(' ')
@@ -105,4 +105,30 @@ fn retry_after_is_honoured() {
         .exits(0)
         .json();
     assert!(report["durationMs"].as_u64().unwrap() >= 1000);
+}
+
+#[test]
+fn a_budget_bounds_the_work_even_of_an_agent_that_takes_invalid_messages() {
+    let fixture = Fixture::builder().echo(std::time::Duration::from_millis(50));
+    let (project, agent) = (
+        Project::new(),
+        Agent::start(fixture.fault("message-id-optional")),
+    );
+    let options = "--binding rest --budget 4 --report json=-";
+    let report = project
+        .run(&format!("--target {} {options}", agent.url))
+        .json();
+    let requests = agent.fixture.journal().requests;
+    let sends = requests
+        .iter()
+        .filter(|it| it.operation.is_some_and(|it| it.sends_message()));
+    let worked_on = sends.filter(|it| it.outcome.error.is_none()).count();
+    assert!((3..=4).contains(&worked_on), "{worked_on}");
+    assert!(report["messagesRefused"].as_u64() > Some(0));
+    assert!(
+        report["hints"].to_string().contains("--budget 4"),
+        "{}",
+        report["hints"]
+    );
+    assert!(!outcomes(&report).iter().any(|it| it.ends_with(" error")));
 }

@@ -10,9 +10,9 @@ use libtest_mimic::{Failed, Trial};
 
 use crate::subject::{SUITE, Subject, errors, reasons, verdict, wrong_findings};
 
-/// How many messages a full run sends to an agent that completes a task for each. Every one may
-/// cost its owner a model call, so the number changes only on purpose.
-const MESSAGES_TO_AN_ORDINARY_AGENT: usize = 281;
+/// How many messages of a full run on three bindings an ordinary agent is meant to work on. Every
+/// one may cost its owner a model call, so the number changes only on purpose.
+const PLANNED_MESSAGES: usize = 33;
 
 pub struct SetUp {
     name: &'static str,
@@ -170,23 +170,19 @@ fn every_scenario_passes_in_one() -> Result<(), Failed> {
 }
 
 fn an_ordinary_agent_gets_few_messages() -> Result<(), Failed> {
-    // With no time to work, no scenario wins a race with a task, and the count repeats.
     let subject = Subject {
-        echo: Some(Duration::ZERO),
+        echo: Some(Duration::from_secs(2)),
+        quirks: vec!["any-media-type"],
+        protocols: vec![Version::V1_0],
         ..Subject::default()
     };
     let (estimate, report) = subject.estimate_and_run();
-    assert_eq!(report.messages_sent, MESSAGES_TO_AN_ORDINARY_AGENT);
-    let slow = Subject {
-        echo: Some(Duration::from_millis(500)),
-        ..subject
-    }
-    .run();
-    for sent in [report.messages_sent, slow.messages_sent] {
-        assert!(
-            sent <= estimate.ordinary,
-            "{sent} messages were sent, and {estimate:?}"
-        );
-    }
-    Ok(())
+    assert_eq!(estimate.ordinary - estimate.refused, PLANNED_MESSAGES);
+    let worked_on = report.messages_sent - report.messages_refused;
+    assert!(worked_on <= PLANNED_MESSAGES, "{worked_on} were worked on");
+    verdict(
+        wrong_findings(&report, |_| true)
+            .into_iter()
+            .chain(errors(&report)),
+    )
 }

@@ -50,11 +50,14 @@ pub(crate) struct AgentOptions {
     /// Refuse a run that needs more messages [default: a full run's, if remote]
     #[arg(long, value_name = "N", value_parser = usize::parse, help_heading = COST)]
     pub max_messages: Option<usize>,
+    /// Make the agent work on at most N messages, and run the most valuable checks that fit
+    #[arg(long, value_name = "N", value_parser = NonZeroUsize::parse, help_heading = COST)]
+    pub budget: Option<NonZeroUsize>,
     /// The most requests in a second, or in another unit: 5, 100/min
     #[arg(long, value_name = "RATE", value_parser = Rate::parse, help_heading = COST)]
     #[arg(alias = "rate-limit")]
     pub rate: Option<Rate>,
-    /// Send no message
+    /// Send no message, and change nothing
     #[arg(long, help_heading = COST, value_parser = FalseyValueParser::new())]
     pub read_only: bool,
     /// The URL at which the agent reaches the kit's webhook receiver

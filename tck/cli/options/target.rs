@@ -63,6 +63,7 @@ impl Target {
             task_timeout: agent.task_timeout,
             jobs: agent.jobs.map(NonZeroUsize::get),
             max_messages: agent.max_messages,
+            budget: agent.budget.map(Into::into),
             request_gap: agent.rate.as_ref().map(|rate| rate.0),
             read_only: agent.read_only,
             webhook_url: agent.webhook_url.clone(),

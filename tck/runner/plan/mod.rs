@@ -9,7 +9,7 @@ pub use self::cost::MessageEstimate;
 use crate::{
     Binding, Scenario, Settings, Suite, Version,
     runner::discover::Agent,
-    suite::{Abort, Pace},
+    suite::{Abort, Pace, SharedCall, Step},
 };
 
 /// One scenario on one interface, or on the card.
@@ -44,7 +44,6 @@ impl Planner<'_> {
         let places: Vec<_> = (cards.map(|version| (Binding::Card, version, None)))
             .chain(interfaces.map(|(index, it)| (it.binding, it.version, Some(index))))
             .collect();
-        let mut started = HashSet::new();
         let mut cases = Vec::new();
         for scenario in scenarios {
             for &(binding, version, interface) in &places {
@@ -60,10 +59,17 @@ impl Planner<'_> {
                     binding,
                     version,
                     interface,
-                    is_first: skip.is_none() && started.insert(interface),
+                    is_first: false,
                     skip,
                 });
             }
+        }
+        if let Some(budget) = self.settings.budget {
+            self.keep_to_budget(&mut cases, budget);
+        }
+        let mut started = HashSet::new();
+        for case in cases.iter_mut().filter(|case| case.skip.is_none()) {
+            case.is_first = started.insert(case.interface);
         }
         cases
     }
@@ -71,17 +77,37 @@ impl Planner<'_> {
 
 impl Case {
     /// Whether it starts from the answer to its interface's first message.
-    pub(crate) fn needs_first_message(&self) -> bool {
+    pub(crate) fn needs_first_message(&self, settings: &Settings) -> bool {
+        // Under a budget, an id is guessed if no message has shown the shape of one.
+        let needs_id_shape = self.scenario.needs_unknown_id && settings.budget.is_none();
         let mut calls = self.scenario.all_steps().filter_map(|step| step.call());
+        self.skip.is_none() && (needs_id_shape || calls.any(|call| call.behaviour.is_some()))
+    }
+
+    pub(crate) fn sends_refusable_message(&self) -> bool {
+        let sends = |step: &Step| step.call().is_some_and(|call| call.behaviour.is_some());
         self.skip.is_none()
-            && (self.scenario.needs_unknown_id || calls.any(|call| call.behaviour.is_some()))
+            && self.shared_calls().next().is_none()
+            && self
+                .scenario
+                .all_steps()
+                .any(|step| sends(step) && step.expects_refusal())
+    }
+
+    /// The calls that it makes together with other cases, each with its interface.
+    pub(crate) fn shared_calls(&self) -> impl Iterator<Item = (usize, SharedCall)> {
+        let steps = self.scenario.all_steps().filter(|_| self.skip.is_none());
+        let own = steps.filter(|step| step.call().is_some_and(|call| !call.elsewhere));
+        own.filter_map(|step| self.interface.zip(step.share))
+            .filter(|(_, call)| *call != SharedCall::First)
     }
 
     /// The pace of its slowest task. With any but a settled one, it races with the agent.
     pub(crate) fn pace(&self, suite: &Suite) -> Pace {
-        let steps = self.scenario.all_steps().filter(|_| self.skip.is_none());
-        let behaviours = steps.filter_map(|step| step.call()?.behaviour.as_ref());
-        let paces = behaviours.map(|name| suite.behaviour(name).pace);
-        paces.min().unwrap_or_default()
+        if self.skip.is_some() {
+            Pace::Settled
+        } else {
+            self.scenario.pace(suite)
+        }
     }
 }

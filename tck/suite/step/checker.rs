@@ -13,7 +13,7 @@ use a2a_tck_schemas::{
 use super::{Action, GIVEN_NAME, Step, StepKeys, shape::Shape};
 use crate::{
     Binding,
-    suite::{Behaviour, Rule, syntax::At, template},
+    suite::{Behaviour, Rule, SharedCall, syntax::At, template},
 };
 
 /// The pseudo-operation that judges the card.
@@ -27,6 +27,7 @@ pub(in crate::suite) struct Checker<'a> {
     pub(super) names: HashMap<String, Shape>,
     pub cited: BTreeSet<String>,
     pub needs_unknown_id: bool,
+    last_shared: Option<SharedCall>,
 }
 
 impl<'a> Checker<'a> {
@@ -46,6 +47,7 @@ impl<'a> Checker<'a> {
             names,
             cited: BTreeSet::new(),
             needs_unknown_id: false,
+            last_shared: None,
         }
     }
 
@@ -96,6 +98,7 @@ impl<'a> Checker<'a> {
 
     fn step(&mut self, mut keys: At<StepKeys>, bindings: &[Binding]) -> Result<Step, Mistake> {
         self.check_shape(&keys)?;
+        self.check_share(&keys)?;
         let action = self.action(&mut keys, bindings)?;
         let needs_interface = matches!(
             action,
@@ -110,6 +113,7 @@ impl<'a> Checker<'a> {
             webhook,
             while_live,
             skip_on,
+            share,
             expect,
             versions,
             ..
@@ -136,9 +140,27 @@ impl<'a> Checker<'a> {
             name: name.map(|it| it.value),
             while_live: while_live.map(|it| it.value),
             skip_on: skip_on.0,
+            share,
             expectations: expect.0,
             versions,
         })
+    }
+
+    fn check_share(&mut self, keys: &At<StepKeys>) -> Result<(), Mistake> {
+        let (Some(shared), None) = (keys.share, &keys.webhook) else {
+            return Ok(());
+        };
+        if keys.omit.is_some() || keys.query.is_some() || keys.caller.is_some() {
+            let problem = "a shared call cannot have `omit`, `query` or `caller`";
+            return Err(self.mistake(keys, problem, "remove `share`"));
+        }
+        let is_in_order =
+            keys.on_other_binding == Some(true) || self.last_shared.replace(shared) <= Some(shared);
+        if !is_in_order {
+            let fix = "name them in the order of docs/scenarios.md";
+            return Err(self.mistake(keys, "this shared call comes too late", fix));
+        }
+        Ok(())
     }
 
     fn check_shape(&self, keys: &At<StepKeys>) -> Result<(), Mistake> {
@@ -172,7 +194,7 @@ impl<'a> Checker<'a> {
         if let Some(steps) = step.value.together.take() {
             if let Some(other) = steps
                 .iter()
-                .find(|it| it.actions() != ["call"] || it.all_pages.is_some())
+                .find(|it| it.actions() != ["call"] || it.all_pages.is_some() || it.share.is_some())
             {
                 return Err(self.mistake(
                     other,

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Until;
 use crate::{
     suite::{
-        Assertion, ErrorName, Expectation,
+        Assertion, ErrorName, Expectation, SharedCall,
         syntax::{At, OneOrMany},
     },
     traffic::Caller,
@@ -65,6 +65,8 @@ pub(in crate::suite) struct StepKeys {
     pub on_other_binding: Option<bool>,
     /// Make the call in the other protocol version of the same agent.
     pub in_other_version: Option<bool>,
+    /// Make this call, or this webhook, together with the scenarios that name the same.
+    pub share: Option<SharedCall>,
     /// What to wait for.
     pub until: Option<Until>,
     /// Why the scenario is skipped when its assumption does not hold.
@@ -143,6 +145,10 @@ impl StepKeys {
             (
                 "in-other-version",
                 self.in_other_version.is_some() && outside(&["call"]),
+            ),
+            (
+                "share",
+                self.share.is_some() && no_operation && action != "webhook",
             ),
             ("until", self.until.is_some() && outside(&["await"])),
             (

@@ -12,7 +12,7 @@ use a2a_tck_schemas::{Operation, Version};
 use serde_json::Value;
 
 pub(super) use self::{checker::Checker, keys::StepKeys};
-use super::{Assertion, ErrorName, Expectation};
+use super::{Assertion, ErrorName, Expectation, SharedCall};
 pub(crate) use crate::protocol::task::Until;
 use crate::traffic::Caller;
 
@@ -29,6 +29,8 @@ pub(crate) struct Step {
     /// Legal refusals after which the rest of the scenario cannot be exercised.
     pub skip_on: Vec<ErrorName>,
     pub expectations: Vec<Expectation>,
+    /// The call of several scenarios that its request is a part of.
+    pub share: Option<SharedCall>,
     /// The protocol versions that it is for. Empty means all of the scenario's.
     pub versions: Vec<Version>,
 }
@@ -110,6 +112,11 @@ impl Step {
         self.expectations
             .iter()
             .any(|it| !it.error.is_empty() && !it.or_result)
+    }
+
+    /// Whether the agent may refuse the step's request.
+    pub(crate) fn allows_refusal(&self) -> bool {
+        !self.skip_on.is_empty() || self.expectations.iter().any(|it| !it.error.is_empty())
     }
 
     /// The call that the step makes, if it makes one.

@@ -20,6 +20,14 @@ use crate::{
 /// No two requests share an id, so an agent that answers with a fixed one is found out.
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 
+pub(crate) fn write_id_as_text(request: &mut Request) {
+    if let (Some(id), Ok(mut body)) = (&mut request.rpc_id, json::parse(&request.body)) {
+        *id = id.to_string().into();
+        body["id"] = id.clone();
+        request.body = body.to_string().into();
+    }
+}
+
 pub(super) fn encode(
     url: &Url,
     version: Version,

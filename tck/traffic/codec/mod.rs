@@ -4,7 +4,7 @@ pub(super) mod compression;
 mod error;
 pub(crate) mod grpc;
 pub(super) mod grpc_framing;
-pub(super) mod jsonrpc;
+pub(crate) mod jsonrpc;
 pub(super) mod rest;
 pub(super) mod sse;
 pub(super) mod weight;

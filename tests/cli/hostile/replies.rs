@@ -145,7 +145,7 @@ fn an_agent_that_dies_is_reported_once_with_its_last_requests() {
     };
     let statement = cause["statement"].as_str().unwrap();
     assert!(
-        statement.contains("stopped answering") && statement.contains("last requests"),
+        statement.contains("stopped answering") && statement.contains("It last answered"),
         "{statement}"
     );
 }
