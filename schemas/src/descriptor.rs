@@ -13,8 +13,8 @@ pub const SERVICE: &str = "lf.a2a.v1.A2AService";
 const REQUIRED: i32 = 2;
 
 static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
-    DescriptorPool::decode(include_bytes!(concat!(env!("OUT_DIR"), "/a2a.binpb")).as_slice())
-        .expect("the build script wrote a valid descriptor set")
+    DescriptorPool::decode(include_bytes!("../generated/a2a.binpb").as_slice())
+        .expect("a test checks the descriptor set against the proto")
 });
 
 /// The A2A proto and the files that it imports.

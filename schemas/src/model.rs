@@ -8,6 +8,8 @@
     reason = "section 4 of the specification describes each type"
 )]
 
+#[cfg(test)]
+mod generator;
 mod json;
 mod timestamp;
 
@@ -19,8 +21,8 @@ use crate::protojson::{
     message::message,
 };
 
-include!(concat!(env!("OUT_DIR"), "/lf.a2a.v1.rs"));
-include!(concat!(env!("OUT_DIR"), "/protojson.rs"));
+include!("../generated/lf.a2a.v1.rs");
+include!("../generated/protojson.rs");
 
 impl TaskState {
     /// Whether the task has ended for good.

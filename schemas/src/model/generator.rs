@@ -1,28 +1,59 @@
-//! Compiles the proto, so that nobody needs `protoc`, and generates the typed model from it.
+//! Makes the files in `generated/` from the proto, and checks that they are current.
+//!
+//! They are committed because with a build script every user would compile a proto compiler first.
 
-use std::{env, error::Error, fs, path::PathBuf};
+use std::{env, error::Error, fs, path::Path};
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
+use prost_build::Module;
 use protox::prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 
-fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=proto");
-    let out = PathBuf::from(env::var("OUT_DIR")?);
+use crate::descriptor::PACKAGE;
+
+#[test]
+fn the_committed_model_is_current() {
+    for (name, fresh) in generate().unwrap() {
+        let path = Path::new("generated").join(name);
+        if env::var_os("UPDATE_SCHEMAS").is_some() {
+            fs::write(path, fresh).unwrap();
+        } else {
+            let is_current = fresh == fs::read(path).unwrap();
+            assert!(
+                is_current,
+                "{name} is stale: run the tests with UPDATE_SCHEMAS=1"
+            );
+        }
+    }
+}
+
+/// A file's name and content.
+type File = (&'static str, Vec<u8>);
+
+fn generate() -> Result<[File; 3], Box<dyn Error>> {
     let mut compiler = protox::Compiler::new(["proto"])?;
     compiler.include_imports(true).open_file("a2a.proto")?;
-    fs::write(out.join("a2a.binpb"), compiler.encode_file_descriptor_set())?;
 
-    prost_build::Config::new()
+    let files = compiler.file_descriptor_set().file.into_iter();
+    let modules = files.map(|file| (Module::from_protobuf_package_name(file.package()), file));
+    let types = prost_build::Config::new()
         .btree_map(["."])
         .bytes(["."])
         .prost_types_path("crate::model")
-        .compile_fds(compiler.file_descriptor_set())?;
+        .generate(modules.collect())?
+        .remove(&Module::from_protobuf_package_name(PACKAGE))
+        .ok_or("no types of A2A")?;
 
     let pool = compiler.descriptor_pool();
     let proto = pool.get_file_by_name("a2a.proto").ok_or("no a2a.proto")?;
     let mappings: String = proto.messages().map(|it| json_mapping(&it)).collect();
-    fs::write(out.join("protojson.rs"), mappings)?;
-    Ok(())
+    Ok([
+        ("a2a.binpb", compiler.encode_file_descriptor_set()),
+        ("lf.a2a.v1.rs", types.into()),
+        (
+            "protojson.rs",
+            format!("// This file is @generated from the proto.\n{mappings}").into(),
+        ),
+    ])
 }
 
 /// The call of `protojson::message!` that maps one message to JSON.
