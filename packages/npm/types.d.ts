@@ -50,6 +50,7 @@ export type ProtocolVersion = "0.3" | "1.0";
 export interface Trouble {
   operation?: string | string[];
   binding?: Binding | Binding[];
+  protocolVersion?: ProtocolVersion;
   nth?: number;
   times?: number;
   afterEvents?: number;
