@@ -17,12 +17,13 @@ versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [context.kept]
 steps:
-  - { open: SendStreamingMessage, share: dropped-stream, as: earlier }
-  - close: earlier
-  - call: SendStreamingMessage
-    share: stream
+  - { call: SendStreamingMessage, share: stream, as: earlier }
+  - open: SendStreamingMessage
+    share: dropped-stream
     params: { message: { contextId: "${earlier.events[0].*.contextId}" } }
+    as: later
     expect: { rule: context.continued }
+  - close: later
 ---
 id: context/of-a-message
 title: An answer that is a message stays in the context too

@@ -101,7 +101,11 @@ impl Checker {
         }
         self.preflight
             .check(index, exchange, card, &mut violations.on(index));
-        if role != Role::Aside && !call.is_turned_away() {
+        // How an agent says that it lacks an operation is no second fault.
+        if role != Role::Aside
+            && !call.is_turned_away()
+            && !(call.is_valid && purpose::is_unserved(exchange, card))
+        {
             self.check_alone(&call, role, &mut violations.on(index));
             self.check_timing(exchange, &mut violations.on(index));
             self.equivalence.add(index, exchange);

@@ -37,7 +37,7 @@ pub(crate) use self::{
     card::{CardSource, check_card},
     checker::Checker,
     lag::USUAL_LAG,
-    purpose::{is_unserved, is_wrong_protocol},
+    purpose::{is_bare_refusal, is_unserved, is_wrong_protocol},
     violation::{RetryReason, Sink, Violation, Violations},
 };
 use crate::{protocol::card::Card, traffic::Transcript};

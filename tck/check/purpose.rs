@@ -4,6 +4,7 @@ use a2a_tck_schemas::{ErrorKind, Operation, header};
 
 use super::{Sink, Violations};
 use crate::{
+    Binding,
     protocol::{card::Card, task::field},
     traffic::{Caller, ErrorClass, Exchange, Payload, Purpose},
 };
@@ -26,6 +27,16 @@ impl Preflight {
         card: &Card,
         sink: &mut Sink,
     ) {
+        if exchange.purpose() == Purpose::OtherVersion && !is_wrong_protocol(exchange) {
+            let mut violations = Violations::default();
+            let actual = format!("an endpoint that speaks only A2A {}", exchange.version);
+            violations.on(index).add(
+                "interface.answers",
+                "the version that the card claims",
+                actual,
+            );
+            *self = Self::Unanswered(violations);
+        }
         if exchange.purpose() != Purpose::Preflight {
             return;
         }
@@ -114,11 +125,29 @@ pub(super) fn check_refusal(exchange: &Exchange, sink: &mut Sink) {
     }
 }
 
+/// Whether a JSON-RPC call was turned down by the web framework, with no JSON-RPC response.
+pub(crate) fn is_bare_refusal(exchange: &Exchange) -> bool {
+    let envelope = exchange
+        .reply
+        .as_ref()
+        .and_then(|reply| reply.wrapping.as_ref());
+    let is_client_error = exchange
+        .status()
+        .is_some_and(|status| status.is_client_error());
+    exchange.binding == Binding::JsonRpc
+        && is_client_error
+        && envelope.is_none_or(|body| body.get("jsonrpc").is_none())
+        && exchange.refusal().is_some_and(|error| !error.is_barrier())
+}
+
 /// Whether a valid call of an operation that the card offers found no such method or route.
 pub(crate) fn is_unserved(exchange: &Exchange, card: &Card) -> bool {
     let (Some(operation), Some(error)) = (exchange.operation(), exchange.refusal()) else {
         return false;
     };
+    if exchange.purpose() == Purpose::PlainAfterBareRefusal && is_bare_refusal(exchange) {
+        return true;
+    }
     let is_offered = match operation {
         Operation::GetExtendedAgentCard => card.offers("extendedAgentCard"),
         _ if operation.streams() => card.offers("streaming"),

@@ -139,6 +139,22 @@ impl Endpoint {
         self.add_headers(unsent, caller)
     }
 
+    /// Reads a task as a client of the other protocol version would.
+    pub(crate) fn read_in_other_version(&self, task_id: &str) -> Result<Exchange, Unsendable> {
+        let other = if self.version == Version::V1_0 {
+            Version::V0_3
+        } else {
+            Version::V1_0
+        };
+        let params = serde_json::json!({ "id": task_id });
+        let unsent = Exchange::call(self.binding, other, &self.url, Operation::GetTask, params);
+        let unsent = unsent.map_err(|Unencodable(why)| Unsendable::Unencodable(why))?;
+        let mut unsent = self.add_headers(unsent, Caller::Main)?;
+        unsent.version = other;
+        set_header(&mut unsent.request, header::VERSION, &other.to_string())?;
+        Ok(unsent)
+    }
+
     /// Adds the service parameters and the caller's credentials.
     pub(crate) fn add_headers(
         &self,

@@ -107,6 +107,11 @@ impl Attempt {
         })
     }
 
+    pub(super) fn has_failed_message(&self) -> bool {
+        let mut calls = self.record.transcript.judged();
+        calls.any(|(_, call)| call.is_first_message() && !call.is_invalid() && call.has_failed())
+    }
+
     fn symptom(&self, violation: &Violation) -> Symptom {
         let operation = self.record.transcript.get(violation.exchange).name();
         (Some(violation.rule.clone()), operation.to_owned())

@@ -117,13 +117,15 @@ async fn check_answer(
             "the card's `url` does not speak A2A 0.3",
         ));
     }
-    let claim = format!(
-        "A2A {} over {} at {}",
-        interface.version,
-        interface.binding.card_name().unwrap_or_default(),
-        interface.address
-    );
-    let fix = "check the URL's path in the card, \
-            and that the server has the method names and routes of A2A 1.x";
-    Err(Trouble::new(format!("nothing speaks {claim}: GetTask got {said}"), fix).into())
+    if interface.binding == Binding::JsonRpc {
+        let unsent = client.endpoint.read_in_other_version(&made_up_id())?;
+        client
+            .probe_with(unsent.with_purpose(Purpose::OtherVersion))
+            .await?;
+    }
+    // The checks have a finding for it, and a baseline can hold that.
+    Err(Abort::not_exercised(format!(
+        "nothing speaks A2A {} at {}",
+        interface.version, interface.address
+    )))
 }

@@ -48,6 +48,8 @@ pub(super) struct Prompts<'p> {
     pub settings: &'p Settings,
     pub card: &'p Card,
     pub convention: Option<Convention>,
+    /// Whatever the card's input modes are.
+    pub sends_text: bool,
 }
 
 impl Prompts<'_> {
@@ -96,7 +98,15 @@ impl Prompts<'_> {
     }
 
     pub(super) fn takes_text(&self) -> bool {
-        self.card.takes("text/plain") || self.input_modes().next().is_none()
+        self.sends_text || self.card.takes("text/plain") || self.input_modes().next().is_none()
+    }
+
+    /// Whether the default message is some other part than text, only because the card asks for it.
+    pub(super) fn follows_input_modes(&self) -> bool {
+        !self.takes_text()
+            && self
+                .promised(self.suite.behaviour(DEFAULT_BEHAVIOUR))
+                .is_none()
     }
 
     fn input_modes(&self) -> impl Iterator<Item = &str> {

@@ -37,21 +37,27 @@ impl Reread {
     pub(super) fn of(client: &RecordingClient, index: usize) -> Self {
         let (read, session) = (client.transcript.get(index), client.session);
         let operation = read.operation().unwrap_or(Operation::GetTask);
-        // A list that has shown tasks before is not behind.
-        let has_tasks = |call: &Exchange| {
-            call.result()
-                .is_some_and(|page| !items(&page["tasks"]).is_empty())
-        };
-        let was_listed = client
-            .transcript
-            .judged()
-            .any(|(at, call)| at < index && has_tasks(call));
         let is_answer = read.result().is_some() || is_task_not_found(read);
         let is_behind =
             |task: &Value| Phase::of(task).is_live() || items(&task["artifacts"]).is_empty();
+        let shows_own_task_settled = |list: &Exchange| {
+            let listed = list
+                .result()
+                .map(|page| items(&page["tasks"]))
+                .unwrap_or_default();
+            let is_own =
+                |task: &&Value| task::id(task).is_some_and(|id| client.transcript.owns(id));
+            listed
+                .iter()
+                .filter(is_own)
+                .any(|task| Phase::of(task) != Phase::Active)
+        };
         let looks_stale = match operation {
             Operation::GetTask => read.result().is_none_or(is_behind),
-            Operation::ListTasks => !was_listed,
+            Operation::ListTasks => !client
+                .transcript
+                .judged()
+                .any(|(_, list)| shows_own_task_settled(list)),
             _ => false,
         };
         let limit = if is_answer {

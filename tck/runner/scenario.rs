@@ -149,6 +149,11 @@ impl<'s> ScenarioRunner<'s> {
             Err(_) if is_first => return preflight.copy_to(&mut self.client),
             outcome => outcome.clone()?,
         }
+        match self.setup.unserved() {
+            Some(first) if is_first => return first.copy_to(&mut self.client).map(drop),
+            Some(first) => return first.outcome.clone().map(drop),
+            None => {}
+        }
         let has_text_ids = self.setup.endpoint.needs_text_ids.load(Relaxed);
         let interface = view::of_interface(&self.session.agent, self.setup.index, has_text_ids);
         self.variables.set(template::INTERFACE, interface);

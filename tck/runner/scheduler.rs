@@ -10,7 +10,7 @@ use std::{
 use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
 use tokio::{
     sync::{Mutex, RwLock, watch},
-    time::{Instant, timeout_at},
+    time::{Instant, sleep, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -304,9 +304,19 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
         };
         let (mut tries, had_failed) = (0, latest.sharing == Sharing::None && is_doubtful(&latest));
         while is_doubtful(&latest) && !context.stop.is_cancelled() {
-            let may_be_random = latest.blames_a_message() || session.is_flaky.load(Relaxed);
+            let may_be_random = latest.has_failed_message()
+                || latest.blames_a_message()
+                || session.is_flaky.load(Relaxed);
             if tries == CONFIRMATIONS || (tries > 0 && !may_be_random) {
                 return self.apply_control(case, latest).await;
+            }
+            // A task of an earlier case may still keep the agent busy.
+            if tries > 0 && latest.has_failed_message() {
+                let answers = context.setups.iter().filter_map(Setup::first_answer);
+                context
+                    .stop
+                    .run_until_cancelled(sleep(answers.map(|it| it.took).min().unwrap_or_default()))
+                    .await;
             }
             latest = attempt(context, case, None).await;
             tries += 1;

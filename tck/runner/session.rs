@@ -1,6 +1,9 @@
 //! What the scenarios of one run share.
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use a2a_tck_schemas::Operation;
 use futures_util::future::join_all;
@@ -39,6 +42,8 @@ pub(crate) struct Session {
     /// A call that failed has worked when it was made again.
     pub(super) is_flaky: AtomicBool,
     pub(super) listings: Listings,
+    /// The default message is text, though the card does not say that the agent takes it.
+    pub(super) sends_text: AtomicBool,
     /// First messages go side by side, and one that failed is sent again alone.
     pub(super) first_messages: RwLock<()>,
 }
@@ -72,6 +77,7 @@ impl Session {
             tasks: Mutex::default(),
             lag: Mutex::default(),
             listings: Listings::default(),
+            sends_text: AtomicBool::new(false),
             is_flaky: AtomicBool::new(false),
             first_messages: RwLock::default(),
         })
@@ -95,6 +101,7 @@ impl Session {
             settings: self.settings(),
             card: &self.agent.card,
             convention: self.convention.get().copied().flatten(),
+            sends_text: self.sends_text.load(Relaxed),
         }
     }
 

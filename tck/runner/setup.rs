@@ -22,14 +22,14 @@ use super::{
 };
 use crate::{
     Binding, Caller,
-    check::{Violation, Violations},
+    check::{self, Violation, Violations},
     http::Endpoint,
     protocol::{
         json::items,
         task::{self, FAILED, Phase},
     },
     suite::{Abort, DEFAULT_BEHAVIOUR},
-    traffic::{Transcript, Trouble},
+    traffic::{Purpose, Transcript, Trouble},
 };
 
 /// What an agent of the id convention says when it completes a task.
@@ -118,6 +118,23 @@ impl Setup {
                 }
                 endpoint.needs_plain_json.store(false, Relaxed);
             }
+            // A card's input modes are often a framework's default, and the agent takes only text.
+            let has_worked = |answer: &Recorded<FirstAnswer>| {
+                answer
+                    .outcome
+                    .as_ref()
+                    .is_ok_and(|it| task::state(&it.reply["task"]) != FAILED)
+            };
+            if !has_worked(&first)
+                && session.prompts().follows_input_modes()
+                && !session.sends_text.swap(true, Relaxed)
+            {
+                let second = send_first_message(session, endpoint).await;
+                if has_worked(&second) {
+                    return second;
+                }
+                session.sends_text.store(false, Relaxed);
+            }
             first
         };
         self.first_message.get_or_init(run).await
@@ -136,6 +153,14 @@ impl Setup {
             ));
         }
         Ok(())
+    }
+
+    /// The first message, if it showed that the interface serves neither reads nor plain sends.
+    pub(super) fn unserved(&self) -> Option<&Recorded<FirstAnswer>> {
+        let first = self.first_message.get()?;
+        let (_, send) = first.transcript.latest()?;
+        (send.purpose() == Purpose::PlainAfterBareRefusal && check::is_bare_refusal(send))
+            .then_some(first)
     }
 
     /// The answer to the first message, if that was sent and taken.
@@ -194,7 +219,14 @@ async fn ask(client: &mut RecordingClient<'_>, prompt: &Prompt) -> Result<Value,
         client.endpoint.clone(),
         json!({ "message": prompt.message() }),
     );
-    let unsent = endpoint.call(Operation::SendMessage, params, Caller::Main)?;
+    let mut unsent = endpoint.call(Operation::SendMessage, params, Caller::Main)?;
+    if endpoint
+        .control
+        .get()
+        .is_some_and(|control| check::is_bare_refusal(control))
+    {
+        unsent = unsent.with_purpose(Purpose::PlainAfterBareRefusal);
+    }
     let side_by_side = client.session.first_messages.read().await;
     let mut index = client.exchange(&endpoint, unsent, Goal::End).await?;
     drop(side_by_side);

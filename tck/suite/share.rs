@@ -22,10 +22,10 @@ pub(crate) enum SharedCall {
     Options,
     /// A blocking send with parts that an agent may refuse.
     Parts,
-    /// A streaming send whose sender hangs up.
-    DroppedStream,
     /// A streaming send that is read to its end.
     Stream,
+    /// A streaming send whose sender hangs up.
+    DroppedStream,
     /// A streaming send whose task is canceled.
     CanceledStream,
     /// A send whose task waits for input, and gets no valid answer.

@@ -60,6 +60,10 @@ pub(crate) enum Purpose {
     Preflight,
     /// A message that only brings a situation about, with valid options of the scenario's own.
     SetUpWithOptions,
+    /// The plainest message, after the plainest read was refused in no form of the protocol.
+    PlainAfterBareRefusal,
+    /// A read in the protocol version that the card does not claim, after the preflight has failed.
+    OtherVersion,
     /// A read of a task that cannot have been purged, after its store has had time to catch up.
     ReadKnownTask,
 }

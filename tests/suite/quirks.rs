@@ -20,7 +20,16 @@ const QUIRKS_IN_A_MIX: usize = 6;
 const NEVER_ASKED: [&str; 2] = ["history-zero-unset", "send-returns-by-default"];
 
 /// Agents that are easy to misjudge, because one quirk hides what another does.
-const HARD_MIXES: [(&str, &[&str]); 2] = [
+const HARD_MIXES: [(&str, &[&str]); 3] = [
+    (
+        "under-load",
+        &[
+            "lagging-reads",
+            "one-task-at-a-time",
+            "random-errors",
+            "rate-limited",
+        ],
+    ),
     (
         "purged-behind-its-stream",
         &["slow-events", "always-fails", "purged-tasks"],

@@ -57,6 +57,9 @@ pub(super) async fn respond(
     let operation = context["operation"].as_str().unwrap_or_default();
     let task_id = task_named_in(&context["params"]).unwrap_or_default();
     context["visit"] = agent.edits.count_visit(operation, task_id).into();
+    let (calls, recent_calls) = agent.edits.count_call();
+    context["load"] =
+        json!({ "calls": calls, "recentCalls": recent_calls, "isBusy": agent.service.is_busy() });
     let edits = agent.edits.current();
     EditedCall {
         agent,

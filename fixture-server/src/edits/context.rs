@@ -7,6 +7,7 @@
 //! | `headers` | all | The request's headers, in lower case |
 //! | `http` | all but webhook and delivery | `method`, `path` under the agent's, `query`, `body` |
 //! | `visit` | all but webhook and delivery | How often this operation has been called on this task, from 1 |
+//! | `load` | all but webhook and delivery | `calls` so far, `recentCalls` of the last 50 ms, and `isBusy` |
 //! | `error` | error, response | The [fields](crate::failure::Fields) of the error |
 //! | `body` | all but request and error | What is about to be sent |
 //! | `index`, `final` | event, frame, webhook, delivery | Its number from 1; whether it ends the task |
@@ -42,6 +43,7 @@ pub(crate) const VARIABLES: &[&str] = &[
     "headers",
     "http",
     "visit",
+    "load",
     "error",
     "body",
     "index",

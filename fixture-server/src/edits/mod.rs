@@ -15,11 +15,12 @@ mod sequence;
 mod sse;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, VecDeque},
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering},
     },
+    time::{Duration, Instant},
 };
 
 use a2a_tck_schemas::yaml::Spanned;
@@ -48,6 +49,8 @@ pub(crate) struct ActiveEdits {
     in_force: RwLock<Edits>,
     /// How often each operation has been called on each task.
     visits: Mutex<Recent<Id, u64>>,
+    /// How many calls have come, and when the latest did.
+    calls: Mutex<(u64, VecDeque<Instant>)>,
 }
 
 /// A list of edits, each with its counter.
@@ -89,6 +92,7 @@ impl ActiveEdits {
             scripted: Mutex::new(compile(trouble)),
             in_force: RwLock::default(),
             visits: Mutex::new(Recent::new(limits::TASKS)),
+            calls: Mutex::default(),
         };
         edits.reset();
         edits
@@ -143,6 +147,18 @@ impl ActiveEdits {
         fired
             .filter_map(|counted| counted.edit.owner.clone())
             .collect()
+    }
+
+    /// Counts a call. Returns how many that makes in all, and in the last 50 ms.
+    pub(crate) fn count_call(&self) -> (u64, usize) {
+        let (total, recent) = &mut *self.calls.lock();
+        *total += 1;
+        recent.push_back(Instant::now());
+        while recent
+            .pop_front_if(|came| came.elapsed() > Duration::from_millis(50))
+            .is_some()
+        {}
+        (*total, recent.len())
     }
 
     /// Counts a call of an operation on a task, and returns how many that makes.

@@ -60,6 +60,16 @@ impl Service {
     }
 
     /// Forgets every task. Their streams and blocking calls end with an error.
+    /// Whether any task is at work.
+    pub(crate) fn is_busy(&self) -> bool {
+        let state = self.state.lock();
+        let mut statuses = state
+            .store
+            .live()
+            .filter_map(|record| record.task().status.as_ref());
+        statuses.any(|status| !status.state().is_interrupted())
+    }
+
     pub(crate) fn forget_tasks(&self) {
         let forgotten = std::mem::replace(&mut *self.state.lock(), State::new(&self.options));
         drop(forgotten);

@@ -1,6 +1,7 @@
 //! A broken target cannot break the kit.
 
 mod bad_reply;
+mod causes;
 mod discovery;
 mod fuzz;
 mod grpc;
