@@ -9,9 +9,10 @@ steps:
     as: whole
     expect: { rule: get.known }
   - call: GetTask
-    versions: ["1.0"]
     params: { id: "${task.id}", historyLength: 0 }
-    expect: { rule: get.known }
+    expect:
+      - { rule: get.known, versions: ["1.0"] }
+      - { rule: get.known, error: InvalidParams, or-result: true, versions: ["0.3"] }
   - call: GetTask
     params: { id: "${task.id}", historyLength: 1 }
     expect: { rule: get.known }

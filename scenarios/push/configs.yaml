@@ -112,6 +112,9 @@ steps:
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${task.id}", id: "first-${run}", url: "${one.url}" }
     skip-on: [ClientError, Denied]
+    as: first
+  - assume: { path: $.first.id, equals: "first-${run}" }
+    otherwise: the agent gives configs ids of its own
   - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: GetTaskPushNotificationConfig, params: { id: "${task.id}" } } }
     while: task
     expect: { rule: push.config-by-task }

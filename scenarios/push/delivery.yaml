@@ -48,7 +48,7 @@ steps:
   - call: SendStreamingMessage
     share: stream
     behaviour: streamed
-    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
+    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}", token: "${fresh}" } } }
     skip-on: [ClientError, Denied]
     as: stream
   - assume: { path: $.stream.task.status.state, matches: COMPLETED|FAILED|REJECTED|REQUIRED }

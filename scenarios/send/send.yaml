@@ -8,6 +8,14 @@ covers: [send.blocking, schema.required, schema.type, schema.enum, schema.field-
 steps:
   - given: default
 ---
+id: send/no-configuration
+title: A message need not say whether it waits for its task
+versions: ["0.3"]
+steps:
+  - call: SendMessage
+    params: { configuration: { returnImmediately: null } }
+    expect: { rule: send.accepted }
+---
 id: send/direct-message
 title: An agent may answer with a message and no task
 versions: ["0.3", "1.0"]

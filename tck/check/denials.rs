@@ -23,6 +23,8 @@ pub(super) struct Denials {
     first: Option<(usize, Duration)>,
     /// When the latest call that was denied began.
     latest: Duration,
+    /// A list has shown it since, so it is stored and only the read is at fault.
+    is_listed: bool,
     by_get: usize,
     by_others: usize,
 }
@@ -43,6 +45,7 @@ impl Denials {
         } else if let Some(task) = exchange.result() {
             if let Some((index, denied)) = self.first
                 && self.by_get >= REPEATS
+                && !self.is_listed
                 && self.latest >= denied + USUAL_LAG
             {
                 let actual = format!("TaskNotFound until it was {}", task::state(task));
@@ -57,6 +60,7 @@ impl Denials {
     }
 
     pub(super) fn check(&mut self, observation: &TaskObservation, violations: &mut Violations) {
+        self.is_listed |= self.first.is_some() && observation.operation == Operation::ListTasks;
         if let Some((index, denied)) = self.first
             && self.by_get.min(self.by_others) >= REPEATS
             && observation.exchange.is_stream()

@@ -1,13 +1,12 @@
 //! A reply against the request that it answers.
 
 use a2a_tck_schemas::Operation;
-use http::Method;
+use http::{Method, header::CACHE_CONTROL};
 use serde_json::{Value, json};
 
 use super::{Sink, call::Call, card, history, list, object, signature};
 use crate::{
     protocol::{
-        credential::is_secret_name,
         json::items,
         task::{self, Event, Phase, field},
     },
@@ -134,38 +133,26 @@ pub(super) fn check_content(call: &Call, operation: Operation, result: &Value, s
     }
 }
 
-/// A shared cache that keeps the extended card would hand it to strangers.
+/// A shared cache that keeps the extended card may hand it to strangers. Many ignore `Vary`.
 fn check_caching(call: &Call, sink: &mut Sink) {
-    let values = |name: &'static str| {
-        let headers = call
-            .response
-            .iter()
-            .flat_map(move |it| it.headers.get_all(name));
-        let values = headers
-            .filter_map(|it| it.to_str().ok())
-            .flat_map(|it| it.split(','));
-        values.map(|it| {
-            it.split('=')
-                .next()
-                .unwrap_or(it)
-                .trim()
-                .to_ascii_lowercase()
-        })
+    let headers = call
+        .response
+        .iter()
+        .flat_map(|it| it.headers.get_all(CACHE_CONTROL));
+    let value = Vec::from_iter(headers.filter_map(|it| it.to_str().ok())).join(", ");
+    let has = |names: &[&str]| {
+        let mut directives = value.split(',').filter_map(|it| it.split('=').next());
+        directives.any(|it| names.contains(&&*it.trim().to_ascii_lowercase()))
     };
-    let has = |directives: &[&str]| values("cache-control").any(|it| directives.contains(&&*it));
-    let is_kept_apart = values("vary").any(|name| {
-        name == "*" || call.request.headers.contains_key(&name) && is_secret_name(&name)
-    });
     if call.request.method == Method::GET
         && has(&["public", "s-maxage"])
         && !has(&["private", "no-store", "no-cache"])
-        && !is_kept_apart
     {
-        let actual = format!(
-            "Cache-Control: {}",
-            call.header("cache-control").unwrap_or_default()
+        sink.add(
+            "extended-card.caching",
+            "`private` or `no-store`",
+            format!("Cache-Control: {value}"),
         );
-        sink.add("extended-card.caching", "`private` or `no-store`", actual);
     }
 }
 

@@ -75,6 +75,7 @@ impl TaskRecord {
             self.bytes = self.bytes.max(observation.bytes);
         }
         self.reads.add(observation);
+        self.denials.check(observation, violations);
         if role != Role::Judged {
             return;
         }
@@ -90,7 +91,6 @@ impl TaskRecord {
             self.artifacts.check(observation, &mut sink.unless_lag());
         }
         self.histories.check(observation, violations);
-        self.denials.check(observation, violations);
         self.early_ends.check(observation, violations);
         self.subscribers.check(observation, violations);
     }

@@ -73,7 +73,6 @@ cases:
           defaultOutputModes: [text/plain]
           skills: [{ id: s, name: Skill, description: A skill, tags: [tag] }]
           supportedInterfaces: [{ url: "https://agent.example", protocolBinding: GRPC, protocolVersion: "1.0" }]
-  - { name: one for each caller's credentials, calls: [{ <<: *extended, reply-headers: { cache-control: public, vary: "Accept, Authorization" } }] }
   - { name: a private one, calls: [{ <<: *extended, reply-headers: { cache-control: "private, max-age=60" } }] }
 
   # Lists

@@ -47,6 +47,11 @@ pub(crate) fn raw_call(call: &mut Value, version: Version) -> Lowered {
 
 /// The params of a request, unless it has none in 0.3.
 pub(crate) fn params(operation: Operation, mut params: Value) -> Lowered<Option<Value>> {
+    // A send leaves `blocking` to the agent's default only by saying so with `null`.
+    let says_nothing = params["configuration"] == json!({ "returnImmediately": null });
+    if says_nothing {
+        remove(&mut params, "configuration");
+    }
     refuse_protojson(operation, &params)?;
     if params.get("tenant").is_some() {
         return lacks("tenants");
@@ -54,7 +59,9 @@ pub(crate) fn params(operation: Operation, mut params: Value) -> Lowered<Option<
     match operation {
         Operation::SendMessage | Operation::SendStreamingMessage => {
             params.get_mut("message").map_or(Ok(()), message)?;
-            configuration(operation, &mut params);
+            if !says_nothing {
+                configuration(operation, &mut params);
+            }
         }
         Operation::CreateTaskPushNotificationConfig => {
             let task_id = remove(&mut params, "taskId");
@@ -156,7 +163,7 @@ fn part(part: &mut Value) -> Lowered {
     Ok(())
 }
 
-/// 0.3 states no default for `blocking`, so a send always says it.
+/// 0.3 states no default for `blocking`, so a send says it.
 fn configuration(operation: Operation, params: &mut Value) {
     if operation == Operation::SendMessage && params.get("configuration").is_none() {
         insert(params, "configuration", json!({}));
