@@ -244,7 +244,7 @@
   bindings: [rest]
   edits: [{ on: response, operation: GetExtendedAgentCard, remove: "$.outHeaders['cache-control']" }]
 
-- name: extended-card-public
+- name: extended-card-in-shared-caches
   description: The extended card may be kept by shared caches for a day.
   rules: [extended-card.caching]
   bindings: [rest]

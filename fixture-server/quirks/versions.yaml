@@ -156,3 +156,11 @@
   description: On 0.3, a send's stream has only updates, and does not open with the task.
   versions: *old
   edits: [{ on: event, operation: SendStreamingMessage, if: "@.body.task", drop: true }]
+
+- name: no-optional-methods
+  description: On 0.3, there is no tasks/resubscribe, and configs can only be set.
+  versions: *old
+  edits:
+    - on: request
+      operation: [SubscribeToTask, GetTaskPushNotificationConfig, ListTaskPushNotificationConfigs, DeleteTaskPushNotificationConfig]
+      fail: { error: MethodNotFound }

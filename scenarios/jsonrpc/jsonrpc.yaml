@@ -62,6 +62,10 @@ versions: ["0.3", "1.0"]
 bindings: [jsonrpc]
 unless: [tenant]
 steps:
+  # This shows that the method itself works.
+  - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: GetExtendedAgentCard, params: {} } }
+    skip-on: [Internal, Denied]
+    as: control
   - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: GetExtendedAgentCard } }
     skip-on: Denied
     expect: { rule: jsonrpc.optional-params, except: [InvalidParams, InvalidRequest, Internal] }

@@ -117,6 +117,7 @@ steps:
     otherwise: the agent gives configs ids of its own
   - raw: { body: { jsonrpc: "2.0", id: "${interface.requestId}", method: GetTaskPushNotificationConfig, params: { id: "${task.id}" } } }
     while: task
+    skip-on: MethodNotFound
     expect: { rule: push.config-by-task }
   - call: CreateTaskPushNotificationConfig
     params: { taskId: "${task.id}", id: "first-${run}", url: "${other.url}" }

@@ -38,7 +38,7 @@ rules:
     statement: Invalid input does not come back as invalid output.
     fix: Validate the request and raise InvalidParams, instead of storing it and returning it.
     invariant: true
-    in: { "0.3": { section: "11.1.5" } }
+    in: { "0.3": { section: "10.2", level: should } }
   - id: input.error-code
     level: should
     section: "9.5"

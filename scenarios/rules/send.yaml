@@ -91,6 +91,7 @@ rules:
     in:
       "0.3":
         section: "6.5"
+        level: should
         fix: Handle text, file and data parts, and refuse those that the agent cannot use.
   - id: send.same-task
     level: must

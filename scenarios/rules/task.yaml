@@ -34,7 +34,7 @@ rules:
     statement: A finished task holds every artifact that was delivered for it.
     fix: Save each artifact to the task store, under the id that it was sent with.
     invariant: true
-    in: { "0.3": { section: "7.3" } }
+    in: { "0.3": { section: "7.3", level: should } }
   - id: task.artifact-content
     level: should
     section: "4.2.2"

@@ -95,6 +95,13 @@ impl Operation {
         })
     }
 
+    /// Whether an agent may lack it though its card offers streaming or push notifications. Of each
+    /// capability, 0.3 needs only the method without which it is of no use (11.1.3).
+    pub fn is_optional_in(self, version: Version) -> bool {
+        let is_follow_up = self.configures_push() && self != Self::CreateTaskPushNotificationConfig;
+        version == Version::V0_3 && (is_follow_up || self == Self::SubscribeToTask)
+    }
+
     /// The operation that a JSON-RPC method names, and the version that has that name.
     pub fn from_method(method: &str) -> Option<(Self, Version)> {
         let in_version = |&version: &Version| {

@@ -103,11 +103,7 @@ pub(super) fn check_payload(call: &Call, decoded: &Decoded, sink: &mut Sink) {
         (Binding::JsonRpc, Payload::Unreadable(what), _) => {
             sink.add("jsonrpc.envelope", "a JSON-RPC 2.0 response", shown(what))
         }
-        (Binding::JsonRpc, Payload::Error(error), wrapping)
-            if wrapping
-                .as_ref()
-                .is_none_or(|it| it.get("jsonrpc").is_none() && !it["error"].is_object()) =>
-        {
+        (Binding::JsonRpc, Payload::Error(error), _) if !error::is_jsonrpc(decoded) => {
             sink.add(
                 "jsonrpc.envelope",
                 "a JSON-RPC 2.0 response",

@@ -34,7 +34,7 @@ pub(super) fn check(call: &Call, reply: &Decoded, error: &WireError, sink: &mut 
         .map(|it| &it["error"])
         .filter(|it| !it.is_null());
     match (exchange.binding, body) {
-        (Binding::JsonRpc, Some(body)) => check_jsonrpc(body, sink),
+        (Binding::JsonRpc, Some(body)) if is_jsonrpc(reply) => check_jsonrpc(body, sink),
         (Binding::Rest, _) if is_problem(exchange) => {
             return sink.add(
                 "rest.problem-json",
@@ -74,6 +74,13 @@ pub(crate) fn is_task_not_found(exchange: &Exchange) -> bool {
         Some(kind) => kind == ErrorKind::TaskNotFound,
         None => Some(error.code) == status,
     })
+}
+
+/// Whether an error came in something that is meant as a JSON-RPC response. Any other body breaks
+/// the rule about the envelope, and no more.
+pub(super) fn is_jsonrpc(reply: &Decoded) -> bool {
+    let body = reply.wrapping.as_ref();
+    body.is_some_and(|it| it.get("jsonrpc").is_some() || it["error"].is_object())
 }
 
 pub(crate) fn is_problem(exchange: &Exchange) -> bool {

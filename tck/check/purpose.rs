@@ -149,6 +149,7 @@ pub(crate) fn is_unserved(exchange: &Exchange, card: &Card) -> bool {
         return true;
     }
     let is_offered = match operation {
+        _ if operation.is_optional_in(exchange.version) => false,
         Operation::GetExtendedAgentCard => card.offers("extendedAgentCard"),
         _ if operation.streams() => card.offers("streaming"),
         _ if operation.configures_push() => card.offers("pushNotifications"),

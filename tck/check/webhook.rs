@@ -60,7 +60,7 @@ fn check_query(configured: &str, called: &Url, sink: &mut Sink) {
 pub(super) struct Webhooks {
     configs: Latest<Config, 1000>,
     /// Deliveries to a URL that no exchange has registered yet: a send may still be open.
-    unmatched: Latest<(usize, Arc<Exchange>), 1000>,
+    unmatched: Latest<(usize, Arc<Exchange>), 256>,
     awaited: Vec<Awaited>,
 }
 

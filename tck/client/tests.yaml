@@ -37,10 +37,6 @@
 - { name: a binding that the card lacks, quirks: [rest-only], breaks: [client.interface], requests: [*get] }
 - { name: the later of two twins, quirks: [twin-interfaces], breaks: [client.interface-order], requests: [&later { <<: *get, to: "POST /jsonrpc?twin=2" }] }
 - { name: the later twin as a fallback, quirks: [twin-interfaces], requests: [{ <<: *get, to: "POST /jsonrpc?twin=1" }, *later] }
-- { name: 1.0 to a 0.3 interface, quirks: [legacy-interface-first], breaks: [client.interface], requests: [{ <<: *get, to: POST /v03 }] }
-- name: 0.3 to a 0.3 interface
-  quirks: [legacy-interface-first]
-  requests: [{ to: POST /v03, call: tasks/get, json: { id: x }, headers: { a2a-version: null } }, *get]
 
 - name: the tenant on every binding
   quirks: [two-tenants]
@@ -107,7 +103,7 @@
   requests: [{ to: POST /rest/message:send, json: { <<: *hello, configuration: { taskPushNotificationConfig: { url: "http://127.0.0.1:1" } } } }]
 
 - { name: a method of 0.3, breaks: [client.operation], requests: [{ to: POST /jsonrpc, call: message/send, json: *hello }] }
-- { name: an id that is not escaped, breaks: [client.operation], requests: [to: GET /rest/tasks/tasks/a] }
+- { name: an id that is not escaped, breaks: [client.operation], requests: [to: GET /rest/tasks/folder/a] }
 - { name: the wrong verb, breaks: [client.operation], requests: [to: PUT /rest/tasks/x:cancel] }
 - { name: an unknown gRPC method, breaks: [client.operation], requests: [{ to: GRPC TaskSubscription, bytes: [0, 0, 0, 0, 0] }] }
 - { name: no jsonrpc member, breaks: [client.jsonrpc-envelope], requests: [{ to: POST /jsonrpc, json: { id: 1, method: ListTasks } }] }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use a2a_tck_schemas::{Operation, Version};
+use a2a_tck_schemas::{ErrorKind, Operation, Version};
 use serde_json::Value;
 
-use super::{Action, Behaviour, Condition, Pace, Sending, Step, Suite, template};
+use super::{Action, Behaviour, Condition, ErrorName, Pace, Sending, Step, Suite, template};
 use crate::{Binding, Profile};
 
 /// Steps that bring a situation about, and what is expected of the agent in it.
@@ -36,7 +36,7 @@ impl Scenario {
     }
 
     /// The scenario as it runs on a protocol version, if it does: without the steps, expectations
-    /// and rules of other versions.
+    /// and rules of other versions. It is skipped where the agent lacks an optional method.
     pub fn in_version(&self, version: Version, suite: &Suite) -> Option<Arc<Self>> {
         if !self.versions.contains(&version) {
             return None;
@@ -49,6 +49,21 @@ impl Scenario {
         let mut scenario = self.clone();
         scenario.rules.retain(|id| has_rule(id));
         keep_version(&mut scenario.steps, version, &has_rule);
+        // One about a capability that the card lacks expects the refusal.
+        if self
+            .requires
+            .iter()
+            .any(|it| matches!(it, Condition::Streaming | Condition::Push))
+        {
+            let is_optional = |step: &&mut Step| {
+                step.call()
+                    .is_some_and(|it| it.operation.is_optional_in(version))
+            };
+            for step in scenario.steps.iter_mut().filter(is_optional) {
+                step.skip_on
+                    .push(ErrorName::Kind(ErrorKind::MethodNotFound));
+            }
+        }
         Some(Arc::new(scenario))
     }
 

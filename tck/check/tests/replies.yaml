@@ -2,6 +2,9 @@ cases:
   # The envelope
   - { name: a plain send, calls: [*finish] }
   - { name: a reply that is no JSON, finds: [jsonrpc.envelope 0], calls: [{ <<: *get, body: "<html>" }] }
+  - name: a web framework's own error
+    finds: [jsonrpc.envelope 0]
+    calls: [{ <<: *get, invalid: true, status: 400, body: '{"error":"Invalid request body"}' }]
   - name: another request's id
     finds: [jsonrpc.id 0 $.id]
     calls: [{ <<: *get, body: '{"jsonrpc":"2.0","id":"x","result":{"id":"t","status":{"state":"TASK_STATE_WORKING"}}}' }]
