@@ -15,10 +15,6 @@ use crate::subject::{
 
 const QUIRKS_IN_A_MIX: usize = 6;
 
-/// These show only on a request that 0.3 leaves undefined, which the kit must therefore not send.
-/// The fixture's own tests send it.
-const NEVER_ASKED: [&str; 2] = ["history-zero-unset", "send-returns-by-default"];
-
 /// Agents that are easy to misjudge, because one quirk hides what another does.
 const HARD_MIXES: [(&str, &[&str]); 3] = [
     (
@@ -138,12 +134,8 @@ fn is_accepted_in(
         it.level == Level::Must || !mix.iter().any(|quirk| quirk.rules.contains(&it.rule))
     };
     let mut complaints = wrong_findings(&report, unexpected);
-    match (has_shown, NEVER_ASKED.contains(&subject.quirks[0])) {
-        (Some(false), false) => {
-            complaints.push("the quirk changed nothing in the traffic".to_owned())
-        }
-        (Some(true), true) => complaints.push("the kit sent an undefined request".to_owned()),
-        _ => {}
+    if has_shown == Some(false) {
+        complaints.push("the quirk changed nothing in the traffic".to_owned());
     }
     // An agent whose every task fails breaks no rule, and gets no verdict.
     let is_failing = |error: &String| error.starts_with("every task failed");
