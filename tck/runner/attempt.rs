@@ -119,7 +119,8 @@ impl Attempt {
 
     fn failed_call(&self) -> Option<Symptom> {
         let (_, last) = self.record.transcript.latest()?;
-        (self.record.abort.is_some() && last.has_failed()).then(|| (None, last.name().to_owned()))
+        (self.record.abort.is_some() && last.has_failed())
+            .then(|| (None, format!("{} {:?}", last.name(), last.status())))
     }
 
     fn unmet_assumption(&self) -> Option<Symptom> {

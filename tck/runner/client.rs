@@ -78,7 +78,9 @@ impl<'s> RecordingClient<'s> {
             .clone();
         let unsent = self.transcript.get(index).again();
         let new = self.exchange(&endpoint, unsent, Goal::End).await?;
-        if self.transcript.get(index).has_failed() && !self.transcript.get(new).has_failed() {
+        // Some servers close the connection after another call's error, which says nothing of this one.
+        let old = self.transcript.get(index);
+        if old.has_failed() && old.status().is_some() && !self.transcript.get(new).has_failed() {
             self.session.is_flaky.store(true, Relaxed);
         }
         self.transcript.supersede(index);
