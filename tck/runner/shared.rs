@@ -221,6 +221,10 @@ fn merge(endpoint: &Endpoint, one: &Exchange, other: &Exchange) -> Option<Exchan
             merged.request.headers.insert(name, value.clone());
         }
     }
+    // Otherwise a refused media type would be replaced, and its scenario would pass.
+    merged.intent.as_mut()?.has_own_media_type = [one, other]
+        .iter()
+        .any(|call| call.intent.is_some_and(|it| it.has_own_media_type));
     Some(merged)
 }
 

@@ -20,6 +20,8 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 const ECHO_WORK: Duration = Duration::from_secs(1);
 /// What a fault that breaks no rule, and leaves the kit unable to tell, is run against.
 const PLAIN_SCENARIOS: [&str; 3] = ["send/plain-message", "stream/task", "get/working-task"];
+const BUDGETS: [usize; 3] = [1, 3, 10];
+const IN_A_SHARED_MESSAGE: &str = "rest-takes-only-json";
 const NEEDS_TLS: &str = "card-plaintext-behind-tls";
 
 /// A fault in one protocol version.
@@ -56,6 +58,11 @@ pub fn trials() -> Vec<Trial> {
             add("0.3::", fault, Version::V0_3);
         }
     }
+    let fault = faults().iter().find(|it| it.name == IN_A_SHARED_MESSAGE);
+    let (fault, version) = (fault.unwrap(), Version::V1_0);
+    trials.push(Trial::test(format!("shared::{}", fault.name), move || {
+        is_found_when_shared(Case { fault, version })
+    }));
     trials
 }
 
@@ -101,15 +108,36 @@ fn mismatches(case: Case, mut subject: Subject) -> Vec<String> {
 
 /// A measurement more than a test: some faults need a situation that such an agent never gets into.
 fn is_found_on_echo(case: Case) -> Result<(), Failed> {
-    let subject = Subject {
+    let mut subject = Subject {
         echo: Some(ECHO_WORK),
+        budget: BUDGETS
+            .into_iter()
+            .find(|budget| is_asked(&format!("budget-{budget}"))),
         ..subject(case)
     };
+    if subject.budget.is_some() {
+        (subject.only, subject.bindings) = (Vec::new(), bindings_for(case.fault));
+    }
+    is_found(case, &subject)
+}
+
+/// A fault in one scenario's part of a shared message must not get lost among the other parts.
+fn is_found_when_shared(case: Case) -> Result<(), Failed> {
+    let subject = Subject {
+        echo: Some(Duration::from_millis(50)),
+        only: ["rest", "send"].map(String::from).into(),
+        bindings: vec![Binding::Rest],
+        ..subject(case)
+    };
+    is_found(case, &subject)
+}
+
+fn is_found(case: Case, subject: &Subject) -> Result<(), Failed> {
     let report = subject.run();
     let missed = missed(case, &report);
     match missed.len() < rules_in(case.fault, case.version).len().max(1) {
         true => Ok(()),
-        false => verdict(explain(&missed, &subject, &report)),
+        false => verdict(explain(&missed, subject, &report)),
     }
 }
 

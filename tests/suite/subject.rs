@@ -38,6 +38,7 @@ pub struct Subject {
     /// Tell the kit that the agent can reach its receiver.
     pub names_receiver: bool,
     pub trace: bool,
+    pub budget: Option<usize>,
 }
 
 impl Default for Subject {
@@ -56,6 +57,7 @@ impl Default for Subject {
             timeout: Duration::from_secs(60),
             names_receiver: false,
             trace: false,
+            budget: None,
         }
     }
 }
@@ -98,6 +100,7 @@ impl Subject {
         settings.profile = self.profile;
         settings.timeout = self.timeout;
         settings.trace = self.trace;
+        settings.budget = self.budget;
         if self.names_receiver {
             let free = TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr());
             settings.webhook_url = Some(format!("http://{}", free.unwrap()).parse().unwrap());
@@ -133,7 +136,7 @@ impl Subject {
     }
 }
 
-/// Whether `A2A_TCK_MATRIX` has this word: `whole-suite`, `every-binding`, `every-version`, `more-mixes` or `echo`.
+/// Whether `A2A_TCK_MATRIX` has this word. `docs/faults.md` lists them.
 pub fn is_asked(word: &str) -> bool {
     std::env::var("A2A_TCK_MATRIX").is_ok_and(|words| words.split(',').any(|it| it == word))
 }

@@ -56,7 +56,8 @@ pub(super) async fn respond(
     let mut context = EditContext::of_request(&raw, &route, setup);
     let operation = context["operation"].as_str().unwrap_or_default();
     let task_id = task_named_in(&context["params"]).unwrap_or_default();
-    context["visit"] = agent.edits.count_visit(operation, task_id).into();
+    let own_id = context["params"]["id"].as_str().unwrap_or_default();
+    context["visit"] = agent.edits.count_visit(operation, task_id, own_id).into();
     let (calls, recent_calls) = agent.edits.count_call();
     context["load"] =
         json!({ "calls": calls, "recentCalls": recent_calls, "isBusy": agent.service.is_busy() });

@@ -6,7 +6,7 @@
 //! | `params` | all | The request message, in the shape of 1.0 |
 //! | `headers` | all | The request's headers, in lower case |
 //! | `http` | all but webhook and delivery | `method`, `path` under the agent's, `query`, `body` |
-//! | `visit` | all but webhook and delivery | How often this operation has been called on this task, from 1 |
+//! | `visit` | all but webhook and delivery | How often this operation has been called on this task or push config, from 1 |
 //! | `load` | all but webhook and delivery | `calls` so far, `recentCalls` of the last 50 ms, and `isBusy` |
 //! | `error` | error, response | The [fields](crate::failure::Fields) of the error |
 //! | `body` | all but request and error | What is about to be sent |

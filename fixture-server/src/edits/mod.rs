@@ -161,11 +161,10 @@ impl ActiveEdits {
         (*total, recent.len())
     }
 
-    /// Counts a call of an operation on a task, and returns how many that makes.
-    pub(crate) fn count_visit(&self, operation: &str, task_id: &str) -> u64 {
-        self.visits
-            .lock()
-            .count(Id::hash(&[operation.as_bytes(), task_id.as_bytes()]))
+    /// Counts a call of an operation on a task or one of its configs, and returns how many that makes.
+    pub(crate) fn count_visit(&self, operation: &str, task_id: &str, own_id: &str) -> u64 {
+        let key = [operation, task_id, own_id].map(str::as_bytes);
+        self.visits.lock().count(Id::hash(&key))
     }
 
     /// The edits that are in force now.
