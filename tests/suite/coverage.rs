@@ -78,15 +78,22 @@ fn every_rule_has_a_check_and_a_fault() -> Result<(), Failed> {
 }
 
 fn faults_and_quirks_cite_real_rules() -> Result<(), Failed> {
-    let level = |id: &str| SUITE.rule(id).map(|it| it.level);
+    let is_should = |id: &str, versions: &[Version]| {
+        let newest = versions.iter().max().copied().unwrap_or_default();
+        let rule = SUITE.rule(id);
+        let level = rule.map(|rule| rule.in_version(newest).map_or(rule.level, |it| it.level));
+        level == Some(Level::Should)
+    };
     let of_faults = faults()
         .iter()
         .flat_map(|it| &it.rules)
-        .filter(|id| level(id).is_none());
-    let of_quirks = quirks()
-        .iter()
-        .flat_map(|it| &it.rules)
-        .filter(|id| level(id) != Some(Level::Should));
+        .filter(|id| SUITE.rule(id).is_none());
+    let of_quirks = quirks().iter().flat_map(|quirk| {
+        quirk
+            .rules
+            .iter()
+            .filter(|id| !is_should(id, &quirk.versions))
+    });
     let of_faults = of_faults.map(|id| format!("a fault cites {id}, which is no rule"));
     verdict(
         of_faults
