@@ -107,11 +107,12 @@ fn an_rsa_modulus_may_have_a_leading_zero() {
 #[test]
 fn fields_of_0_3_may_be_unsigned_only_if_they_repeat_signed_ones() {
     let card = with(signed(json!({})), "preferredTransport", "JSONRPC");
+    let card = with(card, "protocolVersion", "0.3");
     let repeating = with(card.clone(), "url", "https://agent.example/v0");
     judge(&repeating, &key())
         .exits(0)
         .says("WARN signature.covers-card")
-        .says("$.preferredTransport, $.url");
+        .says("$.preferredTransport, $.protocolVersion, $.url");
     judge(&with(card, "url", "https://other.example"), &key())
         .exits(1)
         .says("FAIL signature.verifies");
