@@ -270,7 +270,7 @@ fn pause(calls: &[Evidence]) -> Option<f64> {
         )
     };
     let (first, later) = calls.split_first()?;
-    let mut reads = later.iter().filter(|call| is_read(call));
+    let mut reads = later.iter().filter(|call| call.operation == "GetTask");
     let settled = reads.find(|read| read.status == Some(200) && !is_active(read))?;
     is_active(first).then(|| ((settled.started_ms - first.started_ms) / 1000.0).ceil() + 1.0)
 }

@@ -74,13 +74,23 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets
                 .trouble()
                 .map(|trouble| secrets.mask(&trouble.message)),
         },
-        concurrent: transcript.judged().any(|(_, other)| {
-            let overlaps = other.started < exchange.ended && exchange.started < other.ended;
-            overlaps && other.subject != Subject::Webhook && !std::ptr::eq(other, exchange)
-        }),
+        concurrent: is_concurrent(exchange, transcript),
         started_ms: millis(exchange.started),
         duration_ms: millis(exchange.duration()),
     }
+}
+
+fn is_concurrent(exchange: &Exchange, transcript: &Transcript) -> bool {
+    let overlaps = |other: &Exchange| {
+        let is_other_call = other.subject != Subject::Webhook && !std::ptr::eq(other, exchange);
+        is_other_call && other.started < exchange.ended && exchange.started < other.ended
+    };
+    let names = |url: &str| json::excerpt(&exchange.request.body).contains(url);
+    transcript.judged().any(|(_, other)| overlaps(other))
+        || transcript
+            .webhook_waits()
+            .iter()
+            .any(|wait| names(&wait.url))
 }
 
 /// Credentials that nobody issued are shown, since a reader needs them to repeat the call.

@@ -264,7 +264,7 @@ pub struct Evidence {
     /// How the exchange ended, if the agent did not simply finish it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ending: Option<String>,
-    /// Whether another call of its scenario was under way at the same time.
+    /// Whether it overlapped another call of its scenario, or set up a webhook that was waited for.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub concurrent: bool,
     /// When it began, from the start of the run.

@@ -72,8 +72,22 @@ impl<'a> Review<'a> {
             policy,
             commands,
         };
-        review.next_step = review.baseline_advice();
+        review.next_step = review.error_advice().or_else(|| review.baseline_advice());
         review
+    }
+
+    /// The list of broken rules may have pushed the error that matters most off the last screen.
+    fn error_advice(&self) -> Option<NextStep> {
+        let errors = self
+            .causes
+            .iter()
+            .filter(|it| it.severity == Severity::Error && !it.fix.is_empty());
+        let error = errors.max_by_key(|error| (error.is_about_the_run(), error.count))?;
+        let is_needed = self.verdict == Verdict::NoVerdict && self.broken_rules().next().is_some();
+        is_needed.then(|| NextStep {
+            text: format!("To get a verdict, {}.", error.fix.trim_end_matches('.')),
+            command: error.rerun.clone(),
+        })
     }
 
     fn baseline_advice(&self) -> Option<NextStep> {
@@ -98,7 +112,7 @@ impl<'a> Review<'a> {
                 listed(ungated)
             )
         } else if self.causes.iter().any(only_warns) {
-            "A MUST finding only warns where timing may have hidden it from the baseline. To list it, update that".to_owned()
+            "A MUST finding only warns where timing may have hidden it from the baseline. To list it, update the baseline".to_owned()
         } else {
             return None;
         };
@@ -157,7 +171,7 @@ impl<'a> Review<'a> {
         add(
             ungated,
             "MUST rule",
-            " broken where the baseline does not reach",
+            " broken outside what the baseline covers",
         );
         add(should, &format!("{new}SHOULD rule"), " broken");
         add(self.report.errors(), "check", " could not be judged");

@@ -202,15 +202,17 @@ impl Page {
             (with(Severity::Fail).count() - shown, "more failure"),
             (with(Severity::Warn).count(), "warning"),
         ] {
-            left_out
-                .extend((count > 0).then(|| format!("the details of {}", counted(count, noun))));
+            left_out.extend((count > 0).then(|| counted(count, noun)));
         }
-        left_out.extend((!has_curl).then(|| "curl lines".to_owned()));
+        if left_out.is_empty() && !has_curl {
+            left_out.push("the failures".to_owned());
+        }
         if !left_out.is_empty() {
             self.line("");
             self.line(format!(
-                "{DIM}--verbose adds {}.{DIM:#}",
-                left_out.join(", and ")
+                "{DIM}--verbose shows {} in full{}.{DIM:#}",
+                left_out.join(" and "),
+                if has_curl { "" } else { ", and curl lines" }
             ));
         }
     }

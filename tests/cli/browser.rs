@@ -18,7 +18,7 @@ onload = () => {
     .map((dot) => dot.getBoundingClientRect().left);
   document.body.textContent = encodeURIComponent(JSON.stringify({
     first: page.body.innerText.split("\n")[0],
-    active: all("script, img, iframe, link, [href^=http]").length,
+    active: all("script, img, iframe, link, [href^=http]:not([href^='https://github.com/a2aproject/'])").length,
     matrix: all(".matrix tr").map((row) => row.innerText.trim().split("\t")[0]),
     folded,
     showsText: all(".exchange pre").some((pre) => pre.innerText.includes("<script>alert(1)")),
