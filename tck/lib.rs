@@ -18,6 +18,7 @@ mod explore;
 mod files;
 mod harness;
 mod http;
+mod printable;
 mod protocol;
 pub mod report;
 mod runner;

@@ -29,7 +29,7 @@ pub struct Settings {
     pub bindings: Vec<Binding>,
     /// The protocol versions to test. Empty means all that the card offers.
     pub protocols: Vec<Version>,
-    /// Addresses to dial in place of those in the card.
+    /// Addresses to connect to in place of those in the card.
     pub interface_urls: BTreeMap<Binding, String>,
     /// Hosts besides the target's that the kit may send to, credentials included.
     pub allowed_hosts: Vec<String>,

@@ -8,7 +8,9 @@ use a2a_tck_fixture::{
 };
 
 use super::{Failure, options::Target};
-use crate::{CardKeys, Credentials, Profile, Settings, files};
+use crate::{
+    CardKeys, Credentials, Profile, Settings, files, protocol::card::Card, traffic::dialect::lift,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The fixture")]
@@ -73,15 +75,9 @@ impl FixtureOptions {
 /// The API key goes only to a card that asks for it, since a second credential would hide a fault
 /// in the handling of the first.
 fn caller(fixture: &Fixture, token: &str, api_key: &str) -> Credentials {
-    let card = fixture.card();
-    // The card has the fields of 1.0, those of 0.3, or both.
-    let first_way = card["securityRequirements"][0]["schemes"]
-        .as_object()
-        .or(card["security"][0].as_object());
-    let wants_key = first_way.into_iter().flatten().any(|(name, _)| {
-        let scheme = &card["securitySchemes"][name];
-        scheme["apiKeySecurityScheme"].is_object() || scheme["type"] == "apiKey"
-    });
+    let card = Card(lift::card(fixture.card().clone()).into());
+    let mut first_way = card.requirements().into_iter().take(1).flatten();
+    let wants_key = card.requires_credentials() && first_way.any(|it| it.key_name().is_some());
     Credentials {
         bearer: Some(token.to_owned()),
         api_key: wants_key.then(|| api_key.to_owned()),

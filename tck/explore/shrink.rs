@@ -42,9 +42,10 @@ impl<'s, F: Fn(&ScenarioResult) -> bool> Shrinker<'s, F> {
     ) -> (Attempt, bool) {
         let mut has_more = tree.simplify();
         while has_more && !self.is_cut_short {
-            has_more = match self.fails(tree.current()).await {
-                true => tree.simplify(),
-                false => tree.complicate() || tree.simplify(),
+            has_more = if self.fails(tree.current()).await {
+                tree.simplify()
+            } else {
+                tree.complicate() || tree.simplify()
             };
         }
         // proptest drops actions only before it simplifies them, and never the first.

@@ -392,8 +392,8 @@ impl StepWriter {
         let task = index.map(|it| &self.tasks[it]);
         let is_own =
             !listing.any_context && index.is_some_and(|it| self.context_of(it).all(is_still));
-        let own = task.filter(|_| is_own);
-        let since = task.filter(|_| listing.since_task);
+        let own = if is_own { task } else { None };
+        let since = if listing.since_task { task } else { None };
         // Other sequences' tasks hold large parts, so a full page of them has to come without content.
         let is_light = is_own || (listing.history_length == Some(0) && !listing.with_artifacts);
         let page_size = match listing.page_size {
@@ -443,9 +443,10 @@ impl StepWriter {
         };
         // A finished task may refuse or drop configs.
         let task = &self.tasks[index];
-        self.add_call(match task.is_over() {
-            true => step,
-            false => step.with("while", &*task.name).with("expect", expectation),
+        self.add_call(if task.is_over() {
+            step
+        } else {
+            step.with("while", &*task.name).with("expect", expectation)
         });
     }
 
@@ -478,20 +479,20 @@ impl StepWriter {
             json!({ "taskId": task.field("id") }),
         );
         let expectations: Vec<_> = task.configs.iter().map(Config::in_list).collect();
-        match expectations.is_empty() {
-            true => (call, Value::Null),
-            false => (call.with("all-pages", !self.elsewhere), expectations.into()),
+        if expectations.is_empty() {
+            (call, Value::Null)
+        } else {
+            (call.with("all-pages", !self.elsewhere), expectations.into())
         }
     }
 
     fn get_config(&self, index: usize, place: usize) -> (Step, Value) {
         let config = &self.tasks[index].configs[place];
-        let expectation = match config.is_deleted {
-            true => json!({ "rule": "push.deleted", "error": "AnyError" }),
-            false => {
-                let same_url = json!({ "path": "$.url", "equals": config.url });
-                json!({ "rule": "push.config-kept", "that": same_url })
-            }
+        let expectation = if config.is_deleted {
+            json!({ "rule": "push.deleted", "error": "AnyError" })
+        } else {
+            let same_url = json!({ "path": "$.url", "equals": config.url });
+            json!({ "rule": "push.config-kept", "that": same_url })
         };
         (
             self.call_on_config(Operation::GetTaskPushNotificationConfig, index, place),
@@ -501,11 +502,10 @@ impl StepWriter {
 
     fn delete_config(&mut self, index: usize, place: usize) -> (Step, Value) {
         let config = &mut self.tasks[index].configs[place];
-        let expectation = match std::mem::replace(&mut config.is_deleted, true) {
-            true => {
-                json!({ "rule": "push.delete-repeat", "error": "TaskNotFound", "or-result": true })
-            }
-            false => json!({ "rule": "push.deleted" }),
+        let expectation = if std::mem::replace(&mut config.is_deleted, true) {
+            json!({ "rule": "push.delete-repeat", "error": "TaskNotFound", "or-result": true })
+        } else {
+            json!({ "rule": "push.deleted" })
         };
         (
             self.call_on_config(Operation::DeleteTaskPushNotificationConfig, index, place),
@@ -566,9 +566,10 @@ fn expect_taken(step: Step, message: &Message, rule: &str) -> Step {
 }
 
 fn operation(streams: bool) -> &'static str {
-    match streams {
-        true => Operation::SendStreamingMessage.name(),
-        false => Operation::SendMessage.name(),
+    if streams {
+        Operation::SendStreamingMessage.name()
+    } else {
+        Operation::SendMessage.name()
     }
 }
 
@@ -585,9 +586,10 @@ impl Config {
 
     /// What a list of its task's configs has to show of it.
     fn in_list(&self) -> Value {
-        let (rule, test) = match self.is_deleted {
-            true => ("push.deleted", "excludes"),
-            false => ("push.listed", "includes"),
+        let (rule, test) = if self.is_deleted {
+            ("push.deleted", "excludes")
+        } else {
+            ("push.listed", "includes")
         };
         json!({ "rule": rule, "that": { "path": "$.configs[*].url", test: self.url } })
     }

@@ -343,13 +343,13 @@ impl<'r> Seen<'r> {
 
     /// Only the scenarios that do not race can tell that a finding is gone.
     fn is_stale(&self, entry: &Entry, scope: &Scope) -> bool {
-        let mut telling = entry
+        let mut steady = entry
             .scenarios
             .iter()
             .filter(|id| !self.racing.contains(id.as_str()))
             .peekable();
-        telling.peek().is_some()
-            && telling.all(|id| self.is_complete(id, entry))
+        steady.peek().is_some()
+            && steady.all(|id| self.is_complete(id, entry))
             && !scope.muted_rules.contains(&entry.rule)
             && position(&self.entries, entry).is_err()
     }

@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::{
     Evidence, ScenarioResult,
     specification::section_url,
-    text::{citation, printable, some_of},
+    text::{citation, some_of},
     versioned_binding::VersionedBinding,
 };
-use crate::{Binding, Level, Profile, Version};
+use crate::{Binding, Level, Profile, Version, printable::printable};
 
 /// What a cause does to the verdict, the most severe first.
 #[derive(

@@ -7,9 +7,9 @@ use super::{
     cause::{CHECK_ERROR, Cause, Severity},
     commands::Commands,
     policy::Policy,
-    text::{normalise_path, printable, some_of, without_ids},
+    text::{normalise_path, some_of, without_ids},
 };
-use crate::Binding;
+use crate::{Binding, printable::printable};
 
 /// How many other forms of a finding or an error are quoted beside the example.
 const MOST_VARIANTS: usize = 3;

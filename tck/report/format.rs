@@ -1,6 +1,7 @@
 //! The kinds of report that are written to files.
 
-use super::{html, junit, markdown, review::Review, text::printable_json};
+use super::{html, junit, markdown, review::Review};
+use crate::printable::printable_json;
 
 /// A kind of report file.
 #[derive(Debug, Clone, Copy, strum::EnumString, strum::VariantNames)]

@@ -1,6 +1,7 @@
 //! Annotations for GitHub Actions.
 
-use super::{cause::Severity, review::Review, text::printable};
+use super::{cause::Severity, review::Review};
+use crate::printable::printable;
 
 /// GitHub shows 10 errors and 10 warnings for a step, and a step that fails adds an error itself.
 const MOST_OF_A_KIND: usize = 9;

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::{Environment, Value, context, value::Serde};
 use serde::Serialize;
 
-use super::{cause::Cause, indent::pretty, review::Review, tally::Status, text::printable_lines};
+use super::{cause::Cause, indent::pretty, review::Review, tally::Status};
+use crate::printable::printable_lines;
 
 /// How many of an example's exchanges are shown, counting back from the one that shows the cause.
 const MOST_EXCHANGES: usize = 8;
@@ -22,11 +23,11 @@ struct Check<'a> {
 pub(super) fn render(review: &Review) -> String {
     let mut templates = Environment::new();
     // Every value passes through here, so nothing in the template can forget to escape.
-    templates.set_formatter(|output, state, value| {
-        match value.as_str().filter(|_| !value.is_safe()) {
-            Some(text) => minijinja::escape_formatter(output, state, &printable_lines(text).into()),
-            None => minijinja::escape_formatter(output, state, value),
+    templates.set_formatter(|output, state, value| match value.as_str() {
+        Some(text) if !value.is_safe() => {
+            minijinja::escape_formatter(output, state, &printable_lines(text).into())
         }
+        _ => minijinja::escape_formatter(output, state, value),
     });
     templates.add_filter("pretty", pretty);
     let columns = Status::columns(review.policy).into_iter();

@@ -6,8 +6,8 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{
     ScenarioResult, cause::Severity, fold::describe_result, review::Review, tally::Status,
-    text::printable,
 };
+use crate::printable::printable;
 
 pub(super) fn render(review: &Review) -> String {
     let mut suites = BTreeMap::new();

@@ -4,8 +4,8 @@ use super::{
     cause::{Cause, Severity},
     review::Review,
     tally::Status,
-    text::printable,
 };
+use crate::printable::printable;
 
 /// GitHub drops a job summary of more than 1 MiB.
 const MOST_BYTES: usize = 900_000;

@@ -43,9 +43,10 @@ pub(crate) use self::{
     shell::{ShellWord, variable_for},
     specification::section_url,
     terminal::{BOLD, DIM, Layout},
-    text::{citation, counted, counts, listed, normalise_path, printable, printable_lines},
+    text::{citation, counted, counts, listed, normalise_path},
     versioned_binding::VersionedBinding,
 };
+pub(crate) use crate::printable::{printable, printable_lines};
 use crate::{Binding, Caller, Level, Profile, Version};
 pub use crate::{suite::SkipKind, traffic::Trouble};
 

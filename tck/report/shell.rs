@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::text::printable;
+use crate::printable::printable;
 
 /// One argument of a command line.
 #[derive(Debug, Clone)]

@@ -7,8 +7,9 @@ use super::{
     cause::{Cause, Severity},
     review::Review,
     tally::Status,
-    text::{counted, printable},
+    text::counted,
 };
+use crate::printable::printable;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();

@@ -104,15 +104,14 @@ impl<'a> Renderer<'a> {
             self.line(&format!("- event{fields}"));
             self.content(&content);
         }
-        let payload = exchange.payload();
-        let content = match payload.filter(|_| exchange.binding == Binding::Grpc) {
-            Some(Payload::Error(error)) => {
+        let content = match (exchange.binding, exchange.payload()) {
+            (Binding::Grpc, Some(Payload::Error(error))) => {
                 self.line(&format!("grpc-status: {}", error.label));
                 let status = json!({ "message": error.message, "details": error.details });
                 Content::Json(self.mask(status, exchange))
             }
-            Some(decoded) => self.decoded(decoded.clone(), exchange),
-            None => self.read(&response.body, exchange),
+            (Binding::Grpc, Some(decoded)) => self.decoded(decoded.clone(), exchange),
+            _ => self.read(&response.body, exchange),
         };
         self.content(&content);
     }
@@ -202,8 +201,10 @@ impl<'a> Renderer<'a> {
     fn mask(&mut self, mut document: Value, exchange: &Exchange) -> Value {
         self.redact(&mut document);
         let is_envelope = exchange.binding == Binding::JsonRpc && document.get("jsonrpc").is_some();
-        let envelope = document.as_object_mut().filter(|_| is_envelope);
-        let rpc_id = envelope.and_then(|it| it.remove("id"));
+        let rpc_id = match &mut document {
+            Value::Object(envelope) if is_envelope => envelope.remove("id"),
+            _ => None,
+        };
         if let Some(result) = document.get_mut("result") {
             self.redact(result);
         }

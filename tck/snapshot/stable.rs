@@ -53,7 +53,10 @@ pub(super) fn keep_own_tasks(page: &mut Value, exchange: &Exchange, transcript: 
     let is_page = ["tasks", "totalSize", "pageSize"]
         .iter()
         .any(|it| page.get(it).is_some());
-    if let Some(members) = page.as_object_mut().filter(|_| is_mixed && is_page) {
+    if is_mixed
+        && is_page
+        && let Value::Object(members) = page
+    {
         members.entry("tasks").or_insert(json!([]));
         for name in ["nextPageToken", "pageSize", "totalSize"] {
             members.insert(name.to_owned(), "<depends on other tasks>".into());

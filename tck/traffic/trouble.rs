@@ -1,9 +1,12 @@
 //! Words for what keeps the kit from judging, and for the way out.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ErrorClass, WireError};
+use crate::printable::printable;
 
 /// Something that kept the kit from telling, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -13,6 +16,15 @@ pub struct Trouble {
     /// What to do.
     pub fix: String,
 }
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (message, fix) = (printable(&self.message), printable(&self.fix));
+        write!(f, "{message}\n  fix: {fix}")
+    }
+}
+
+impl std::error::Error for Trouble {}
 
 impl Trouble {
     pub(crate) fn new(message: impl Into<String>, fix: impl Into<String>) -> Self {

@@ -26,7 +26,7 @@ pub(crate) struct AgentOptions {
     /// Test only these versions of A2A: 0.3, 1.0 [default: all that the card offers]
     #[arg(long, value_name = "VERSION", value_parser = Version::parse, value_delimiter = ',')]
     pub protocol: Vec<Version>,
-    /// Dial this address in place of the card's
+    /// Connect to this address in place of the card's
     #[arg(long, value_name = "BINDING=URL", value_parser = InterfaceUrl::parse)]
     pub interface_url: Vec<InterfaceUrl>,
     /// Another host that may get requests and credentials

@@ -41,6 +41,10 @@ impl ReportOptions {
     }
 
     pub(crate) fn baseline_to_write(&self) -> Option<&Path> {
-        self.baseline.as_deref().filter(|_| self.update_baseline)
+        if self.update_baseline {
+            self.baseline.as_deref()
+        } else {
+            None
+        }
     }
 }

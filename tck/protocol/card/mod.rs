@@ -10,7 +10,7 @@ use a2a_tck_schemas::PROTOCOL_VERSION;
 use serde_json::Value;
 
 pub use self::keys::CardKeys;
-pub(crate) use self::security::Scheme;
+pub(crate) use self::security::{SCHEME_KINDS, Scheme};
 use crate::protocol::{
     credential::is_secret_name,
     json::{items, keys},

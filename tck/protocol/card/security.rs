@@ -6,6 +6,15 @@ use serde_json::Value;
 
 use crate::protocol::task::field;
 
+/// Each kind of security scheme: its member in 1.0, and its `type` in 0.3.
+pub(crate) const SCHEME_KINDS: &[(&str, &str)] = &[
+    ("apiKeySecurityScheme", "apiKey"),
+    ("httpAuthSecurityScheme", "http"),
+    ("oauth2SecurityScheme", "oauth2"),
+    ("openIdConnectSecurityScheme", "openIdConnect"),
+    ("mtlsSecurityScheme", "mutualTLS"),
+];
+
 /// A security scheme, as the place where its credential travels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scheme<'c> {

@@ -5,6 +5,7 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::{Map, Value, json};
 use url::Url;
 
+use super::security::SCHEME_KINDS;
 use crate::protocol::{
     json::{self, items},
     model::{Strip, without_defaults},
@@ -172,14 +173,11 @@ fn security(holder: &Value) -> Value {
 
 /// A scheme's members as 0.3 has them, which is flat and with a `type`.
 fn scheme_repeats(scheme: &Value) -> Value {
-    let kinds = [
-        ("apiKeySecurityScheme", "apiKey"),
-        ("httpAuthSecurityScheme", "http"),
-        ("oauth2SecurityScheme", "oauth2"),
-        ("openIdConnectSecurityScheme", "openIdConnect"),
-        ("mtlsSecurityScheme", "mutualTLS"),
-    ];
-    let Some((wrapper, kind)) = kinds.into_iter().find(|(it, _)| scheme[it].is_object()) else {
+    let Some((wrapper, kind)) = SCHEME_KINDS
+        .iter()
+        .copied()
+        .find(|(it, _)| scheme[it].is_object())
+    else {
         return Value::Null;
     };
     let mut flat = scheme[wrapper].clone();

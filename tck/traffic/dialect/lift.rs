@@ -4,7 +4,8 @@ use a2a_tck_schemas::Operation;
 use serde_json::{Map, Value, json};
 
 use super::{
-    EVENTS, FILE_FIELDS, Names, ROLES, SCHEMES, STATES, insert, items_of, new_name, remove, rename,
+    EVENTS, FILE_FIELDS, Names, ROLES, SCHEME_KINDS, STATES, insert, items_of, new_name, remove,
+    rename,
 };
 use crate::protocol::json::items;
 
@@ -185,7 +186,10 @@ pub(crate) fn card(mut card: Value) -> Value {
 }
 
 fn security_scheme(scheme: &mut Value) {
-    if let Some(member) = scheme["type"].as_str().and_then(|it| new_name(SCHEMES, it)) {
+    if let Some(member) = scheme["type"]
+        .as_str()
+        .and_then(|it| new_name(SCHEME_KINDS, it))
+    {
         remove(scheme, "type");
         remove(scheme, member);
         rename(scheme, "in", "location");

@@ -13,6 +13,8 @@ mod tests;
 use a2a_tck_schemas::{Operation, Version};
 use serde_json::Value;
 
+use crate::protocol::card::SCHEME_KINDS;
+
 /// Pairs of a name in 1.0 and the same name in 0.3.
 type Names = [(&'static str, &'static str)];
 
@@ -44,15 +46,6 @@ const FILE_FIELDS: &Names = &[
     ("url", "uri"),
     ("mediaType", "mimeType"),
     ("filename", "name"),
-];
-
-/// The member of a `SecurityScheme`, and the `type` that stands for it.
-const SCHEMES: &Names = &[
-    ("apiKeySecurityScheme", "apiKey"),
-    ("httpAuthSecurityScheme", "http"),
-    ("oauth2SecurityScheme", "oauth2"),
-    ("openIdConnectSecurityScheme", "openIdConnect"),
-    ("mtlsSecurityScheme", "mutualTLS"),
 ];
 
 /// A message with 0.3's names for the states, roles, events and operations that it mentions.

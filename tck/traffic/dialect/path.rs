@@ -2,7 +2,7 @@
 
 use a2a_tck_schemas::Operation;
 
-use super::{EVENTS, FILE_FIELDS, SCHEMES, old_name};
+use super::{EVENTS, FILE_FIELDS, SCHEME_KINDS, old_name};
 
 /// For a path in the result of an operation, or in one of its events.
 pub(crate) fn in_result(operation: Operation, path: &str) -> String {
@@ -46,7 +46,7 @@ pub(crate) fn in_card(path: &str) -> String {
         ("securityRequirements", "schemes") => Some(String::new()),
         (parent, "list") if is_requirement && parent != "schemes" => Some(step.index.to_owned()),
         ("apiKeySecurityScheme", "location") => key("in"),
-        (_, name) => old_name(SCHEMES, name).map(|_| String::new()),
+        (_, name) => old_name(SCHEME_KINDS, name).map(|_| String::new()),
     })
 }
 
