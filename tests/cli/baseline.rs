@@ -185,23 +185,21 @@ fn an_update_that_was_refused_is_the_last_thing_said() {
 
 #[test]
 fn two_updates_at_once_both_count() {
-    let (project, agent) = (Project::new(), Agent::answering(RUDE));
-    // While the lock is held, both read the empty baseline and come to wait.
-    project.write("known.json.lock", "");
-    let runs = ["rest", "grpc"].map(|binding| {
-        let mut run = project.team_command(&agent.url, &format!("{UPDATE} --binding {binding}"));
-        let (sent, mut run) = (agent.messages(), run.stdout(Stdio::null()).spawn().unwrap());
-        while agent.messages() == sent && run.try_wait().unwrap().is_none() {
-            std::thread::sleep(std::time::Duration::from_millis(10));
-        }
-        run
-    });
-    std::fs::remove_file(project.path("known.json.lock")).unwrap();
-    for mut run in runs {
-        assert!(run.wait().unwrap().success());
+    let (project, quick) = (Project::new(), Agent::answering(RUDE));
+    let slow =
+        Agent::scripted(&(script(RUDE) + "trouble: [{ operation: SendMessage, delay: 1s }]"));
+    let mut first = project.team_command(&slow.url, &format!("{UPDATE} --binding rest"));
+    let mut first = first.stdout(Stdio::null()).spawn().unwrap();
+    // Once it sends a message, it has read the baseline.
+    while slow.messages() == 0 && first.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
     }
     project
-        .check(&agent, &format!("{COMPARE} --strict --binding rest,grpc"))
+        .check(&quick, &format!("{UPDATE} --binding grpc"))
+        .exits(0);
+    assert!(first.wait().unwrap().success());
+    project
+        .check(&quick, &format!("{COMPARE} --strict --binding rest,grpc"))
         .exits(0);
     assert!(!project.path("known.json.lock").exists());
 }
