@@ -86,6 +86,8 @@ paths:
         - { name: caller, in: query, schema: { type: string } }
         - { name: taskId, in: query, schema: { type: string } }
         - { name: error, in: query, schema: { type: string }, example: TaskNotFound }
+        - { name: rule, in: query, schema: { type: string } }
+        - { name: matched, in: query, schema: { type: boolean } }
       responses:
         "200":
           description: The requests that pass every filter
@@ -189,9 +191,10 @@ components:
         control: { type: string, description: The URL of this agent in the control API }
     Request:
       type: object
-      required: [sequence, agent, binding, protocolVersion, operation, method, path, query, headers, params, caller, outcome]
+      required: [sequence, time, agent, binding, protocolVersion, operation, method, path, query, headers, params, caller, outcome, response, webhooks, truncated]
       properties:
         sequence: { type: integer, description: Its place among all requests to the fixture }
+        time: { type: string, format: date-time, description: When it arrived }
         agent: { type: string, description: The agent's base URL }
         binding: { enum: [jsonrpc, rest, grpc, card, null] }
         protocolVersion: { enum: ["0.3", "1.0", null] }
@@ -205,9 +208,41 @@ components:
         params: { description: "The request message as JSON, or null if it cannot be read" }
         caller: { type: [string, "null"] }
         outcome: { $ref: "#/components/schemas/Outcome" }
+        response: { oneOf: [$ref: "#/components/schemas/Response", type: "null"] }
+        webhooks: { type: array, items: { $ref: "#/components/schemas/WebhookAttempt" } }
+        truncated: { type: boolean, description: Some of the response or of the attempts is left out }
+    Response:
+      type: object
+      required: [headers, result, events]
+      properties:
+        headers: { type: object, additionalProperties: { type: string }, description: With gRPC's trailers }
+        body: { type: string, description: "The body as it was sent, if it is text" }
+        bodyBase64: { type: string, description: "The body as it was sent, if it is not text" }
+        result: { description: "The response message as JSON. Null for a stream, or if it cannot be read" }
+        events:
+          type: array
+          items:
+            type: object
+            required: [afterMs, result]
+            properties:
+              afterMs: { type: number, description: The time since the request arrived }
+              result: { description: The event as JSON }
+    WebhookAttempt:
+      type: object
+      required: [time, url, attempt, headers, status, error, durationMs]
+      properties:
+        time: { type: string, format: date-time }
+        url: { type: string }
+        attempt: { type: integer, description: "Which attempt at its delivery it is, from 1" }
+        headers: { type: object, additionalProperties: { type: string } }
+        body: { type: string }
+        bodyBase64: { type: string }
+        status: { type: [integer, "null"], description: The receiver's HTTP status }
+        error: { type: [string, "null"], description: Why no answer came }
+        durationMs: { type: [number, "null"] }
     Outcome:
       type: object
-      required: [status, error, message, taskId, contextId, state, events, end]
+      required: [status, error, message, taskId, contextId, state, events, end, durationMs, matched, rule]
       properties:
         status: { type: [integer, "null"], description: The HTTP status }
         error: { type: [string, "null"], examples: [TaskNotFound, UNAUTHENTICATED] }
@@ -217,3 +252,6 @@ components:
         state: { type: [string, "null"], description: The last task state that the answer showed }
         events: { type: [integer, "null"], description: How many events a stream has sent }
         end: { enum: [open, complete, disconnected] }
+        durationMs: { type: [number, "null"], description: Null until the answer has ended }
+        matched: { type: [boolean, "null"], description: Whether a rule took the message. Null if it never reached the rules }
+        rule: { type: [string, "null"], examples: [weather, "#2", built-in] }

@@ -32,6 +32,8 @@ pub(crate) struct Fields {
     pub field: Option<String>,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
+    /// What is sent with the HTTP status in place of the binding's error, as a gateway would.
+    pub body: Option<String>,
 }
 
 impl Failure {
@@ -46,6 +48,7 @@ impl Failure {
             domain: kind.reason().map(|_| ERROR_DOMAIN.to_owned()),
             field: None,
             headers: BTreeMap::new(),
+            body: None,
         }))
     }
 
@@ -89,6 +92,11 @@ impl Failure {
 
     pub(crate) fn with_header(mut self, name: &str, value: impl Display) -> Self {
         self.0.headers.insert(name.to_owned(), value.to_string());
+        self
+    }
+
+    pub(crate) fn with_body(mut self, body: Option<String>) -> Self {
+        self.0.body = body;
         self
     }
 

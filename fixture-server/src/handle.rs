@@ -65,7 +65,8 @@ impl AgentHandle {
             name: "trouble",
             text,
         };
-        self.agent.edits.add(&script::parse_trouble(source)?)
+        let trouble = script::parse_trouble(source, self.agent.setup().security.callers())?;
+        self.agent.edits.add(&trouble)
     }
 
     /// Ends all trouble, that of the script too.

@@ -32,6 +32,16 @@ pub(crate) fn header_map<K: AsRef<[u8]>, V: AsRef<[u8]>>(
     headers.collect()
 }
 
+pub(crate) fn header_pairs(headers: &HeaderMap) -> Vec<(String, String)> {
+    let pairs = headers.iter().map(|(name, value)| {
+        (
+            name.to_string(),
+            String::from_utf8_lossy(value.as_bytes()).into_owned(),
+        )
+    });
+    pairs.collect()
+}
+
 pub(crate) fn to_json(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = Vec::new();
     append_json(&mut bytes, value);

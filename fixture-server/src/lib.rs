@@ -66,7 +66,7 @@ pub use crate::{
     error::Error,
     fixture::{Builder, Fixture},
     handle::AgentHandle,
-    journal::{End, Outcome, Request, Requests},
+    journal::{Chunk, End, Event, Outcome, Request, Requests, Response, WebhookAttempt},
     script::SCRIPT_SCHEMA,
     security::credentials,
     setup::Urls,

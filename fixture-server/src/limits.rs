@@ -21,6 +21,10 @@ pub(crate) const WEBHOOK_TIME: Duration = Duration::from_secs(10);
 /// The requests that an agent's journal keeps.
 pub(crate) const JOURNAL_ENTRIES: usize = 10_000;
 pub(crate) const JOURNAL_BYTES: usize = 64 * MIB;
+/// In a full journal, the oldest replies go before any request does, down to this.
+pub(crate) const JOURNAL_REPLY_BYTES: usize = 16 * MIB;
+/// The memory for what the journal keeps of one call's reply, events and webhook attempts.
+pub(crate) const REPLY_BYTES: usize = 8 * MIB;
 /// Lines of the call log that wait to be written.
 pub(crate) const LOG_BACKLOG: usize = 4096;
 

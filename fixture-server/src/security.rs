@@ -157,6 +157,10 @@ pub(crate) struct Security {
 }
 
 impl Security {
+    pub(crate) fn callers(&self) -> &[Caller] {
+        &self.callers
+    }
+
     pub(crate) fn new(card: &AgentCard, callers: Vec<Caller>) -> Self {
         let location =
             |name| CredentialLocation::of(card.security_schemes.get(name)?.scheme.as_ref()?);

@@ -81,6 +81,8 @@ pub(crate) struct Setup {
     pub policy: Policy,
     own_rules: Vec<Arc<Rule>>,
     has_built_in_rules: bool,
+    /// Contexts are tracked only if a rule asks about them.
+    pub follows_contexts: bool,
     /// How often the script has been reloaded.
     pub revision: u64,
 }
@@ -122,6 +124,7 @@ impl Setup {
         }
         let with_rules = topmost(layers, |it| it.rules.is_some().then_some(it));
         let callers = security::callers(topmost(layers, |it| it.callers.as_deref()));
+        let own_rules = with_rules.map(Script::own_rules).unwrap_or_default();
         Ok(Self {
             mount: mount.clone(),
             versions,
@@ -130,7 +133,8 @@ impl Setup {
             published: Default::default(),
             capabilities: card.capabilities.clone().unwrap_or_default(),
             security: Security::new(&card, callers),
-            own_rules: with_rules.map(Script::own_rules).unwrap_or_default(),
+            follows_contexts: own_rules.iter().any(|rule| rule.follows_context()),
+            own_rules,
             has_built_in_rules: with_rules.is_none_or(|it| it.built_in),
             card,
             extended_card,
@@ -176,6 +180,17 @@ impl Setup {
     pub(crate) fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {
         let built_in = self.has_built_in_rules.then(|| BUILT_IN.iter());
         self.own_rules.iter().chain(built_in.into_iter().flatten())
+    }
+
+    /// What the journal calls a rule: its name, or else its place in the script.
+    pub(crate) fn rule_label(&self, rule: &Arc<Rule>) -> String {
+        let is_it = |other| Arc::ptr_eq(other, rule);
+        match (rule.name(), self.own_rules.iter().position(is_it)) {
+            (Some(name), _) => name.to_owned(),
+            (None, Some(index)) => format!("#{}", index + 1),
+            (None, None) if BUILT_IN.iter().any(is_it) => "built-in".to_owned(),
+            (None, None) => "of an earlier script".to_owned(),
+        }
     }
 
     pub(crate) fn card_path(&self) -> &str {

@@ -51,6 +51,7 @@ export interface Trouble {
   operation?: string | string[];
   binding?: Binding | Binding[];
   protocolVersion?: ProtocolVersion;
+  caller?: string | string[];
   nth?: number;
   times?: number;
   afterEvents?: number;
@@ -59,6 +60,8 @@ export interface Trouble {
   error?: string;
   status?: number;
   message?: string;
+  body?: string | object;
+  headers?: Record<string, string | number>;
   retryAfter?: number;
   cut?: boolean;
   close?: boolean;
@@ -75,10 +78,14 @@ export interface JournalFilter {
   caller?: string;
   taskId?: string;
   error?: string;
+  rule?: string;
+  matched?: boolean;
 }
 
 export interface JournalRequest {
   sequence: number;
+  /** When it arrived, in RFC 3339. */
+  time: string;
   agent: string;
   binding: Binding | null;
   protocolVersion: ProtocolVersion | null;
@@ -94,6 +101,35 @@ export interface JournalRequest {
   params: any;
   caller: string | null;
   outcome: Outcome;
+  /** What was sent back so far. */
+  response: JournalResponse | null;
+  /** Each attempt at a webhook that this request registered. */
+  webhooks: WebhookAttempt[];
+  /** Whether some of the response or of the attempts is left out. */
+  truncated: boolean;
+}
+
+export interface JournalResponse {
+  headers: Record<string, string>;
+  body?: string;
+  bodyBase64?: string;
+  /** The response message on any binding. Null for a stream, or if it cannot be read. */
+  result: any;
+  events: { afterMs: number; result: any }[];
+}
+
+export interface WebhookAttempt {
+  time: string;
+  url: string;
+  /** Which attempt at its delivery it is, from 1. */
+  attempt: number;
+  headers: Record<string, string>;
+  body?: string;
+  bodyBase64?: string;
+  status: number | null;
+  /** Why no answer came. */
+  error: string | null;
+  durationMs: number | null;
 }
 
 export interface Outcome {
@@ -105,4 +141,9 @@ export interface Outcome {
   state: string | null;
   events: number | null;
   end: "open" | "complete" | "disconnected";
+  durationMs: number | null;
+  /** Whether a rule took the message. Null if the request never reached the rules. */
+  matched: boolean | null;
+  /** The rule's name, or else its place in the script, such as `#2`. */
+  rule: string | null;
 }

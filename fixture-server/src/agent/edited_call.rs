@@ -119,7 +119,12 @@ impl EditedCall<'_> {
     ) -> Response<Body> {
         let mut answer = match forced {
             Some(answer) => answer,
-            None => self.agent.service.answer(self.setup, &call).await,
+            None => {
+                self.agent
+                    .service
+                    .answer(self.setup, &call, self.recorder)
+                    .await
+            }
         };
         if let Err(failure) = answer {
             answer = self.on_error(failure, &mut encoder, &mut call).await;
@@ -163,7 +168,11 @@ impl EditedCall<'_> {
             && let Route::Call(new_encoder, new_call) = self.reroute()
         {
             *encoder = new_encoder;
-            let answer = self.agent.service.answer(self.setup, &new_call).await;
+            let answer = self
+                .agent
+                .service
+                .answer(self.setup, &new_call, self.recorder)
+                .await;
             // The client still waits for the kind of answer that it asked for.
             if call.operation.is_err() {
                 *call = new_call;

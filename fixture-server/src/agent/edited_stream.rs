@@ -12,6 +12,7 @@ use crate::{
     connection::Connection,
     edits::{Disruption, EditContext, Edits, Held, Position, Stage},
     failure::Failure,
+    journal::Recorder,
     reply::{Event, Events},
     service::Service,
 };
@@ -122,6 +123,9 @@ impl Drop for EditedStream {
             ..self.call.clone()
         };
         // The cancel is carried out at once, and nobody waits for its reply.
-        drop(self.service.answer(&self.service.setup(), &cancel));
+        drop(
+            self.service
+                .answer(&self.service.setup(), &cancel, &Recorder::default()),
+        );
     }
 }

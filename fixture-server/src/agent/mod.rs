@@ -106,8 +106,7 @@ impl Agent {
             ))
             .await
         };
-        recorder.answered(response.status());
-        response
+        recorder.observe_response(response)
     }
 
     async fn respond_unedited(
@@ -118,7 +117,7 @@ impl Agent {
     ) -> Response<Body> {
         match Route::of(raw, setup) {
             Route::Call(encoder, call) => {
-                let answer = self.service.answer(setup, &call);
+                let answer = self.service.answer(setup, &call, recorder);
                 let headers = service::headers(setup, &call);
                 // The request may be large, and the answer long in coming.
                 drop(call);

@@ -57,6 +57,7 @@ impl Encoder {
 
     pub(crate) fn unary(&self, answer: Result<&Reply, &Failure>) -> Response<Bytes> {
         let mut response = match self {
+            _ if let Some(response) = answer.err().and_then(from_gateway) => response,
             Self::JsonRpc(envelope) => envelope.response(answer),
             Self::Rest => rest::response(answer),
             Self::Grpc => grpc::response(answer),
@@ -70,7 +71,9 @@ impl Encoder {
     /// Gives a whole response the ending that its binding needs.
     pub(crate) fn finish(&self, response: Response<Bytes>) -> Response<Body> {
         match self {
-            Self::Grpc => grpc::finish(response),
+            Self::Grpc if response.extensions().get::<FromGateway>().is_none() => {
+                grpc::finish(response)
+            }
             _ => response.map(Body::from),
         }
     }
@@ -104,6 +107,17 @@ impl Encoder {
             _ => rest::write(bytes, body),
         }
     }
+}
+
+/// Marks a response that belongs to no binding, and so gets no gRPC trailers.
+#[derive(Clone)]
+struct FromGateway;
+
+fn from_gateway(failure: &Failure) -> Option<Response<Bytes>> {
+    let mut response = Response::new(failure.body.clone()?.into());
+    *response.status_mut() = failure.http_status();
+    response.extensions_mut().insert(FromGateway);
+    Some(response)
 }
 
 pub(crate) fn event_stream(body: Body) -> Response<Body> {

@@ -28,7 +28,7 @@ use serde_json_path::JsonPath;
 use crate::{
     binding::{RawRequest, Route},
     call::{Call, Params},
-    http_util::{header_map, join_headers, to_json},
+    http_util::{header_map, header_pairs, join_headers, to_json},
     setup::Setup,
     size,
 };
@@ -79,6 +79,9 @@ impl EditContext {
                 Self(json!([{ "binding": route.binding(), "headers": headers }]))
             }
         };
+        if let Route::Card(parameters) = route {
+            context["caller"] = json!(setup.security.identify(parameters).map(|it| &it.name));
+        }
         let path = raw.uri.path();
         let body = if raw.on_grpc_port {
             None
@@ -155,13 +158,7 @@ impl IndexMut<&str> for EditContext {
 }
 
 pub(crate) fn headers_to_json(headers: &HeaderMap) -> Value {
-    let pairs = headers.iter().map(|(name, value)| {
-        (
-            name.to_string(),
-            String::from_utf8_lossy(value.as_bytes()).into_owned(),
-        )
-    });
-    json!(join_headers(&pairs.collect::<Vec<_>>()))
+    json!(join_headers(&header_pairs(headers)))
 }
 
 pub(crate) fn headers_from_json(headers: &Value) -> HeaderMap {

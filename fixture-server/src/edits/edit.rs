@@ -1,6 +1,6 @@
 //! One edit, as the catalogue writes it: where it applies, and what it does there.
 
-use std::num::NonZeroU64;
+use std::{collections::BTreeMap, num::NonZeroU64};
 
 use a2a_tck_schemas::{Binding, ErrorKind, Operation, Version};
 use http::StatusCode;
@@ -69,6 +69,7 @@ pub(crate) struct Edit {
     /// Only calls of these versions. A request that is no call, such as one for the card, has none.
     version: Vec<Version>,
     operation: OneOrMany<Operation>,
+    caller: Vec<String>,
     /// Only calls that end in one of these errors.
     error: OneOrMany<ErrorKind>,
     /// A JSONPath filter, in which `@` is the context: `@.params.historyLength == 0`.
@@ -153,6 +154,8 @@ pub(super) struct Fail {
     status: Option<u16>,
     message: Option<String>,
     retry_after: Option<u64>,
+    body: Option<String>,
+    headers: BTreeMap<String, String>,
 }
 
 impl Fail {
@@ -170,9 +173,14 @@ impl Fail {
             Some(StatusCode::UNAUTHORIZED) => failure.with_header("www-authenticate", "Bearer"),
             _ => failure,
         };
-        self.retry_after
-            .into_iter()
-            .fold(failure, |it, time| it.with_header("retry-after", time))
+        let retry_after = self
+            .retry_after
+            .map(|time| ("retry-after".to_owned(), time.to_string()));
+        let headers = retry_after.into_iter().chain(self.headers.clone());
+        headers.fold(
+            failure.with_body(self.body.clone()),
+            |failure, (name, value)| failure.with_header(&name, value),
+        )
     }
 }
 
@@ -196,6 +204,7 @@ impl Edit {
             && among(&self.binding, &context["binding"])
             && (context["version"].is_null() || among(&self.version, &context["version"]))
             && among(&self.operation, &context["operation"])
+            && among(&self.caller, &context["caller"])
             && among(&self.error, &context["error"]["kind"])
             && self
                 .condition

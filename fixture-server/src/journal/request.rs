@@ -1,12 +1,23 @@
 //! What the journal tells about a request.
 
+use std::{
+    fmt,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
 use a2a_tck_schemas::{Binding, Operation, Version, model::stream_response::Payload};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use serde::{Serialize, Serializer, ser::SerializeMap};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{http_util::join_headers, reply::Reply};
+use super::{Response, WebhookAttempt};
+use crate::{
+    http_util::join_headers,
+    reply::Reply,
+    setup::{Setup, Urls},
+};
 
 /// Requests in the order of their arrival.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -18,13 +29,16 @@ pub struct Requests {
     pub dropped: u64,
 }
 
-/// A request as it arrived, before any quirk or fault touched it.
+/// A request as it arrived, before any quirk or fault touched it, and what came of it.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Request {
     /// Its place among all requests to the fixture, from 1.
     pub sequence: u64,
+    /// When it arrived, by the real clock.
+    #[serde(serialize_with = "as_timestamp")]
+    pub time: SystemTime,
     /// The base URL of the agent that got it.
     pub agent: String,
     /// Absent if the URL belongs to no interface and is not the card's.
@@ -52,6 +66,24 @@ pub struct Request {
     pub caller: Option<String>,
     /// What came of it so far.
     pub outcome: Outcome,
+    /// What was sent back so far, after every quirk, fault and piece of trouble.
+    pub response: Option<Response>,
+    /// Each attempt at a webhook that this request registered.
+    pub webhooks: Vec<WebhookAttempt>,
+    /// Whether some of the response or of the attempts is left out, to stay within the caps.
+    pub truncated: bool,
+    #[serde(skip)]
+    pub(super) recipient: Recipient,
+}
+
+/// The agent as it was when it got a request.
+#[derive(Clone)]
+pub(super) struct Recipient(pub Arc<Setup>);
+
+impl fmt::Debug for Recipient {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.card.name.fmt(f)
+    }
 }
 
 /// What came of a request.
@@ -76,6 +108,12 @@ pub struct Outcome {
     pub events: Option<u64>,
     /// Whether the answer has ended, and how.
     pub end: End,
+    /// How long the answer took, once it has ended.
+    pub duration_ms: Option<f64>,
+    /// Whether a rule took the message. Absent if the request never reached the rules.
+    pub matched: Option<bool>,
+    /// That rule's name, or else its place in the script, such as `#2`, or `built-in`.
+    pub rule: Option<String>,
 }
 
 /// How an answer ended.
@@ -110,6 +148,26 @@ impl Outcome {
 }
 
 impl Request {
+    /// The URLs of the agent that got it.
+    pub fn agent_urls(&self) -> &Urls {
+        &self.recipient.0.urls
+    }
+
+    /// That agent's card in the shape of 1.0, before any quirk or fault edits it.
+    pub fn agent_card(&self) -> Value {
+        json!(self.recipient.0.card)
+    }
+
+    /// Says which rule took the message, or that none did.
+    pub fn rule_note(&self) -> Option<String> {
+        self.outcome.matched?;
+        let rule = self.outcome.rule.as_ref();
+        Some(rule.map_or_else(
+            || "no rule matched".to_owned(),
+            |rule| format!("rule {rule}"),
+        ))
+    }
+
     /// The first header with this name, in any letter case.
     pub fn header(&self, name: &str) -> Option<&str> {
         let mut headers = self.headers.iter();
@@ -119,14 +177,28 @@ impl Request {
     }
 }
 
-fn as_object<S: Serializer>(
+pub(super) fn milliseconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1000.0
+}
+
+pub(super) fn as_timestamp<S: Serializer>(
+    time: &SystemTime,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&humantime::format_rfc3339_micros(*time))
+}
+
+pub(super) fn as_object<S: Serializer>(
     headers: &[(String, String)],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     join_headers(headers).serialize(serializer)
 }
 
-fn as_text_or_base64<S: Serializer>(body: &Bytes, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn as_text_or_base64<S: Serializer>(
+    body: &Bytes,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let mut map = serializer.serialize_map(Some(1))?;
     match str::from_utf8(body).ok().filter(|it| !it.contains('\0')) {
         Some(text) => map.serialize_entry("body", text)?,

@@ -7,11 +7,16 @@ use std::{collections::BTreeSet, fmt::Display};
 
 use a2a_tck_schemas::{
     Binding, Version,
-    yaml::{Location, Mistake, Source, Spanned},
+    yaml::{Location, Mistake, Source, Spanned, suggestion},
 };
 
 use super::{Script, Trouble, scalar::UrlPath};
-use crate::{budget::Budget, paths, v0_3};
+use crate::{
+    budget::Budget,
+    paths,
+    security::{self, Caller},
+    v0_3,
+};
 
 pub(super) struct Problem {
     at: Location,
@@ -64,19 +69,36 @@ pub(super) fn file(scripts: &[Script]) -> Checked {
         mount(script.mount(), at)?;
         interfaces(script)?;
         card::check(script)?;
-        rules::check(script, &budget)?;
-        trouble(&script.trouble)?;
+        let callers = security::callers(script.callers.as_deref());
+        rules::check(script, &callers, &budget)?;
+        trouble(&script.trouble, &callers)?;
     }
     Ok(())
 }
 
-pub(super) fn trouble(all: &[Spanned<Trouble>]) -> Checked {
+pub(super) fn trouble(all: &[Spanned<Trouble>], callers: &[Caller]) -> Checked {
     all.iter().try_for_each(|it| {
+        known_callers(it.value.callers(), callers, it.referenced)?;
         let fix = "see the table of trouble in docs/control-api.md";
         it.value
             .check()
             .or_else(|problem| refuse(it.referenced, problem, fix))
     })
+}
+
+fn known_callers(names: &[String], callers: &[Caller], at: Location) -> Checked {
+    let known = || callers.iter().map(|caller| &*caller.name);
+    match names
+        .iter()
+        .find(|name| !known().any(|other| other == *name))
+    {
+        Some(name) => refuse(
+            at,
+            format_args!("no caller is named `{name}`"),
+            suggestion(name, known()),
+        ),
+        None => Ok(()),
+    }
 }
 
 fn mount(path: &str, at: Location) -> Checked {

@@ -38,6 +38,10 @@ pub(super) struct When {
     pub after: Option<OneOrMany<String>>,
     /// Whether the message continues a task.
     pub follow_up: Option<bool>,
+    /// Which of the client's messages in a context this is, over all tasks and replies, from 1.
+    pub context_turn: Option<NonZeroUsize>,
+    /// The name of the rule that took the context's previous message, or several.
+    pub after_in_context: Option<OneOrMany<String>>,
 }
 
 /// A condition that does not hold: its key, and what it wants.
@@ -111,6 +115,10 @@ impl When {
         self.follow_up.unwrap_or(implied)
     }
 
+    pub(super) fn follows_context(&self) -> bool {
+        self.context_turn.is_some() || self.after_in_context.is_some()
+    }
+
     /// Whether the rule takes every first message, so that no later rule for them is reached.
     pub(super) fn takes_everything(&self) -> bool {
         [&self.text, &self.starts_with, &self.contains]
@@ -123,6 +131,7 @@ impl When {
             && self.data.is_none()
             && self.metadata.is_none()
             && !self.takes_follow_ups()
+            && !self.follows_context()
     }
 
     pub(super) fn matches(&self, subject: &Subject) -> bool {
@@ -143,40 +152,54 @@ impl When {
     pub(super) fn misses<'a>(&'a self, subject: &Subject) -> impl Iterator<Item = Miss<'a>> {
         fn miss<'a, T: Wanted>(
             key: &'static str,
-            wanted: &'a Option<T>,
+            wanted: Option<&'a T>,
             holds: impl FnOnce(&T) -> bool,
         ) -> Option<Miss<'a>> {
-            let wanted = wanted.as_ref()?;
+            let wanted = wanted?;
             (!holds(wanted)).then_some((key, wanted))
         }
         let (turn, folded) = (subject.turn, subject.folded.as_str());
         let ((start, end), budget) = (subject.trimmed, turn.budget);
         let metadata = |key: &String| turn.metadata().rev().find_map(|it| it.0.get(key));
         [
-            miss("text", &self.text, |it| &folded[start..end] == it.0.trim()),
-            miss("startsWith", &self.starts_with, |it| {
+            miss("text", self.text.as_ref(), |it| {
+                &folded[start..end] == it.0.trim()
+            }),
+            miss("startsWith", self.starts_with.as_ref(), |it| {
                 subject.starts_with(it)
             }),
-            miss("contains", &self.contains, |it| {
+            miss("contains", self.contains.as_ref(), |it| {
                 contains(folded, &it.0, budget)
             }),
-            miss("pattern", &self.pattern, |it| {
+            miss("pattern", self.pattern.as_ref(), |it| {
                 it.is_match(subject.text, folded, budget)
             }),
-            miss("data", &self.data, |it| {
+            miss("data", self.data.as_ref(), |it| {
                 budget
                     .spend(turn.message.parts.len() * size::of_json(it) / FAST_SEARCH)
                     .is_ok()
                     && turn.data().any(|data| includes(data, it))
             }),
-            miss("metadata", &self.metadata, |it| {
+            miss("metadata", self.metadata.as_ref(), |it| {
                 includes_members(metadata, it)
             }),
-            miss("messageIdPrefix", &self.message_id_prefix, |it| {
+            miss("messageIdPrefix", self.message_id_prefix.as_ref(), |it| {
                 turn.message.message_id.starts_with(it)
             }),
-            miss("caller", &self.caller, |it| turn.caller == Some(it)),
-            miss("turn", &self.turn, |it| turn.number() == it.get()),
+            miss("caller", self.caller.as_ref(), |it| turn.caller == Some(it)),
+            miss("turn", self.turn.as_ref(), |it| turn.number() == it.get()),
+            miss("contextTurn", self.context_turn.as_ref(), |number| {
+                turn.context.messages + 1 == number.get()
+            }),
+            miss(
+                "afterInContext",
+                self.after_in_context.as_ref().map(|names| &names.0),
+                |names| {
+                    names
+                        .iter()
+                        .any(|name| turn.context.last_rule.as_ref() == Some(name))
+                },
+            ),
         ]
         .into_iter()
         .flatten()

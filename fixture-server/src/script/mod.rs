@@ -35,11 +35,11 @@ pub(crate) use self::{
     built_in::BUILT_IN,
     content::text_part,
     policy::Policy,
-    rule::{FirstResponse, Rule, choose, near_misses},
+    rule::{FirstResponse, Rule, RuleUses, choose, near_misses},
     run::Run,
     scalar::Delay,
     trouble::Trouble,
-    turn::Turn,
+    turn::{ContextHistory, Turn},
 };
 use crate::{Error, security::Caller};
 
@@ -164,7 +164,10 @@ pub(crate) fn parse_files<'a>(
 }
 
 /// Reads and checks one piece of trouble, or a list of them.
-pub(crate) fn parse_trouble(source: Source) -> Result<Vec<Spanned<Trouble>>, Mistake> {
+pub(crate) fn parse_trouble(
+    source: Source,
+    callers: &[Caller],
+) -> Result<Vec<Spanned<Trouble>>, Mistake> {
     let mut trouble = Vec::new();
     for Spanned {
         value,
@@ -183,7 +186,7 @@ pub(crate) fn parse_trouble(source: Source) -> Result<Vec<Spanned<Trouble>>, Mis
         let fix = "write some, such as `{ status: 503, times: 1 }`";
         return Err(source.mistake(Location::UNKNOWN, "there is no trouble here", fix));
     }
-    check::trouble(&trouble).map_err(|it| it.within(source))?;
+    check::trouble(&trouble, callers).map_err(|it| it.within(source))?;
     Ok(trouble)
 }
 

@@ -1,6 +1,6 @@
 //! A rule: which messages it takes, and what it does with them.
 
-use std::sync::Arc;
+use std::{collections::HashMap, num::NonZeroU64, sync::Arc};
 
 use a2a_tck_schemas::{
     ErrorKind,
@@ -23,10 +23,12 @@ use crate::{failure::Failure, template::Scope};
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Rule {
-    /// For `after` in other rules, and for messages about this one.
+    /// For `after` and `afterInContext` in other rules, for the journal, and for error messages.
     pub(super) name: Option<String>,
     /// Conditions, which all have to hold. With none, the rule takes every first message.
     pub(super) when: When,
+    /// Take only this many messages. Later ones go to the next rule that matches.
+    pub(super) times: Option<NonZeroU64>,
     /// Answer with this Message, and make no task.
     pub(super) reply: Option<Content>,
     /// Answer with this error.
@@ -125,6 +127,11 @@ impl Rule {
         self.name.as_deref()
     }
 
+    /// Whether it asks what happened earlier in a message's context.
+    pub(crate) fn follows_context(&self) -> bool {
+        self.when.follows_context()
+    }
+
     /// The names of the gates among the steps.
     pub(crate) fn gates(&self) -> impl Iterator<Item = &str> {
         self.steps
@@ -154,20 +161,42 @@ pub(super) fn failure(kind: ErrorKind, message: Option<&Text>, scope: Scope) -> 
     }
 }
 
+/// How many messages each rule with `times` has taken, by the rule's address.
+#[derive(Default)]
+pub(crate) struct RuleUses(HashMap<usize, u64>);
+
+impl RuleUses {
+    pub(crate) fn count(&mut self, rule: &Arc<Rule>) {
+        if rule.times.is_some() {
+            *self.0.entry(Arc::as_ptr(rule).addr()).or_default() += 1;
+        }
+    }
+
+    fn is_used_up(&self, rule: &Arc<Rule>) -> bool {
+        rule.times
+            .is_some_and(|most| self.0.get(&Arc::as_ptr(rule).addr()) >= Some(&most.get()))
+    }
+}
+
 /// The first rule that takes the message.
 pub(crate) fn choose<'a>(
     mut rules: impl Iterator<Item = &'a Arc<Rule>>,
     turn: Turn,
+    uses: &RuleUses,
 ) -> Result<Option<&'a Arc<Rule>>, Failure> {
     let subject = Subject::new(turn);
-    let chosen = rules.find(|rule| rule.when.matches(&subject));
+    let chosen = rules.find(|rule| rule.when.matches(&subject) && !uses.is_used_up(rule));
     // A condition that the budget stopped has not been decided.
     turn.budget.check()?;
     Ok(chosen)
 }
 
 /// Says that no rule took the message, and what the closest ones wanted.
-pub(crate) fn near_misses<'a>(rules: impl Iterator<Item = &'a Arc<Rule>>, turn: Turn) -> String {
+pub(crate) fn near_misses<'a>(
+    rules: impl Iterator<Item = &'a Arc<Rule>>,
+    turn: Turn,
+    uses: &RuleUses,
+) -> String {
     const SHOWN: usize = 3;
     let subject = Subject::new(turn);
     let mut candidates: Vec<_> = rules
@@ -190,7 +219,11 @@ pub(crate) fn near_misses<'a>(rules: impl Iterator<Item = &'a Arc<Rule>>, turn: 
         let wants: Vec<_> = misses
             .map(|(key, it)| format!("{key}: {}", it.show()))
             .collect();
-        report += &format!("\nRule {name} needs {}.", wants.join(" and "));
+        report += &if wants.is_empty() && uses.is_used_up(rule) {
+            format!("\nRule {name} matches, but has used up its `times`.")
+        } else {
+            format!("\nRule {name} needs {}.", wants.join(" and "))
+        };
     }
     report
 }

@@ -1,8 +1,9 @@
 //! Trouble on demand, as scripts and the control API write it.
 
-use std::num::NonZeroU64;
+use std::{collections::BTreeMap, num::NonZeroU64};
 
-use a2a_tck_schemas::{Binding, ErrorKind, Operation, Version};
+use a2a_tck_schemas::{Binding, ErrorKind, Operation, Version, media_type};
+use http::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -23,6 +24,8 @@ pub(crate) struct Trouble {
     binding: Option<OneOrMany<Binding>>,
     /// Only calls of this protocol version.
     protocol_version: Option<Version>,
+    /// Only calls with the credentials of this one of the `callers`, or of one of these.
+    caller: Option<OneOrMany<String>>,
     /// Hit the nth such call, counted from now.
     nth: Option<NonZeroU64>,
     /// Hit this many calls, starting with the `nth` or the next.
@@ -36,11 +39,16 @@ pub(crate) struct Trouble {
     /// Answer with this error.
     #[schemars(schema_with = "error_schema", skip_serializing)]
     error: Option<ErrorKind>,
-    /// Answer with this HTTP status, or the gRPC status that matches it.
-    #[schemars(range(min = 400, max = 599))]
+    /// Answer with this HTTP status, or the gRPC status that matches it. Below 400 it needs a `body`.
+    #[schemars(range(min = 200, max = 599))]
     status: Option<u16>,
     /// The text of the `error` or `status`.
     message: Option<String>,
+    /// Send this text or JSON with the `status`, in place of an A2A error, as a gateway would.
+    body: Option<Value>,
+    /// Headers to send with the `error` or `status`.
+    #[schemars(with = "BTreeMap<String, String>", skip_serializing)]
+    headers: BTreeMap<String, Value>,
     /// The seconds of a `Retry-After` header. On its own it means status 429.
     retry_after: Option<u64>,
     /// Cut the connection.
@@ -83,6 +91,7 @@ impl Trouble {
             "operation": operations,
             "binding": self.binding.as_deref().unwrap_or(Binding::PROTOCOLS),
             "version": self.protocol_version.as_slice(),
+            "caller": self.callers(),
             "nth": self.nth,
             "times": self.times,
             "delay": self.delay.map(|it| format!("{}ms", it.0.as_millis())),
@@ -94,6 +103,7 @@ impl Trouble {
             edit["fail"] = json!({
                 "error": self.error, "status": status,
                 "message": self.message, "retryAfter": self.retry_after,
+                "body": self.body.as_ref().map(as_text), "headers": self.headers(),
             });
         }
         if self.lose_reply {
@@ -106,6 +116,23 @@ impl Trouble {
             trouble.write(&mut edit);
         }
         edit
+    }
+
+    pub(super) fn callers(&self) -> &[String] {
+        self.caller.as_deref().unwrap_or_default()
+    }
+
+    /// The headers in lower case, with a `Content-Type` that suits the body unless they have one.
+    fn headers(&self) -> BTreeMap<String, String> {
+        let label = self.body.as_ref().map(|body| match body.as_str() {
+            Some(text) if text.trim_start().starts_with('<') => "text/html; charset=utf-8",
+            Some(_) => "text/plain; charset=utf-8",
+            None => media_type::JSON,
+        });
+        let label = label.map(|label| ("content-type".to_owned(), label.to_owned()));
+        let own = self.headers.iter();
+        let own = own.map(|(name, value)| (name.to_lowercase(), as_text(value)));
+        label.into_iter().chain(own).collect()
     }
 
     /// Whether the answer is an error, and its HTTP status if it is not one that A2A names.
@@ -130,25 +157,55 @@ impl Trouble {
         ];
         let effects = effects.into_iter().filter(|it| *it).count();
         let mid_stream = self.after_events.is_some();
-        Err(if effects == 0 && self.delay.is_none() {
-            "this trouble does nothing: add `delay`, `stall`, `error`, `status`, `retryAfter`, \
+        let lowest_status = if self.body.is_some() { 200 } else { 400 };
+        let headers = self.headers();
+        let is_header = |(name, value): (&String, &String)| {
+            HeaderName::try_from(name).is_ok() && HeaderValue::try_from(value).is_ok()
+        };
+        let framing = ["connection", "content-length", "transfer-encoding"];
+        Err(
+            if self.body.is_some() && self.refusal().flatten().is_none() {
+                "`body` needs a `status`"
+            } else if !headers.is_empty() && !refuses {
+                "`headers` needs an `error` or a `status`"
+            } else if effects == 0 && self.delay.is_none() {
+                "this trouble does nothing: add `delay`, `stall`, `error`, `status`, `retryAfter`, \
              `cut`, `close`, `loseReply` or `webhooks`"
-        } else if effects > 1 || (self.error.is_some() && self.status.is_some()) {
-            "one trouble does one thing, with or without a `delay`: write the other as a second one"
-        } else if self.status.is_some_and(|it| !(400..600).contains(&it)) {
-            "`status` is an HTTP error, from 400 to 599"
-        } else if self.message.is_some() && !refuses {
-            "`message` needs an `error` or a `status`"
-        } else if self.close && !mid_stream {
-            "`close` needs `afterEvents`"
-        } else if mid_stream && (self.lose_reply || webhooks) {
-            "`afterEvents` is for streams, and does not go with `loseReply` or `webhooks`"
-        } else if mid_stream && self.operation.iter().any(|it| !it.streams()) {
-            "`afterEvents` is only for SendStreamingMessage and SubscribeToTask"
-        } else {
-            return Ok(());
-        })
+            } else if effects > 1 || (self.error.is_some() && self.status.is_some()) {
+                "one trouble does one thing, with or without a `delay`: write the other as a second one"
+            } else if self
+                .status
+                .is_some_and(|it| !(lowest_status..600).contains(&it))
+            {
+                "`status` is an HTTP error, from 400 to 599, or with a `body` from 200"
+            } else if self.body.is_some() && self.message.is_some() {
+                "`body` is the whole answer, and leaves no place for a `message`"
+            } else if !headers.iter().all(is_header) {
+                "a name or a value in `headers` cannot be sent in HTTP"
+            } else if framing.iter().any(|name| headers.contains_key(*name)) {
+                "the server itself sets `Connection`, `Content-Length` and `Transfer-Encoding`"
+            } else if mid_stream && !headers.is_empty() {
+                "after `afterEvents` it is too late for `body` and `headers`"
+            } else if self.message.is_some() && !refuses {
+                "`message` needs an `error` or a `status`"
+            } else if self.close && !mid_stream {
+                "`close` needs `afterEvents`"
+            } else if mid_stream && (self.lose_reply || webhooks) {
+                "`afterEvents` is for streams, and does not go with `loseReply` or `webhooks`"
+            } else if mid_stream && self.operation.iter().any(|it| !it.streams()) {
+                "`afterEvents` is only for SendStreamingMessage and SubscribeToTask"
+            } else {
+                return Ok(());
+            },
+        )
     }
+}
+
+/// Text as it is, and any other value as JSON.
+fn as_text(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 impl WebhookTrouble {

@@ -14,6 +14,15 @@ pub(super) const VARIABLES: &[&str] = &[
     "text", "data", "metadata", "match", "message", "answers", "turn", "caller", "tenant",
 ];
 
+/// What has happened in a context, over all its tasks and replies.
+#[derive(Clone, Default)]
+pub(crate) struct ContextHistory {
+    /// How many of the client's messages were accepted.
+    pub messages: usize,
+    /// The name of the rule that took the last of them.
+    pub last_rule: Option<String>,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Turn<'a> {
     pub message: &'a Message,
@@ -23,6 +32,7 @@ pub(crate) struct Turn<'a> {
     pub history: &'a [Message],
     /// The name of the rule that took the task's previous message.
     pub after: Option<&'a str>,
+    pub context: &'a ContextHistory,
     pub caller: Option<&'a str>,
     pub tenant: &'a str,
     pub budget: &'a Budget,

@@ -1,5 +1,7 @@
 //! Finding a message's rule, and starting or continuing its task.
 
+use std::sync::Arc;
+
 use a2a_tck_schemas::{
     ErrorKind,
     model::{Message, Role, Struct, Task, TaskPushNotificationConfig, TaskState},
@@ -13,7 +15,7 @@ use crate::{
     budget::Budget,
     failure::Failure,
     id::Id,
-    script::{self, FirstResponse, Run, Turn},
+    script::{self, ContextHistory, FirstResponse, Rule, Run, Turn},
     size,
     store::{Next, Record, Work},
 };
@@ -34,16 +36,26 @@ pub(super) fn start_task(
     state: &mut State,
     mut send: ValidSend,
 ) -> Result<Accepted<Box<Record>>, Failure> {
-    let turn = turn_of(call, &send, None);
-    let (run, first) = matching_run(call, turn)?.unwrap_or_else(|| rejection(call, turn));
+    check_context(call, state, &send.message.context_id)?;
+    let context = history_of(call, state, &send.message.context_id);
+    let turn = turn_of(call, &send, None, &context);
+    let (run, first) = match script::choose(call.setup.rules(), turn, &state.rule_uses)? {
+        Some(rule) => {
+            count_use(call, state, rule);
+            Run::start(rule, turn)?
+        }
+        None => rejection(call, state, turn),
+    };
     let seen = state.requests.count(send.digest);
     let id = send.digest.child(seen).child(state.requests.forgotten());
-    let context_id = context(
-        call,
-        state,
-        std::mem::take(&mut send.message.context_id),
-        id,
-    )?;
+    let mut context_id = std::mem::take(&mut send.message.context_id);
+    if context_id.is_empty() {
+        context_id = id.child(0).uuid();
+    }
+    if call.setup.policy.refuse_client_contexts {
+        state.contexts.insert(call.hash(context_id.as_bytes()), ());
+    }
+    add_to_context(call, state, &context_id, &context, &run.rule);
     if let Some(parts) = first.reply {
         let (message_id, role, metadata) = (id.uuid(), Role::Agent.into(), first.metadata);
         let reply = Message {
@@ -74,37 +86,49 @@ pub(super) fn continue_task(
     state: &mut State,
     send: ValidSend,
 ) -> Result<Box<Record>, Failure> {
-    let mut matched = None;
-    let mut record = state.take(&call.owner, &send.message.task_id, |record| {
-        check_follow_up(record.task(), &send.message)?;
-        send.webhook
-            .iter()
-            .try_for_each(|config| push::has_room(record, config))?;
-        matched = matching_run(call, turn_of(call, &send, Some(record)))?;
-        Ok(())
-    })?;
+    let record = state.find(&call.owner, &send.message.task_id)?;
+    check_follow_up(record.task(), &send.message)?;
+    if let Some(config) = &send.webhook {
+        push::has_room(record, config)?;
+    }
+    let context = history_of(call, state, &record.task().context_id);
+    let turn = turn_of(call, &send, Some(record), &context);
+    let rule = script::choose(call.setup.rules(), turn, &state.rule_uses)?;
+    let started = rule.map(|rule| Run::start(rule, turn));
+    if let Some(rule) = rule {
+        count_use(call, state, rule);
+    }
+    let started = started.transpose()?;
+    let mut record = state.take(&call.owner, &send.message.task_id, |_| Ok(()))?;
     let unfinished = record.work.take_if(|it| it.run.has_steps_left());
-    let (run, first) = matched
-        .or_else(|| Some((unfinished?.run, FirstResponse::default())))
-        .unwrap_or_else(|| rejection(call, turn_of(call, &send, Some(&record))));
+    let (run, first) = match (started, unfinished) {
+        (Some(started), _) => started,
+        (None, Some(work)) => {
+            call.recorder.matched(Some(&work.run.rule));
+            (work.run, FirstResponse::default())
+        }
+        (None, None) => rejection(call, state, turn_of(call, &send, Some(&record), &context)),
+    };
+    add_to_context(call, state, &record.task().context_id, &context, &run.rule);
     let stamp = state.store.ticker.tick();
     record.set_status(TaskState::Working, Vec::new(), Next::More, stamp);
     assign(call, &mut record, send, run, first.metadata);
     Ok(record)
 }
 
-fn matching_run(call: &Admitted, turn: Turn) -> Result<Option<(Run, FirstResponse)>, Failure> {
-    let rule = script::choose(call.setup.rules(), turn)?;
-    rule.map(|rule| Run::start(rule, turn)).transpose()
+fn count_use(call: &Admitted, state: &mut State, rule: &Arc<Rule>) {
+    state.rule_uses.count(rule);
+    call.recorder.matched(Some(rule));
 }
 
-fn rejection(call: &Admitted, turn: Turn) -> (Run, FirstResponse) {
+fn rejection(call: &Admitted, state: &State, turn: Turn) -> (Run, FirstResponse) {
+    call.recorder.matched(None);
     // The report tries each rule again, which the search for one has shown to be affordable.
     let turn = Turn {
         budget: &Budget::default(),
         ..turn
     };
-    let reason = script::near_misses(call.setup.rules(), turn);
+    let reason = script::near_misses(call.setup.rules(), turn, &state.rule_uses);
     (Run::rejecting(reason), FirstResponse::default())
 }
 
@@ -131,7 +155,12 @@ fn assign(
     }
 }
 
-fn turn_of<'a>(call: &'a Admitted, send: &'a ValidSend, record: Option<&'a Record>) -> Turn<'a> {
+fn turn_of<'a>(
+    call: &'a Admitted,
+    send: &'a ValidSend,
+    record: Option<&'a Record>,
+    context: &'a ContextHistory,
+) -> Turn<'a> {
     Turn {
         message: &send.message,
         request_metadata: send.metadata.as_ref(),
@@ -139,27 +168,52 @@ fn turn_of<'a>(call: &'a Admitted, send: &'a ValidSend, record: Option<&'a Recor
         after: record
             .and_then(|it| it.work.as_ref())
             .and_then(|work| work.run.rule.name()),
+        context,
         caller: call.owner.caller.as_deref(),
         tenant: &call.owner.tenant,
         budget: &call.budget,
     }
 }
 
-/// The client's context, or a new one.
-fn context(call: &Admitted, state: &mut State, asked: String, id: Id) -> Result<String, Failure> {
-    let is_new = asked.is_empty();
-    let context_id = if is_new { id.child(0).uuid() } else { asked };
-    if call.setup.policy.refuse_client_contexts {
-        let key = call.hash(context_id.as_bytes());
-        if !is_new && state.contexts.get(&key).is_none() {
-            return Err(Failure::invalid(
-                "message.contextId",
-                "this agent takes only contexts that it issued",
-            ));
-        }
-        state.contexts.insert(key, ());
+/// `asked` is empty if the client names no context.
+fn check_context(call: &Admitted, state: &State, asked: &str) -> Result<(), Failure> {
+    if call.setup.policy.refuse_client_contexts
+        && !asked.is_empty()
+        && state.contexts.get(&call.hash(asked.as_bytes())).is_none()
+    {
+        let problem = "this agent takes only contexts that it issued";
+        return Err(Failure::invalid("message.contextId", problem));
     }
-    Ok(context_id)
+    Ok(())
+}
+
+fn history_of(call: &Admitted, state: &State, context_id: &str) -> ContextHistory {
+    if !call.setup.follows_contexts {
+        return ContextHistory::default();
+    }
+    let known = state
+        .context_histories
+        .get(&call.hash(context_id.as_bytes()));
+    known.cloned().unwrap_or_default()
+}
+
+/// Only accepted messages count, so that a retry after an error meets the same rules.
+fn add_to_context(
+    call: &Admitted,
+    state: &mut State,
+    context_id: &str,
+    before: &ContextHistory,
+    rule: &Rule,
+) {
+    if call.setup.follows_contexts {
+        let history = ContextHistory {
+            messages: before.messages + 1,
+            last_rule: rule.name().map(str::to_owned),
+        };
+        state
+            .context_histories
+            .insert(call.hash(context_id.as_bytes()), history);
+    }
 }
 
 fn check_follow_up(task: &Task, message: &Message) -> Result<(), Failure> {

@@ -26,8 +26,10 @@ use crate::{
     failure::Failure,
     http_util::header_map,
     id::Id,
+    journal::Recorder,
     options::Options,
     reply::{Answer, Reply},
+    script::RuleUses,
     setup::Setup,
     store::{Owner, Settled},
 };
@@ -57,9 +59,9 @@ impl Service {
 
     pub(crate) fn set_setup(&self, setup: Setup) {
         *self.setup.write() = Arc::new(setup);
+        self.state.lock().rule_uses = RuleUses::default();
     }
 
-    /// Forgets every task. Their streams and blocking calls end with an error.
     /// Whether any task is at work.
     pub(crate) fn is_busy(&self) -> bool {
         let state = self.state.lock();
@@ -70,6 +72,7 @@ impl Service {
         statuses.any(|status| !status.state().is_interrupted())
     }
 
+    /// Forgets every task. Their streams and blocking calls end with an error.
     pub(crate) fn forget_tasks(&self) {
         let forgotten = std::mem::replace(&mut *self.state.lock(), State::new(&self.options));
         drop(forgotten);
@@ -85,12 +88,14 @@ impl Service {
         self: &Arc<Self>,
         setup: &Setup,
         call: &Call,
+        recorder: &Recorder,
     ) -> impl Future<Output = Result<Answer, Failure>> + use<> {
         let served = admission::admit(setup, call).and_then(|(owner, request)| {
             let admitted = Admitted {
                 service: self,
                 setup,
                 original: call,
+                recorder,
                 owner,
                 budget: Budget::default(),
             };
@@ -113,6 +118,7 @@ struct Admitted<'a> {
     service: &'a Arc<Service>,
     setup: &'a Setup,
     original: &'a Call,
+    recorder: &'a Recorder,
     owner: Owner,
     /// For finding the rule of a message, and for its first response.
     budget: Budget,

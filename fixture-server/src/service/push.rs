@@ -146,6 +146,7 @@ pub(super) fn add_webhook(
             &options.runtime,
             options.sender.clone(),
             deliveries.of(updates),
+            call.recorder.for_webhook(),
         );
     }
     record.webhooks.insert(config.id.clone(), webhook);

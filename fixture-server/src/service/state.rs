@@ -9,6 +9,7 @@ use crate::{
     id::Id,
     options::Options,
     recent::Recent,
+    script::{ContextHistory, RuleUses},
     setup::Setup,
     store::{Owner, Record, Store},
 };
@@ -34,6 +35,9 @@ pub(crate) struct State {
     pub(super) seen_messages: Recent<Id, SeenMessage>,
     /// The contexts that the agent issued, for one that refuses others.
     pub(super) contexts: Recent<Id, ()>,
+    /// What has happened in each context, for a script that asks.
+    pub(super) context_histories: Recent<Id, ContextHistory>,
+    pub(super) rule_uses: RuleUses,
     /// Releases of each gate that no task has used yet.
     pub(super) passes: HashMap<String, u64>,
 }
@@ -45,6 +49,8 @@ impl State {
             requests: Recent::new(options.most_tasks),
             seen_messages: Recent::new(options.most_tasks),
             contexts: Recent::new(options.most_tasks),
+            context_histories: Recent::new(options.most_tasks),
+            rule_uses: RuleUses::default(),
             passes: HashMap::new(),
         }
     }

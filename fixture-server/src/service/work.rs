@@ -8,7 +8,7 @@ use super::{Service, State};
 use crate::{
     background::Background,
     budget::Budget,
-    script::{Action, Turn, text_part},
+    script::{Action, ContextHistory, Turn, text_part},
     setup::Setup,
     store::{Next, Pause, Record, Work},
 };
@@ -137,6 +137,7 @@ fn next_action(record: &mut Record, budget: &Budget) -> Option<Action> {
         request_metadata: request_metadata.as_ref(),
         history: &history[..*message],
         after: None,
+        context: &ContextHistory::default(),
         caller: record.owner.caller.as_deref(),
         tenant: &record.owner.tenant,
         budget,

@@ -17,6 +17,7 @@ use crate::{
     background::Background,
     hosts::{self, Hosts},
     http_util::header_map,
+    journal::WebhookRecorder,
 };
 
 const TOKEN_HEADER: &str = "x-a2a-notification-token";
@@ -52,6 +53,7 @@ impl Webhook {
         runtime: &Handle,
         sender: Arc<Sender>,
         events: impl Stream<Item = Vec<Delivery>> + Send + 'static,
+        recorder: WebhookRecorder,
     ) {
         let url = self.config.url.clone();
         self.worker = Some(Background::spawn(runtime, async move {
@@ -60,7 +62,7 @@ impl Webhook {
                 && let Some(deliveries) = events.next().await
             {
                 for delivery in deliveries {
-                    let arrived = sender.deliver(&url, &delivery).await;
+                    let arrived = sender.deliver(&url, &delivery, &recorder).await;
                     failures = if arrived { 0 } else { failures + 1 };
                 }
             }

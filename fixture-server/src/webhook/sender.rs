@@ -2,16 +2,22 @@
 
 use std::{
     collections::HashMap,
+    error::Error,
+    iter,
     sync::{Arc, OnceLock, Weak},
     time::Duration,
 };
 
+use http::StatusCode;
 use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::timeout};
 use url::{Origin, Url};
 
 use super::Delivery;
-use crate::limits;
+use crate::{
+    journal::{WebhookAttempt, WebhookRecorder},
+    limits,
+};
 
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 
@@ -36,28 +42,42 @@ impl Sender {
     }
 
     /// Whether the receiver acknowledged the delivery, at the first attempt or a later one.
-    pub(super) async fn deliver(&self, url: &str, delivery: &Delivery) -> bool {
-        let mut pauses = RETRY_PAUSES.into_iter();
-        while self.attempt(url, delivery).await.is_none() {
-            let Some(pause) = pauses.next() else {
-                return false;
-            };
-            tokio::time::sleep(pause).await;
+    pub(super) async fn deliver(
+        &self,
+        url: &str,
+        delivery: &Delivery,
+        recorder: &WebhookRecorder,
+    ) -> bool {
+        for (earlier, pause) in iter::once(None).chain(RETRY_PAUSES.map(Some)).enumerate() {
+            if let Some(pause) = pause {
+                tokio::time::sleep(pause).await;
+            }
+            let attempt = WebhookAttempt::new(url, earlier + 1, &delivery.headers, &delivery.body);
+            let status = recorder.observe(attempt, self.attempt(url, delivery)).await;
+            if status.is_some_and(|status| status.is_success()) {
+                return true;
+            }
         }
-        true
+        false
     }
 
-    async fn attempt(&self, url: &str, delivery: &Delivery) -> Option<()> {
-        let url = Url::parse(url).ok()?;
+    /// The receiver's status, or why none came.
+    async fn attempt(&self, url: &str, delivery: &Delivery) -> Result<StatusCode, String> {
+        let url = Url::parse(url).map_err(|error| error.to_string())?;
         let share = self.share(url.origin());
         let turn = async { (share.acquire().await, self.all.acquire().await) };
-        let _turn = timeout(limits::WEBHOOK_TIME, turn).await.ok()?;
+        let _turn = timeout(limits::WEBHOOK_TIME, turn)
+            .await
+            .map_err(|_| "too many deliveries are under way")?;
         let request = self
-            .client(url.scheme() == "https")?
+            .client(url.scheme() == "https")
+            .ok_or("the root certificates cannot be loaded")?
             .post(url)
             .headers(delivery.headers.clone());
-        let response = request.body(delivery.body.clone()).send().await.ok()?;
-        response.status().is_success().then_some(())
+        let response = request.body(delivery.body.clone()).send().await;
+        response
+            .map(|response| response.status())
+            .map_err(root_cause)
     }
 
     fn share(&self, receiver: Origin) -> Arc<Semaphore> {
@@ -92,4 +112,11 @@ impl Sender {
         };
         client.get_or_init(build).as_ref()
     }
+}
+
+/// The URL is left out, since it may hold a credential.
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let causes = iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
+    causes.last().unwrap_or(&error).to_string()
 }

@@ -108,6 +108,7 @@ def _call(
     method: str, url: str, query: Mapping[str, object] | None = None, body: bytes | None = None
 ) -> Any:
     given = {name: value for name, value in (query or {}).items() if value is not None}
+    given |= {name: json.dumps(value) for name, value in given.items() if isinstance(value, bool)}
     request = Request(f"{url}?{urlencode(given, doseq=True)}", body, method=method)
     if token := os.environ.get("A2A_TCK_CONTROL_TOKEN"):
         request.add_header("Authorization", f"Bearer {token}")

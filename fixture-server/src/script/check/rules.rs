@@ -7,7 +7,7 @@ use a2a_tck_schemas::{
     yaml::{Location, suggestion},
 };
 
-use super::{Checked, refuse, refuse_if};
+use super::{Checked, known_callers, refuse, refuse_if};
 use crate::{
     budget::Budget,
     script::{
@@ -16,11 +16,11 @@ use crate::{
         content::Content,
         rule::{State, Step},
     },
-    security,
+    security::Caller,
 };
 
 /// `budget` is for compiling the patterns of the whole file.
-pub(super) fn check(script: &Script, budget: &Budget) -> Checked {
+pub(super) fn check(script: &Script, callers: &[Caller], budget: &Budget) -> Checked {
     let rules = script.rules.as_deref().unwrap_or_default();
     let inherited = script.built_in.then(|| BUILT_IN.iter());
     let all = rules
@@ -28,34 +28,22 @@ pub(super) fn check(script: &Script, budget: &Budget) -> Checked {
         .map(|it| &it.value)
         .chain(inherited.into_iter().flatten());
     let names: BTreeSet<_> = all.filter_map(|it| it.name.as_deref()).collect();
-    let callers = security::callers(script.callers.as_deref());
     let mut exhausted = false;
     for (rule, at) in rules.iter().map(|it| (&it.value, it.referenced)) {
-        let mut after = rule.when.after.as_deref().unwrap_or_default().iter();
+        let earlier = [&rule.when.after, &rule.when.after_in_context];
+        let mut after = earlier.into_iter().flatten().flat_map(|names| names.iter());
         if let Some(name) = after.find(|it| !names.contains(it.as_str())) {
             let fix = suggestion(name, names.iter().copied());
             return refuse(at, format_args!("no rule is named `{name}`"), fix);
         }
-        let known = callers.iter().map(|it| &*it.name);
-        if let Some(name) = rule
-            .when
-            .caller
-            .as_ref()
-            .filter(|it| !known.clone().any(|name| name == *it))
-        {
-            return refuse(
-                at,
-                format_args!("no caller is named `{name}`"),
-                suggestion(name, known),
-            );
-        }
+        known_callers(rule.when.caller.as_slice(), callers, at)?;
         refuse_if(
             exhausted && !rule.when.takes_follow_ups(),
             at,
             "this rule is never reached, since an earlier one takes every message",
             "move the rule that has no `when` to the end",
         )?;
-        exhausted |= rule.when.takes_everything();
+        exhausted |= rule.when.takes_everything() && rule.times.is_none();
         pattern(rule, budget, at)?;
         answer(rule, at)?;
         steps(rule)?;
@@ -97,6 +85,13 @@ fn answer(rule: &Rule, at: Location) -> Checked {
         at,
         "no message both starts a task and continues one",
         "make `turn`, `after` and `followUp` agree",
+    )?;
+    refuse_if(
+        when.context_turn.is_some_and(|number| number.get() == 1)
+            && (later || when.after_in_context.is_some()),
+        at,
+        "no message both starts a context and follows another in it",
+        "raise `contextTurn`, or leave it out",
     )?;
     refuse_if(
         rule.reply.is_some() && later,

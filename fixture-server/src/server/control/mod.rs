@@ -173,6 +173,8 @@ struct Filter {
     caller: Option<String>,
     task_id: Option<String>,
     error: Option<String>,
+    rule: Option<String>,
+    matched: Option<bool>,
 }
 
 impl Filter {
@@ -189,6 +191,8 @@ impl Filter {
             && agrees(&self.operation, &request.operation)
             && agrees(&self.caller, &request.caller)
             && agrees(&self.error, &request.outcome.error)
+            && agrees(&self.rule, &request.outcome.rule)
+            && agrees(&self.matched, &request.outcome.matched)
             && self.task_id.as_ref().is_none_or(names_task)
     }
 }
