@@ -39,15 +39,12 @@ impl Agent {
 
     /// An SDK's echo agent, which works on each task for this long.
     pub fn peer(bench: &Bench, name: &str, delay_ms: u32) -> Result<Self> {
-        let words = shlex::split(&bench.peers).unwrap_or_default();
-        let (program, arguments) = words.split_first().ok_or("--peers is not a command")?;
-        let delay = delay_ms.to_string();
-        Self::start(
-            Command::new(program)
-                .args(arguments)
-                .arg(name)
-                .env("PEER_DELAY_MS", delay),
-        )
+        Self::start(peer_command(bench, name)?.env("PEER_DELAY_MS", delay_ms.to_string()))
+    }
+
+    /// A framework's agent, whose fake model adds a line to this file for each call.
+    pub fn framework(bench: &Bench, name: &str, model_log: &str) -> Result<Self> {
+        Self::start(peer_command(bench, name)?.env("MODEL_LOG", model_log))
     }
 
     /// Runs a command whose last argument is the port, and waits for its card.
@@ -106,6 +103,14 @@ impl Drop for Agent {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
+}
+
+fn peer_command(bench: &Bench, name: &str) -> Result<Command> {
+    let words = shlex::split(&bench.peers).unwrap_or_default();
+    let (program, arguments) = words.split_first().ok_or("--peers is not a command")?;
+    let mut command = Command::new(program);
+    command.args(arguments).arg(name);
+    Ok(command)
 }
 
 /// Searches below the ephemeral range, where the connections of a load test take no port.

@@ -71,13 +71,14 @@ impl Cost {
         }
     }
 
+    /// Time, CPU and peak memory, for a table.
+    pub fn cells(self) -> [String; 3] {
+        [time(self.wall), time(self.cpu), memory(self.peak_bytes)]
+    }
+
     pub fn print(self, name: &str) {
-        row(&[
-            name,
-            &time(self.wall),
-            &time(self.cpu),
-            &memory(self.peak_bytes),
-        ]);
+        let [wall, cpu, peak] = self.cells();
+        row(&[name, &wall, &cpu, &peak]);
     }
 }
 

@@ -24,7 +24,7 @@ struct Bench {
     /// A shell command that runs another kit on the agent at $A2A_URL
     #[arg(long, value_name = "COMMAND")]
     other_kit: Option<String>,
-    /// The command that starts an SDK's agent, given its name and a port
+    /// The command that starts an SDK's or a framework's agent, given its name and a port
     #[arg(
         long,
         value_name = "COMMAND",
@@ -45,7 +45,7 @@ struct Bench {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Table {
-    /// A full run on the Python SDK's agent, and on the fixture
+    /// A full run on the Python SDK's agent, on the fixture and on two frameworks
     FullRun,
     /// The fixture beside the Rust SDK's server
     Rates,
@@ -85,7 +85,7 @@ async fn run(bench: &Bench) -> Result<()> {
     };
     for table in tables {
         match table {
-            Table::FullRun => full_run::print(bench)?,
+            Table::FullRun => full_run::print(bench).await?,
             Table::Rates => rates::print(bench).await?,
             Table::Commands => commands::print(bench)?,
             Table::Growth => growth::print(bench).await?,
