@@ -134,6 +134,7 @@ impl Session {
             ));
         }
         guard::check_ids(&unsent, |id| self.tasks.lock().may_name(id))?;
+        self.tasks.lock().note_start(&unsent);
         Ok(PendingCall::start(endpoint.clone(), unsent))
     }
 

@@ -38,6 +38,8 @@ struct OwnTask {
     is_held: bool,
     /// When each call began that changed or followed it.
     changes: HashSet<Duration>,
+    /// Such calls with no answer yet. Another call may show their effect first.
+    unanswered: usize,
 }
 
 impl OwnTasks {
@@ -58,6 +60,7 @@ impl OwnTasks {
             is_open: true,
             is_held: false,
             changes: HashSet::new(),
+            unanswered: 0,
         });
     }
 
@@ -84,11 +87,29 @@ impl OwnTasks {
             .map(|(_, call, _)| call.started)
             .collect();
         let mut tasks = transcript.own_tasks().filter_map(|id| self.tasks.get(id));
-        tasks.any(|task| !task.changes.is_subset(&own_calls))
+        tasks.any(|task| task.unanswered > 0 || !task.changes.is_subset(&own_calls))
+    }
+
+    pub(super) fn note_start(&mut self, unsent: &Exchange) {
+        if let Some(task) = self.changed_by(unsent) {
+            task.unanswered += 1;
+        }
+    }
+
+    /// The task that a call changes or follows.
+    fn changed_by(&mut self, call: &Exchange) -> Option<&mut OwnTask> {
+        let operation = call.operation()?;
+        if operation.is_read() && !operation.streams() {
+            return None;
+        }
+        self.tasks.get_mut(call.task_id()?)
     }
 
     /// Takes in what an exchange about one of the run's tasks has shown.
     pub(super) fn observe(&mut self, exchange: &Exchange) {
+        if let Some(task) = self.changed_by(exchange) {
+            task.unanswered = task.unanswered.saturating_sub(1);
+        }
         let last_event = exchange.last_event().and_then(|event| event.into_result());
         let (Some(operation), Some(shown)) = (
             exchange.operation(),
@@ -96,9 +117,7 @@ impl OwnTasks {
         ) else {
             return;
         };
-        if (!operation.is_read() || operation.streams())
-            && let Some(task) = exchange.task_id().and_then(|id| self.tasks.get_mut(id))
-        {
+        if let Some(task) = self.changed_by(exchange) {
             task.changes.insert(exchange.started);
         }
         if operation.configures_push() {
