@@ -20,6 +20,7 @@ mod harness;
 mod http;
 mod printable;
 mod protocol;
+mod proxy;
 pub mod report;
 mod runner;
 mod settings;

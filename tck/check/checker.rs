@@ -9,7 +9,7 @@ use lru::LruCache;
 use super::{
     Sink, Violations,
     call::Call,
-    client::{Answer, ClientChecker, ShownTask},
+    client::{Answer, CheckedRequest, ClientChecker, ShownTask},
     envelope,
     equivalence::Equivalence,
     lag::LagFilter,
@@ -84,11 +84,31 @@ impl Checker {
         role: Role,
         card: &Card,
     ) -> Violations {
-        let mut violations = Violations::default();
+        self.apply(index, exchange, role, card).0
+    }
+
+    /// The same for a watched exchange, with what was made of its request if that is an A2A call.
+    pub(crate) fn watch(
+        &mut self,
+        index: usize,
+        exchange: &Arc<Exchange>,
+        card: &Card,
+    ) -> (Violations, Option<CheckedRequest>) {
+        self.apply(index, exchange, Role::Judged, card)
+    }
+
+    fn apply(
+        &mut self,
+        index: usize,
+        exchange: &Arc<Exchange>,
+        role: Role,
+        card: &Card,
+    ) -> (Violations, Option<CheckedRequest>) {
+        let (mut violations, mut checked_request) = (Violations::default(), None);
         let mut call = Call::as_intended(exchange);
         let is_watched = exchange.intent.is_none() && exchange.subject != Subject::Webhook;
         if exchange.binding == Binding::Card || (is_watched && !is_meant_as_a_call(exchange)) {
-            return violations;
+            return (violations, None);
         }
         let observations = observations(index, exchange);
         if is_watched {
@@ -98,6 +118,7 @@ impl Checker {
                 .check(index, exchange, &answer, card, &mut violations);
             call.is_valid = request.is_valid;
             call.lacks_credentials = request.lacks_credentials;
+            checked_request = Some(request);
         }
         self.preflight
             .check(index, exchange, card, &mut violations.on(index));
@@ -131,7 +152,7 @@ impl Checker {
         if is_watched {
             self.lag.hold_back(index, exchange, &mut violations);
         }
-        violations
+        (violations, checked_request)
     }
 
     /// The violations that only the end of the traffic decides.

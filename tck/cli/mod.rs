@@ -4,6 +4,7 @@ mod agent;
 mod changes;
 mod check;
 mod client;
+mod client_command;
 mod config;
 mod dry_run;
 mod explain;
@@ -15,6 +16,7 @@ mod options;
 mod output;
 mod process;
 mod progress;
+mod proxy;
 mod publisher;
 mod rerun;
 mod schema;
@@ -52,6 +54,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Judge a client by the requests that it sends to the reference agent
     Client(Box<client::Args>),
+    /// Judge the live traffic between a client and an agent, and record it as a mock
+    Proxy(Box<proxy::Args>),
     /// Record what an agent sends, and compare it with the last recording
     Snapshot(Box<snapshot::Args>),
     /// Judge an agent on generated sequences of calls
@@ -114,6 +118,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Failure> {
         Command::Init(args) => return block_on(async || init::run(*args, inner).await),
         Command::Serve(args) => return serve::run(*args),
         Command::Client(args) => return block_on(async || client::run(*args, inner).await),
+        Command::Proxy(args) => return proxy::run(*args, inner),
         Command::Snapshot(args) => return block_on(async || snapshot::run(*args, inner).await),
         Command::Explore(args) => return block_on(async || explore::run(*args, inner).await),
         Command::List(args) => list::render(&args, inner)?,

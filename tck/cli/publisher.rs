@@ -13,7 +13,8 @@ use super::{Failure, options::ReportOptions, output};
 use crate::{
     Baseline, FileError, Settings, Suite, files,
     report::{
-        Commands, Format, Layout, NextStep, Policy, Report, Review, Trouble, github, terminal,
+        Commands, Format, Layout, NextStep, Policy, Report, Review, Timeline, Trouble, github,
+        terminal,
     },
 };
 
@@ -21,6 +22,7 @@ use crate::{
 pub(super) struct Publisher {
     pub policy: Policy,
     pub commands: Commands,
+    pub timelines: Vec<Timeline>,
     options: ReportOptions,
 }
 
@@ -53,6 +55,7 @@ impl Publisher {
         Ok(Self {
             policy,
             commands: Commands::default(),
+            timelines: Vec::new(),
             options,
         })
     }
@@ -65,6 +68,7 @@ impl Publisher {
             .baseline_to_write()
             .map(|path| self.policy.update_baseline(path, &report));
         let mut review = Review::new(&report, &self.policy, &self.commands);
+        review.timelines = &self.timelines;
         match update {
             Some(Ok(text)) => {
                 review.next_step = Some(NextStep {

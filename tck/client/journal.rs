@@ -115,7 +115,9 @@ impl Site {
             .filter(|it| Card::resembles(it));
         let card: Value = served.cloned().unwrap_or_else(|| agent.card());
         Self {
-            card_0_3: card.get("url").map(|_| read_as_0_3(&card)),
+            card_0_3: card
+                .get("url")
+                .map(|_| Card(lift::card_with_all_interfaces(&card).into())),
             card: Card(card.into()),
             rest: format!("{}/rest", agent.url().trim_end_matches('/'))
                 .parse()
@@ -189,14 +191,6 @@ impl Site {
         };
         noted.headers.iter().filter_map(header).collect()
     }
-}
-
-/// A client of 0.3 may also take its address from `supportedInterfaces`.
-fn read_as_0_3(card: &Value) -> Card {
-    let mut lifted = lift::card(card.clone());
-    let interfaces = [&lifted, card].map(|it| json::items(&it["supportedInterfaces"]));
-    lifted["supportedInterfaces"] = interfaces.concat().into();
-    Card(lifted.into())
 }
 
 /// A path appended to a base URL that ends with a slash doubles it, which is no fault of the client.

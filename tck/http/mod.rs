@@ -24,7 +24,7 @@ pub(crate) use self::{
     endpoint::{Endpoint, Unsendable, set_header},
     pending::PendingCall,
     throttle::RAISE_BUDGET,
-    transfer::Transfer,
+    transfer::{Transfer, failure, root_cause},
 };
 pub(crate) use crate::traffic::Progress;
 use crate::{

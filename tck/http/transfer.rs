@@ -135,7 +135,8 @@ impl<'a> Transfer<'a> {
     }
 }
 
-fn failure(error: &reqwest::Error) -> End {
+/// How an exchange ends that has this error.
+pub(crate) fn failure(error: &reqwest::Error) -> End {
     match causes(error).find_map(|cause| cause.downcast_ref::<h2::Error>()?.reason()) {
         Some(h2::Reason::REFUSED_STREAM) => End::NoStream,
         _ if error.is_connect() => End::NoConnection(root_cause(error)),
@@ -148,7 +149,7 @@ fn causes<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn
 }
 
 /// The innermost cause, which names what happened and, unlike the outer ones, no URL.
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
+pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
     causes(error)
         .last()
         .map(ToString::to_string)

@@ -45,6 +45,7 @@ pub(super) fn render(review: &Review) -> String {
         totals => review.totals(),
         version => &review.report.kit_version,
         notes => Serde(&review.report.notes),
+        timelines => Serde(review.timelines),
         hints => Serde(&review.hints),
         columns => Serde(columns),
         tallies => Serde(tallies),

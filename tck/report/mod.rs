@@ -25,7 +25,9 @@ pub(crate) mod terminal;
 #[cfg(test)]
 mod tests;
 mod text;
+mod timeline;
 mod versioned_binding;
+mod watched;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,7 +46,9 @@ pub(crate) use self::{
     specification::section_url,
     terminal::{BOLD, DIM, Layout},
     text::{citation, counted, counts, listed, normalise_path},
+    timeline::Timeline,
     versioned_binding::VersionedBinding,
+    watched::{MOST_TRACED, WatchedCall, WatchedResults},
 };
 pub(crate) use crate::printable::{printable, printable_lines};
 use crate::{Binding, Caller, Level, Profile, Version};
@@ -227,8 +231,11 @@ pub struct Finding {
 }
 
 /// A side of the protocol.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Party {
     /// The server.
     #[default]

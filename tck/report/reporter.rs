@@ -49,7 +49,33 @@ impl Reporter<'_> {
         let finding = |violation: &Violation| {
             self.finding(scenario, violation, transcript.get(violation.exchange))
         };
-        let mut findings: Vec<_> = violations.as_slice().iter().filter_map(finding).collect();
+        let findings = violations.as_slice().iter().filter_map(finding).collect();
+        let result =
+            self.without_exchanges(scenario, (binding, version), findings, abort.as_ref(), took);
+        let shown = match abort {
+            _ if self.trace => transcript.len(),
+            Some(Abort::Error(_)) => transcript.len(),
+            _ => (result.findings.iter().map(|it| it.exchange + 1).max()).unwrap_or(0),
+        };
+        ScenarioResult {
+            interface: interface.map(|it| self.secrets.mask_and_cut(it, LONGEST_REASON)),
+            exchanges: transcript
+                .entries()
+                .take(shown)
+                .map(|(_, it, _)| evidence::of(it, transcript, self.secrets))
+                .collect(),
+            ..result
+        }
+    }
+
+    pub(super) fn without_exchanges(
+        &self,
+        scenario: &Scenario,
+        (binding, version): (Binding, Version),
+        mut findings: Vec<Finding>,
+        abort: Option<&Abort>,
+        took: Duration,
+    ) -> ScenarioResult {
         findings.sort_by_key(|finding| (finding.level, finding.exchange));
         let outcome = match (findings.first().map(|it| it.level), abort) {
             (Some(Level::Must), _) => Outcome::Failed,
@@ -57,11 +83,6 @@ impl Reporter<'_> {
             (Some(Level::Should), _) => Outcome::Warned,
             (None, Some(Abort::Skip { .. })) => Outcome::Skipped,
             (None, None) => Outcome::Passed,
-        };
-        let shown = match abort {
-            _ if self.trace => transcript.len(),
-            Some(Abort::Error(_)) => transcript.len(),
-            _ => findings.iter().map(|it| it.exchange + 1).max().unwrap_or(0),
         };
         let text = |text: &str| Some(self.secrets.mask_and_cut(text, LONGEST_REASON));
         let (reason, skip, fix, needs_mapping) = match abort {
@@ -79,7 +100,7 @@ impl Reporter<'_> {
             title: scenario.title.clone(),
             binding,
             protocol_version: version,
-            interface: interface.and_then(text),
+            interface: None,
             outcome,
             reason,
             skip,
@@ -88,17 +109,13 @@ impl Reporter<'_> {
             needs_mapping,
             profile: scenario.profile,
             findings,
-            exchanges: transcript
-                .entries()
-                .take(shown)
-                .map(|(_, it, _)| evidence::of(it, transcript, self.secrets))
-                .collect(),
+            exchanges: Vec::new(),
             duration_ms: took.as_millis() as u64,
         }
     }
 
     /// Nothing if the rule is not selected, or the exchange's protocol version does not have it.
-    fn finding(
+    pub(super) fn finding(
         &self,
         scenario: &Scenario,
         violation: &Violation,

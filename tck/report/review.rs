@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Report, Trouble, Verdict,
+    Report, Timeline, Trouble, Verdict,
     cause::{Cause, Severity},
     commands::Commands,
     coverage, fold,
@@ -33,6 +33,8 @@ pub(crate) struct Review<'a> {
     pub(super) hints: Vec<String>,
     /// What became of the baseline, or what to do next.
     pub next_step: Option<NextStep>,
+    #[serde(skip)]
+    pub timelines: &'a [Timeline],
     #[serde(skip)]
     pub(super) policy: &'a Policy,
     #[serde(skip)]
@@ -69,6 +71,7 @@ impl<'a> Review<'a> {
             causes,
             hints: coverage::hints(report),
             next_step: None,
+            timelines: &[],
             policy,
             commands,
         };

@@ -1,18 +1,31 @@
 //! Keeps credentials out of everything that is shown, also when the agent repeats them.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{
+    cell::OnceCell,
+    collections::{BTreeSet, VecDeque},
+    ops::Range,
+    sync::LazyLock,
+};
 
 use aho_corasick::AhoCorasick;
 use base64::{
     Engine,
     engine::general_purpose::{STANDARD, URL_SAFE},
 };
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::{HeaderMap, HeaderName, HeaderValue, header::COOKIE};
 use percent_encoding::percent_decode_str;
 use regex::bytes::Regex;
 use url::Url;
 
-use crate::{CardSource, Settings, protocol::credential::is_secret_name};
+use crate::{
+    CardSource, Settings,
+    protocol::{
+        card::Card,
+        credential::{self, is_secret_name},
+        json,
+    },
+    traffic::Exchange,
+};
 
 /// What stands in place of a credential, or of content that is not the run's own.
 pub(crate) const MASK: &str = "[redacted]";
@@ -21,6 +34,8 @@ pub(crate) const MASK: &str = "[redacted]";
 const PIECE: usize = 12;
 /// A shorter value that may be no credential, such as `eu` or `dev`, would match inside any word.
 const SHORTEST_GUESS: usize = 6;
+/// How many credentials are looked for in one header, or in the rest of one call.
+const MOST_SEEN: usize = 100;
 /// Headers that hold a secret whoever set them.
 const SECRET_HEADERS: [&str; 4] = [
     "authorization",
@@ -30,7 +45,7 @@ const SECRET_HEADERS: [&str; 4] = [
 ];
 
 /// The values that no output may show.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Secrets {
     /// One finds whole values, and one the pieces of long values in either letter case.
     searches: Vec<AhoCorasick>,
@@ -152,6 +167,94 @@ impl Secrets {
         ranges.sort_by_key(|range| range.start);
         merged(ranges).collect()
     }
+}
+
+/// The credentials of callers whose traffic the kit only watches, and so has to find.
+pub(crate) struct SeenSecrets {
+    own: Secrets,
+    /// The latest headers that were marked as sensitive. A reply to another call may repeat one.
+    latest: VecDeque<(HeaderName, HeaderValue, OnceCell<Secrets>)>,
+}
+
+impl SeenSecrets {
+    pub(crate) fn new(own: Secrets) -> Self {
+        let latest = VecDeque::new();
+        Self { own, latest }
+    }
+
+    /// Those that the user gave the kit.
+    pub(crate) fn own(&self) -> &Secrets {
+        &self.own
+    }
+
+    pub(crate) fn learn(&mut self, exchange: &Exchange) {
+        const MOST_HEADERS: usize = 32;
+        for (name, value) in sensitive_headers(exchange) {
+            if self.latest.iter().all(|(_, known, _)| known != value) {
+                self.latest.truncate(MOST_HEADERS - 1);
+                (self.latest).push_front((name.clone(), value.clone(), OnceCell::new()));
+            }
+        }
+    }
+
+    /// What to mask where these exchanges are shown.
+    pub(crate) fn with_those_in<'e>(
+        &self,
+        exchanges: impl IntoIterator<Item = &'e Exchange>,
+        card: &Card,
+    ) -> Secrets {
+        let mut values = Vec::new();
+        for exchange in exchanges {
+            let headers = sensitive_headers(exchange);
+            values.extend(headers.flat_map(|(name, value)| seen_in_header(name, value)));
+            values.extend(seen_in_content(exchange, card));
+        }
+        values.sort();
+        values.dedup();
+        let mut secrets = self.own.clone();
+        let searches = &mut secrets.searches;
+        searches.extend(Secrets::of(&values, Vec::new()).searches);
+        for (name, value, made) in &self.latest {
+            let made = made.get_or_init(|| Secrets::of(&seen_in_header(name, value), Vec::new()));
+            searches.extend_from_slice(&made.searches);
+        }
+        secrets
+    }
+}
+
+fn sensitive_headers(exchange: &Exchange) -> impl Iterator<Item = (&HeaderName, &HeaderValue)> {
+    let headers = exchange.request.headers.iter();
+    headers.filter(|(_, value)| value.is_sensitive())
+}
+
+/// A short cookie, such as `theme=dark`, is a setting.
+fn seen_in_header(name: &HeaderName, value: &HeaderValue) -> Vec<String> {
+    let mut values = header_secrets(name, value);
+    values.retain(|part| name != COOKIE || part.len() >= PIECE);
+    values.truncate(MOST_SEEN);
+    values.iter_mut().for_each(shorten);
+    values
+}
+
+/// The credentials in the URL, the request and the reply. A gRPC message is shown as its JSON.
+fn seen_in_content(exchange: &Exchange, card: &Card) -> Vec<String> {
+    let request = &exchange.request;
+    let mut texts = vec![request.url.to_string(), json::excerpt(&request.body)];
+    texts.push(request.params.to_string());
+    let replies = exchange.timed_replies();
+    texts.extend(replies.filter_map(|(_, reply)| Some(reply.result()?.to_string())));
+    let found = texts.iter();
+    let found = found.flat_map(|text| credential::find(text, |name| card.is_secret(name)));
+    let distinct = BTreeSet::from_iter(found.map(|it| it.value.as_str()));
+    let mut values = Vec::from_iter(distinct.into_iter().take(MOST_SEEN).map(str::to_owned));
+    values.iter_mut().for_each(shorten);
+    values
+}
+
+/// Keeps the search small, whatever was sent. No credential is this long.
+fn shorten(value: &mut String) {
+    const LONGEST: usize = 16 << 10;
+    value.truncate(value.floor_char_boundary(LONGEST));
 }
 
 /// Joins each range with those after it that touch it.

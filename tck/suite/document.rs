@@ -121,25 +121,36 @@ impl From<RuleEntry> for Rule {
 pub(super) struct WatchingCheck {
     id: String,
     title: String,
+    /// Rules. `topic.*` stands for the invariants of a topic.
     covers: Vec<String>,
+    bindings: Option<Vec<Binding>>,
+    #[serde(default)]
+    operations: Vec<a2a_tck_schemas::Operation>,
 }
 
 impl WatchingCheck {
     /// The check as an entry of the suite. It applies to the versions that have one of its rules.
     pub(super) fn with_rules_of(self, suite: &Suite) -> Scenario {
-        let rules = self.covers.iter().filter_map(|id| suite.rule(id));
-        let versions: BTreeSet<_> = rules.flat_map(|rule| rule.versions.clone()).collect();
+        let is_covered = |rule: &&Rule| {
+            self.covers.iter().any(|name| match name.strip_suffix('*') {
+                Some(topic) => rule.invariant && rule.id.starts_with(topic),
+                None => rule.id == *name,
+            })
+        };
+        let rules = Vec::from_iter(suite.rules().filter(is_covered));
+        let versions: BTreeSet<_> = rules.iter().flat_map(|it| it.versions.clone()).collect();
         Scenario {
             id: self.id,
             title: self.title,
-            bindings: Binding::PROTOCOLS.into(),
+            bindings: self.bindings.unwrap_or(Binding::PROTOCOLS.into()),
             versions: versions.into_iter().collect(),
             profile: None,
-            rules: self.covers,
+            rules: rules.iter().map(|rule| rule.id.clone()).collect(),
             requires: Vec::new(),
             unless: Vec::new(),
             needs_unknown_id: false,
             steps: Vec::new(),
+            watched_operations: self.operations,
         }
     }
 }
@@ -218,6 +229,7 @@ impl Document {
             unless: self.unless,
             needs_unknown_id: checker.needs_unknown_id,
             steps,
+            watched_operations: Vec::new(),
         }))
     }
 }

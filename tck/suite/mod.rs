@@ -55,6 +55,7 @@ use crate::files::{FileError, read_text};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 const BEHAVIOURS: &str = "behaviours.yaml";
+const AGENT_CHECKS: &str = "agent-checks.yaml";
 const CLIENT_CHECKS: &str = "client-checks.yaml";
 
 /// Why scenario files could not be loaded.
@@ -88,13 +89,25 @@ impl Suite {
 
     /// The rules for clients, and the checks that report them.
     pub(crate) fn for_clients() -> Self {
+        let mut suite = Self::watching(&[CLIENT_CHECKS]);
+        let is_covered = |id: &String| suite.scenarios.iter().any(|it| it.rules.contains(id));
+        suite.rules.retain(|id, _| is_covered(id));
+        suite
+    }
+
+    /// The rules for both sides, and the checks that report them on watched traffic.
+    pub(crate) fn for_proxy() -> Self {
+        Self::watching(&[CLIENT_CHECKS, AGENT_CHECKS])
+    }
+
+    fn watching(files: &[&str]) -> Self {
         let mut suite = Self::builtin();
-        let checks = built_in_list::<WatchingCheck>(CLIENT_CHECKS).into_iter();
+        let checks = files
+            .iter()
+            .flat_map(|it| built_in_list::<WatchingCheck>(it));
         suite.scenarios = checks
             .map(|check| Arc::new(check.with_rules_of(&suite)))
             .collect();
-        let is_covered = |id: &String| suite.scenarios.iter().any(|it| it.rules.contains(id));
-        suite.rules.retain(|id, _| is_covered(id));
         suite
     }
 

@@ -27,6 +27,8 @@ pub struct Scenario {
     pub(crate) unless: Vec<Condition>,
     pub(crate) needs_unknown_id: bool,
     pub(crate) steps: Vec<Step>,
+    /// If it only watches: the calls that exercise it. Empty means all.
+    pub(crate) watched_operations: Vec<Operation>,
 }
 
 impl Scenario {

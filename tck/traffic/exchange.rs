@@ -14,7 +14,10 @@ use super::{
     dialect::{lift, path},
     media_type,
 };
-use crate::protocol::{json, task::field};
+use crate::protocol::{
+    json,
+    task::{Event, field},
+};
 
 /// A request and all that came back. Times count from the start of the run.
 #[derive(Debug, Clone)]
@@ -289,6 +292,20 @@ impl Exchange {
     /// Each frame, decoded.
     pub(crate) fn events(&self) -> impl Iterator<Item = Decoded> + '_ {
         self.frames.iter().map(|frame| self.decode(frame))
+    }
+
+    /// Each event and then the reply, with the time when it came.
+    pub(crate) fn timed_replies(&self) -> impl Iterator<Item = (Duration, Decoded)> + '_ {
+        let events = self.frames.iter().map(|it| (it.at, self.decode(it)));
+        events.chain(self.reply.iter().map(|it| (self.ended, it.clone())))
+    }
+
+    /// What one of its results says of a task. A task that was read counts as an event.
+    pub(crate) fn event_in<'r>(&self, result: &'r Value) -> Option<Event<'r>> {
+        match self.operation()? {
+            Operation::GetTask | Operation::CancelTask => Some(Event::Task(result)),
+            _ => Event::of(result),
+        }
     }
 
     /// The events that are no error and can be read.

@@ -11,7 +11,7 @@ use crate::{Binding, Version};
 const COST: &str = "Time and cost";
 const WEBHOOKS: &str = "Webhooks and signatures";
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(next_help_heading = "The agent")]
 pub(crate) struct AgentOptions {
     /// The agent's base URL, or the URL of its card

@@ -11,7 +11,7 @@ use crate::{
     report::{Trouble, variable_for},
 };
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(next_help_heading = "Credentials")]
 pub(crate) struct CredentialOptions {
     /// A header for every request

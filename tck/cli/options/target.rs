@@ -19,7 +19,7 @@ use crate::{
     report::Trouble,
 };
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(crate) struct Target {
     /// Read options from this file [default: a2a-tck.toml, if there is one]
     #[arg(long, value_name = "FILE")]

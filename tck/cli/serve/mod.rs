@@ -97,7 +97,7 @@ fn stop_on_signals() -> io::Result<Stop> {
 }
 
 /// One core is left to the client under test, which answers sooner than if both share all.
-fn runtime() -> io::Result<Runtime> {
+pub(super) fn runtime() -> io::Result<Runtime> {
     let workers = thread::available_parallelism().map_or(1, |cores| cores.get() - 1);
     if workers <= 1 {
         return runtime::Builder::new_current_thread().enable_all().build();
@@ -138,7 +138,7 @@ fn banner(fixture: &Fixture, token: Option<&str>) -> String {
 }
 
 /// The usual soft limit of 1024 open files is below the fixture's cap on connections.
-fn allow_many_connections() {
+pub(super) fn allow_many_connections() {
     #[cfg(unix)]
     {
         use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};

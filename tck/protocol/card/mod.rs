@@ -81,8 +81,13 @@ impl Card {
 
     /// Whether a header or a query parameter holds a credential, by this card or by its name.
     pub(crate) fn is_secret(&self, name: &str) -> bool {
+        is_secret_name(name) || self.names_key(name)
+    }
+
+    /// Whether one of its schemes has an API key travel under this name.
+    pub(crate) fn names_key(&self, name: &str) -> bool {
         let mut keys = self.schemes().filter_map(|(_, scheme)| scheme.key_name());
-        is_secret_name(name) || keys.any(|key| key.eq_ignore_ascii_case(name))
+        keys.any(|key| key.eq_ignore_ascii_case(name))
     }
 
     /// Whether an input of this media type is among the defaults. Older cards say `text`.

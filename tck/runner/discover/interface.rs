@@ -143,7 +143,8 @@ fn resolve(entry: &Value, settings: &Settings) -> Result<Interface, String> {
     })
 }
 
-fn dial(
+/// The URL of an interface, or why nothing may be sent to it.
+pub(crate) fn dial(
     binding: Binding,
     address: &str,
     is_users: bool,

@@ -7,7 +7,10 @@ mod search;
 
 use a2a_tck_schemas::{CARD_PATH, Version};
 
-pub(crate) use self::{interface::Interface, published::PublishedCard};
+pub(crate) use self::{
+    interface::{Interface, dial},
+    published::PublishedCard,
+};
 use crate::{
     Binding, CardKeys, Settings, SettingsError,
     http::Network,

@@ -33,18 +33,18 @@ pub(super) fn encode(
     operation: Operation,
     params: &Value,
 ) -> Result<Request, Unencodable> {
-    let options = DeserializeOptions::new().deny_unknown_fields(true);
-    let message =
-        DynamicMessage::deserialize_with_options(operation.request(), params, &options)
-            .map_err(|error| Unencodable(format!("protobuf cannot carry this request: {error}")))?;
+    let body = encode_message(operation.request(), params)?;
     let mut url = base.clone();
     url.set_path(&format!("/{SERVICE}/{operation}"));
-    Ok(super::request(
-        Binding::Grpc,
-        Method::POST,
-        url,
-        Some(frame(&message.encode_to_vec())),
-    ))
+    Ok(super::request(Binding::Grpc, Method::POST, url, Some(body)))
+}
+
+/// A message from its JSON, framed.
+pub(crate) fn encode_message(kind: MessageDescriptor, json: &Value) -> Result<Bytes, Unencodable> {
+    let options = DeserializeOptions::new().deny_unknown_fields(true);
+    let message = DynamicMessage::deserialize_with_options(kind, json, &options)
+        .map_err(|error| Unencodable(format!("protobuf cannot carry this request: {error}")))?;
+    Ok(frame(&message.encode_to_vec()))
 }
 
 /// The operation that a request's path names.

@@ -185,6 +185,14 @@ pub(crate) fn card(mut card: Value) -> Value {
     card
 }
 
+/// A card as a client of 0.3 reads it, which may also take its address from `supportedInterfaces`.
+pub(crate) fn card_with_all_interfaces(wire: &Value) -> Value {
+    let mut lifted = card(wire.clone());
+    let interfaces = [&lifted, wire].map(|it| items(&it["supportedInterfaces"]));
+    lifted["supportedInterfaces"] = interfaces.concat().into();
+    lifted
+}
+
 fn security_scheme(scheme: &mut Value) {
     if let Some(member) = scheme["type"]
         .as_str()
