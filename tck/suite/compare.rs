@@ -27,7 +27,7 @@ pub(crate) fn reply(
                 "the agent does not see the extensions that a request declares",
             ));
         }
-        // A stranger may be sent to a login page.
+        // A caller without credentials may be sent to a login page.
         if exchange.caller() != Caller::Main
             && exchange.status().is_some_and(|it| it.is_redirection())
         {
@@ -125,10 +125,13 @@ fn error(expectations: &[Expectation], exchange: &Exchange, error: &WireError, s
             .iter()
             .any(|name| is_named(*name, binding, error) && !is_ambiguous(name))
         {
-            let excepted: Vec<_> = expectation.except.iter().map(ToString::to_string).collect();
+            let excepted = Vec::from_iter(expectation.except.iter().map(|name| match name {
+                ErrorName::Kind(kind) => kind.to_string(),
+                family => family.to_string(),
+            }));
             return sink.add(
                 &expectation.rule,
-                format!("anything but {}", excepted.join(" or ")),
+                format!("any reply except {}", excepted.join(" or ")),
                 error.to_string(),
             );
         }
