@@ -464,6 +464,8 @@ impl StepWriter {
         )
         .with("as", &*name)
         .with("skip-on", "ClientError");
+        // The agent may give the new config the id of a deleted one.
+        task.configs.retain(|config| !config.is_deleted);
         task.configs.push(Config {
             name,
             url,
