@@ -266,3 +266,17 @@
   rules: [schema.required]
   bindings: [jsonrpc, rest]
   edits: [{ on: reply, operation: GetExtendedAgentCard, remove: $.body.version }]
+
+- name: extended-card-differs-by-binding
+  description: Only on HTTP+JSON, the extended card has another skill.
+  rules: [binding.equivalent]
+  bindings: [rest]
+  edits: [{ on: reply, operation: GetExtendedAgentCard, set: { "$.body.skills[0].id": another } }]
+
+- name: extended-card-changed-after-signing
+  description: The extended card gets its description after it was signed.
+  rules: [extended-card.signature]
+  versions: ["1.0"]
+  needs: [signed-card]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: reply, operation: GetExtendedAgentCard, set: { $.body.description: For members only. } }]

@@ -225,3 +225,86 @@
   rules: [input.internal-error, version.unsupported]
   versions: ["1.0"]
   edits: [{ on: request, if: "search(@.headers['a2a-version'], '[a-z]')", fail: { error: Internal } }]
+
+- name: cancel-needs-a-body
+  description: A cancel with no body and no Content-Type gets HTTP 415.
+  rules: [input.forms]
+  bindings: [rest]
+  edits: [{ on: request, operation: CancelTask, if: "!@.headers['content-type']", fail: { status: 415 } }]
+
+- name: empty-json-body-refused
+  description: A POST that is labelled as JSON and has no body is refused.
+  rules: [input.forms]
+  bindings: [rest]
+  edits: [{ on: request, if: "@.http.method == 'POST' && @.headers['content-type'] && @.http.body == ''", fail: { error: InvalidParams } }]
+
+- name: path-field-in-body-refused
+  description: A config is refused if its body repeats the task of its path.
+  rules: [input.forms]
+  bindings: [rest]
+  edits: [{ on: request, operation: CreateTaskPushNotificationConfig, if: "@.http.body.taskId", fail: { error: InvalidParams } }]
+
+- name: charset-refused
+  description: A request whose Content-Type names a charset is refused.
+  rules: [input.forms]
+  bindings: [jsonrpc]
+  edits: [{ on: request, if: "search(@.headers['content-type'], 'charset')", fail: { error: InvalidRequest } }]
+
+- name: stream-needs-accept
+  description: A streaming call that accepts any media type gets HTTP 406.
+  rules: [input.forms]
+  bindings: [rest]
+  edits: [{ on: request, operation: SubscribeToTask, if: "@.headers.accept == '*/*'", fail: { status: 406 } }]
+
+- name: grpc-proto-label-refused
+  description: A call that is labelled application/grpc+proto is refused.
+  rules: [input.forms]
+  bindings: [grpc]
+  edits: [{ on: request, if: "@.headers['content-type'] == 'application/grpc+proto'", fail: { error: InvalidParams } }]
+
+- name: null-page-token-refused
+  description: A pageToken that is null is refused.
+  rules: [input.defaults]
+  bindings: [jsonrpc]
+  edits: [{ on: request, if: "@.params.pageToken == null", fail: { error: InvalidParams } }]
+
+- name: number-as-string-refused
+  description: A pageSize that is written as a string of digits is refused.
+  rules: [input.spellings]
+  bindings: [jsonrpc]
+  edits: [{ on: request, if: "match(@.params.pageSize, '[0-9]+')", fail: { error: InvalidParams } }]
+
+- name: url-safe-bytes-refused
+  description: Bytes in URL-safe base64 are refused.
+  rules: [input.spellings]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: request, if: "@.params.message.parts[?search(@.raw, '[_-]')]", fail: { error: InvalidParams } }]
+
+- name: flag-as-number-taken
+  description: includeArtifacts may be a number.
+  rules: [input.types]
+  versions: ["1.0"]
+  bindings: [jsonrpc]
+  edits: [{ on: request, if: "@.params.includeArtifacts > 0", remove: $.params.includeArtifacts }]
+
+- name: config-token-as-array-crashes
+  description: A config whose token is an array gives an internal error.
+  rules: [input.internal-error]
+  versions: ["1.0"]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: request, if: "@.params.token[0]", fail: { error: Internal } }]
+
+- name: one-required-extension-is-enough
+  description: Of two required extensions, only the first has to be declared.
+  rules: [extension.required]
+  needs: [two-required-extensions]
+  edits:
+    - on: request
+      if: "@.headers['a2a-extensions'] == 'urn:a2a-tck:extension:required:v1'"
+      set: { "$.headers['a2a-extensions']": "{{ value }},urn:a2a-tck:extension:also-required:v1" }
+
+- name: extensions-not-trimmed
+  description: A space after a comma is taken for part of the next extension's URI.
+  rules: [extension.declared]
+  needs: [required-extension]
+  edits: [{ on: request, replace: { "$.headers['a2a-extensions']": "{{ value | replace(', ', ',%20') }}" } }]

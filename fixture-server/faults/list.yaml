@@ -143,3 +143,13 @@
   rules: [input.defaults]
   bindings: [jsonrpc, rest]
   edits: [{ on: request, operation: ListTasks, if: "@.params.contextId == ''", set: { $.params.contextId: none } }]
+
+- name: list-compares-times-as-text
+  description: Times are compared as text, so that a filter in whole seconds drops the tasks of that second.
+  rules: [list.filter-complete]
+  bindings: [jsonrpc, rest]
+  edits:
+    - on: reply
+      operation: ListTasks
+      remove: "$.body.tasks[?@.status.timestamp < $.params.statusTimestampAfter]"
+    - { on: reply, if: "@.params.statusTimestampAfter && !@.params.pageSize", set: { $.body.totalSize: "{{ body.tasks | length }}" } }

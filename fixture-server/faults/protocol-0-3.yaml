@@ -265,3 +265,15 @@
       if: &slow "search(@.params.message.parts[0].text, 'long-running')"
       set: { $.body.task.status.timestamp: "2001-01-01T00:00:00Z" }
     - { on: event, if: *slow, hold: before-final }
+
+- name: extended-card-with-false-signature
+  description: The extended card has a signature that names the agent's key, and was not made with it.
+  rules: [extended-card.signature]
+  needs: [signed-card]
+  versions: *old
+  bindings: *jsonrpc
+  edits:
+    # The header is {"alg":"EdDSA","kid":"a2a-tck-fixture","typ":"JOSE"}.
+    - on: response
+      operation: GetExtendedAgentCard
+      set: { $.body.result.signatures: [{ protected: eyJhbGciOiJFZERTQSIsImtpZCI6ImEyYS10Y2stZml4dHVyZSIsInR5cCI6IkpPU0UifQ, signature: c2ln }] }

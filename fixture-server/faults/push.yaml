@@ -54,7 +54,7 @@
 
 - name: configs-second-page-empty
   description: The second page of configs is empty.
-  rules: [push.listed]
+  rules: [push.paging]
   versions: ["1.0"]
   edits: [{ on: reply, operation: ListTaskPushNotificationConfigs, if: "@.params.pageToken", remove: $.body.configs }]
 
@@ -164,3 +164,19 @@
   rules: [push.takes-credentials]
   edits:
     - { on: request, operation: CreateTaskPushNotificationConfig, if: "@.params.authentication", fail: { error: InvalidParams } }
+
+- name: configs-page-token-repeats
+  description: A page token of the configs leads to the first page again.
+  rules: [push.paging]
+  edits: [{ on: request, operation: ListTaskPushNotificationConfigs, if: "match(@.params.pageToken, '.+')", remove: $.params.pageToken }]
+
+- name: config-pages-one-short
+  description: With a pageSize, each page of configs lacks its last one.
+  rules: [push.paging]
+  edits: [{ on: reply, operation: ListTaskPushNotificationConfigs, if: "@.params.pageSize", remove: "$.body.configs[-1]" }]
+
+- name: webhook-misses-pause
+  description: A webhook does not hear that its task waits for input.
+  rules: [push.final-state]
+  versions: ["1.0"]
+  edits: [{ on: webhook, if: "@.body.statusUpdate.status.state == 'TASK_STATE_INPUT_REQUIRED'", drop: true }]

@@ -97,3 +97,9 @@
   description: Reading another's task gets HTTP 403 or PERMISSION_DENIED, which tells that it exists.
   rules: [isolation.not-found]
   edits: [{ on: error, operation: GetTask, error: TaskNotFound, if: *outsider, fail: { status: 403 } }]
+
+- name: api-key-alone-refused
+  description: The card takes a token or an API key, but the key alone is refused.
+  rules: [auth.alternatives]
+  needs: [bearer-or-api-key]
+  edits: [{ on: request, if: "!@.headers.authorization", remove: "$.headers['x-api-key']" }]

@@ -272,3 +272,8 @@
   description: No chunk has append set, so that each replaces the one before.
   rules: [task.artifact-content]
   edits: [{ on: event, remove: $.body.artifactUpdate.append }]
+
+- name: third-subscriber-starved
+  description: A task's third subscriber gets the task, and then nothing.
+  rules: [stream.delivers]
+  edits: [{ on: event, operation: SubscribeToTask, if: "@.visit == 3 && @.index == 2", stall: true }]

@@ -274,3 +274,48 @@
   rules: [operation.served]
   bindings: [jsonrpc, grpc]
   edits: [{ on: request, operation: CancelTask, fail: { error: MethodNotFound } }]
+
+- name: history-trimmed-by-a-read
+  description: A finished task has a long history, and each read takes the oldest message off it.
+  rules: [history.kept]
+  edits:
+    - on: reply
+      operation: GetTask
+      if: "!@.params.historyLength && @.body.status.state == 'TASK_STATE_COMPLETED'"
+      replace: { $.body.history: "{{ (value[:1] * 60)[visit:] + value }}" }
+
+- name: history-has-other-text
+  description: Each of the client's messages is stored with another text.
+  rules: [history.content]
+  edits: [{ on: reply, replace: { "$.body..history[?@.role == 'ROLE_USER'].parts[*].text": Hello } }]
+
+- name: history-has-other-messages
+  description: Each of the client's messages is stored with another text and another id.
+  rules: [history.content]
+  edits:
+    - on: reply
+      replace:
+        "$.body..history[?@.role == 'ROLE_USER'].parts[*].text": Hello
+        "$.body..history[?@.role == 'ROLE_USER'].messageId": "stored-{{ value }}"
+
+- name: url-safe-bytes-garbled
+  description: The two characters of URL-safe base64 are passed over, and other bytes are stored.
+  rules: [history.content]
+  versions: ["1.0"]
+  bindings: [jsonrpc, rest]
+  edits: [{ on: request, replace: { "$.params.message.parts[?search(@.raw, '[_-]')].raw": b2sPz8Pj } }]
+
+- name: history-shared-by-tasks
+  description: Every task's history begins with the same message of some client.
+  rules: [history.own]
+  edits:
+    - on: reply
+      if: "!@.params.historyLength && !@.params.configuration.historyLength"
+      replace:
+        $.body..history: "{{ [dict(value[0], messageId='the-first-message-of-all')] + value }}"
+
+- name: long-history-refused
+  description: A historyLength over 10 is refused.
+  rules: [get.known]
+  bindings: [jsonrpc, grpc]
+  edits: [{ on: request, operation: GetTask, if: "@.params.historyLength > 10", fail: { error: InvalidParams, message: historyLength is at most 10 } }]

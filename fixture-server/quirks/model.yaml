@@ -152,3 +152,23 @@
 - name: history-without-extras
   description: A stored message loses its metadata, extensions and file names, on every binding.
   edits: [{ on: *outgoing, remove: "$.body..history[*]..['metadata','extensions','filename']" }]
+
+- name: signed-file-urls
+  description: A file's URL is signed anew each time that it is handed out.
+  edits:
+    - on: *outgoing
+      replace:
+        $.body..['artifact','artifacts']..url: "{{ value }}?Expires=1&Signature={{ binding }}-{{ operation }}-{{ visit }}"
+
+- name: history-with-context
+  description: A stored message of the client has a note of the agent's before its own text.
+  edits:
+    - on: *outgoing
+      replace: { "$.body..history[?@.role == 'ROLE_USER'].parts[0].text": "The user says: {{ value }}" }
+
+- name: history-repeats-a-message
+  description: The history has the client's first message twice, under one id.
+  edits:
+    - on: reply
+      if: "!@.params.historyLength && !@.params.configuration.historyLength"
+      replace: { "$.body..history": "{{ value[:1] + value }}" }

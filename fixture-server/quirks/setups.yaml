@@ -42,6 +42,15 @@
         basic: { httpAuthSecurityScheme: { scheme: Basic } }
       securityRequirements: [schemes: { bearer: {} }, schemes: { basic: {} }]
 
+- name: bearer-or-api-key
+  description: Every call needs a bearer token, or else an API key.
+  setup:
+    card:
+      securitySchemes:
+        bearer: { httpAuthSecurityScheme: { scheme: Bearer } }
+        apiKey: { apiKeySecurityScheme: { location: header, name: X-API-Key } }
+      securityRequirements: [schemes: { bearer: {} }, schemes: { apiKey: {} }]
+
 - name: bearer-and-api-key
   description: Every call needs both a bearer token and an API key.
   setup:
@@ -70,6 +79,15 @@
           - uri: urn:a2a-tck:extension:required:v1
             description: Changes nothing, and has to be declared on every call.
             required: true
+
+- name: two-required-extensions
+  description: Every call has to declare support for two extensions.
+  setup:
+    card:
+      capabilities:
+        extensions:
+          - { uri: "urn:a2a-tck:extension:required:v1", required: true }
+          - { uri: "urn:a2a-tck:extension:also-required:v1", required: true }
 
 - name: signed-card
   description: The card is signed, with the key at /.well-known/jwks.json.

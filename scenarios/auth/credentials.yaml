@@ -140,6 +140,16 @@ steps:
     expect: *refused
   - { call: DeleteTaskPushNotificationConfig, params: *config, caller: wrong, expect: *refused }
 ---
+id: auth/each-alternative
+title: Each of the card's ways to sign in works by itself
+versions: ["0.3", "1.0"]
+requires: [security]
+steps:
+  - call: GetTask
+    vary: credentials
+    params: { id: "${unknown}" }
+    expect: { rule: auth.alternatives, except: Denied }
+---
 id: auth/status
 title: Missing credentials get the status for that
 bindings: [rest, grpc]

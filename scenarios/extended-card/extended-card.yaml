@@ -28,7 +28,7 @@ id: extended-card/content
 title: The extended card is a valid card
 versions: ["0.3", "1.0"]
 requires: [extended-card, credentials]
-covers: [schema.required]
+covers: [schema.required, extended-card.signature]
 steps:
   - call: GetExtendedAgentCard
     skip-on: Denied
@@ -45,3 +45,12 @@ steps:
   - call: GetExtendedAgentCard
     skip-on: AnyError
     expect: { rule: extended-card.caching, that: { header: cache-control, exists: true } }
+---
+id: extended-card/other-binding
+title: The extended card offers the same on another binding
+requires: [extended-card, credentials, other-binding]
+covers: [binding.equivalent]
+steps:
+  - { call: GetExtendedAgentCard, skip-on: AnyError }
+  - { call: GetExtendedAgentCard, on-other-binding: true, skip-on: AnyError }
+  - { call: GetExtendedAgentCard }

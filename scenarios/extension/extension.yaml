@@ -20,6 +20,23 @@ steps:
     headers: { A2A-Extensions: null }
     expect: { rule: extension.required, error: ExtensionSupportRequired }
 ---
+id: extension/each-required
+title: A message that declares only some of the required extensions is refused
+requires: [required-extension]
+steps:
+  - call: SendMessage
+    vary: extensions
+    expect: { rule: extension.required, error: ExtensionSupportRequired }
+---
+id: extension/space-after-comma
+title: A required extension is found after a comma and a space
+requires: [required-extension]
+covers: [extension.declared]
+steps:
+  - call: SendMessage
+    share: working-task
+    headers: { A2A-Extensions: "urn:a2a-tck:unknown-extension:v1, ${card.capabilities.extensions[?@.required == true].uri}" }
+---
 id: extension/required-and-declared
 title: A required extension is found in a list of several
 requires: [required-extension]

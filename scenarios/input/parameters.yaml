@@ -83,6 +83,56 @@ steps:
   - { call: ListTasks, params: { statusTimestampAfter: 1767225600000, pageSize: 1 }, expect: *refused }
   - { call: ListTasks, params: { includeArtifacts: perhaps, pageSize: 1 }, expect: *refused }
 ---
+id: input/each-wrong-type-on-task
+title: No field of a call on a task may have a wrong JSON type
+versions: ["0.3", "1.0"]
+requires: [json]
+covers: [input.internal-error]
+steps:
+  - call: CancelTask
+    vary: type
+    params: &unknown { id: "${unknown}" }
+    expect: &refused { rule: input.types, error: [Invalid, TaskNotFound] }
+  - call: SubscribeToTask
+    versions: ["1.0"]
+    vary: type
+    params: *unknown
+    expect: { rule: input.types, error: [Invalid, TaskNotFound, UnsupportedOperation] }
+  - given: task
+  - { call: GetTask, vary: type, params: { id: "${task.id}" }, expect: *refused }
+---
+id: input/each-wrong-type-on-list
+title: No field of a list may have a wrong JSON type
+bindings: [jsonrpc]
+covers: [input.internal-error]
+steps:
+  # An agent that takes these has little to list.
+  - { call: ListTasks, vary: type, params: { contextId: "${fresh}", pageSize: 1 }, expect: { rule: input.types, error: Invalid } }
+---
+id: input/each-wrong-type-on-configs
+title: No field of a config operation may have a wrong JSON type
+versions: ["0.3", "1.0"]
+requires: [json, push]
+covers: [input.internal-error]
+steps:
+  - { given: finished, share: options }
+  - call: ListTaskPushNotificationConfigs
+    vary: type
+    params: { taskId: "${task.id}" }
+    # An agent that has no pages need not read their fields.
+    expect: { rule: input.types, error: [Invalid, ClientError], or-result: true }
+  - call: GetTaskPushNotificationConfig
+    vary: type
+    params: &config { taskId: "${task.id}", id: "${fresh}" }
+    # A finished task may refuse.
+    expect: &refused { rule: input.types, error: [Invalid, ClientError] }
+  - { call: DeleteTaskPushNotificationConfig, vary: type, params: *config, expect: *refused }
+  - webhook: hook
+  - call: CreateTaskPushNotificationConfig
+    vary: type
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${hook.url}" }
+    expect: *refused
+---
 id: input/unknown-parameter
 title: An unknown parameter of a read is ignored
 versions: ["0.3", "1.0"]

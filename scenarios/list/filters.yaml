@@ -111,6 +111,25 @@ steps:
     params: { contextId: "${first.contextId}", statusTimestampAfter: "2199-01-01T00:00:00.5Z" }
     expect: { rule: list.works }
 ---
+id: list/since-in-each-precision
+title: The time filter is read with any number of digits after the seconds
+requires: [json]
+covers: [list.filter-time]
+steps:
+  - given: finished
+  - { call: ListTasks, params: { contextId: "${task.contextId}" }, all-pages: true, as: all }
+  - assume: { path: "$.all.tasks[?@.id == ${task.id}].status.timestamp", matches: Z$ }
+    otherwise: the agent does not list the task with a time
+  # Fewer digits only make the time earlier.
+  - call: ListTasks
+    vary: spelling
+    params: { contextId: "${task.contextId}", statusTimestampAfter: "${all.tasks[-1].status.timestamp}" }
+    all-pages: true
+    expect:
+      rule: list.filter-complete
+      means: the task whose status time is no earlier than statusTimestampAfter
+      that: { path: "$.tasks[*].id", includes: "${all.tasks[-1].id}" }
+---
 id: list/filters-alone
 title: The status and time filters work without a context, and so does a second page
 covers: [list.filter-status, list.filter-time, list.order, list.page-size]

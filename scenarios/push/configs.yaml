@@ -57,6 +57,23 @@ steps:
     while: task
     expect: { rule: push.takes-credentials }
 ---
+id: push/credentials-on-finished-task
+title: An agent that takes a config for a finished task takes one with credentials too
+versions: ["0.3", "1.0"]
+requires: [push]
+steps:
+  - { given: finished, share: options }
+  - webhook: hook
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${hook.url}" }
+    skip-on: AnyError
+    as: plain
+  - { call: DeleteTaskPushNotificationConfig, params: { taskId: "${task.id}", id: "${plain.id}" } }
+  - call: CreateTaskPushNotificationConfig
+    params: { taskId: "${task.id}", id: "${fresh}", url: "${hook.url}", authentication: { scheme: Bearer, credentials: "${fresh}" } }
+    skip-on: TaskNotFound
+    expect: { rule: push.takes-credentials }
+---
 id: push/several-configs
 title: Configs with no id each get their own, and deleting one leaves the other
 requires: [push]
@@ -82,18 +99,27 @@ steps:
     skip-on: [ClientError, Denied]
     as: second
   - call: ListTaskPushNotificationConfigs
-    params: { taskId: "${task.id}", pageSize: 1 }
+    params: { taskId: "${task.id}" }
     all-pages: true
     while: task
     as: both
     expect:
       rule: push.listed
       means: both configs that were created with no id
-      that:
+      that: &both
         - { path: "$.configs[*].url", includes: "${one.url}" }
         - { path: "$.configs[*].url", includes: "${other.url}" }
   - assume: { path: "$.both.configs[*]", at-least: 2 }
     otherwise: the task does not have both configs
+  - call: ListTaskPushNotificationConfigs
+    params: { taskId: "${task.id}", pageSize: 1 }
+    all-pages: true
+    while: task
+    expect:
+      - rule: push.paging
+        means: a last page with no token, and not with the token of an earlier page
+        that: { path: "$.pages[?@ == $.pages[-1] && match(@.nextPageToken, '.+')].nextPageToken", exists: false }
+      - { rule: push.paging, means: "on some page, each config that is listed without pageSize", that: *both }
   - call: GetTaskPushNotificationConfig
     params: &kept { taskId: "${task.id}", id: "${second.id}" }
     while: task

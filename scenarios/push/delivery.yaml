@@ -121,6 +121,19 @@ steps:
     otherwise: the answer did not end the task
   - { await: hook, until: finished }
 ---
+id: push/delivery-of-a-pause
+title: A webhook hears that its task waits for input
+versions: ["0.3", "1.0"]
+requires: [push]
+covers: [push.final-state]
+steps:
+  - webhook: hook
+  - given: input-required
+    share: paused-task
+    params: { configuration: { taskPushNotificationConfig: { url: "${hook.url}" } } }
+    skip-on: Denied
+  - await: hook
+---
 id: push/delivery-of-a-cancel
 title: A webhook hears that its task was canceled
 versions: ["0.3", "1.0"]

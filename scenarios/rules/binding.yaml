@@ -20,7 +20,7 @@ rules:
   - id: binding.equivalent
     level: must
     section: "5.1"
-    statement: A task is the same on every binding.
+    statement: A task is the same on every binding, and so is the extended card.
     fix: Serve all bindings from one handler and one store, and convert every field.
     invariant: true
     versions: ["1.0"]
@@ -186,15 +186,15 @@ rules:
     versions: ["1.0"]
   - id: sse.media-type
     level: must
-    section: "3.1.2"
-    statement: A streaming operation answers with text/event-stream.
+    section: "9.4.2"
+    statement: A streaming operation answers with text/event-stream, on HTTP+JSON too (11.7).
     fix: Send server-sent events under that Content-Type, even for a single message.
     invariant: true
     in: { "0.3": { section: "3.3.1" } }
   - id: sse.framing
     level: must
-    section: "3.1.2"
-    statement: Each event is a data field followed by a blank line.
+    section: "9.4.2"
+    statement: Each event is a data field followed by a blank line, on HTTP+JSON too (11.7).
     fix: "Write \"data: \", the JSON and two line ends for each event, the last included."
     invariant: true
     in: { "0.3": { section: "3.3.1" } }

@@ -9,7 +9,7 @@ rules:
     in: { "0.3": { section: "5.3" } }
   - id: card.media-type
     level: should
-    section: "14.3"
+    section: "2.2"
     statement: The card is labelled as JSON.
     fix: Set Content-Type to application/json.
     invariant: true
@@ -219,6 +219,13 @@ rules:
       "0.3":
         section: "7.10"
         fix: Authenticate agent/getAuthenticatedExtendedCard, even if the rest is open.
+  - id: extended-card.signature
+    level: should
+    section: "8.4.1"
+    statement: An extended card's signature is made over that card.
+    fix: Sign the extended card after its last change, or take the public card's signatures out of it.
+    invariant: true
+    in: { "0.3": { section: "5.5.6" } }
   - id: extended-card.caching
     level: should
     section: "13.3"

@@ -40,15 +40,14 @@ rules:
     invariant: true
     versions: ["1.0"]
   - id: client.extensions
-    level: must
-    section: "3.3.4"
+    level: should
+    section: "4.4.4"
     statement: Every call declares the extensions that the card marks as required.
     fix: Implement the extension and list its URI in A2A-Extensions, or leave this agent alone.
     invariant: true
     in:
       "0.3":
         section: "5.5.2.1"
-        level: should
         fix: Implement the extension and list its URI in X-A2A-Extensions, or leave this agent alone.
   - id: client.extensions-header
     level: should

@@ -64,6 +64,21 @@ rules:
     statement: An optional field that is null, or written out with its default value, counts as absent.
     fix: Parse requests as ProtoJSON, and test a filter for a value and not for its presence.
     versions: ["1.0"]
+  - id: input.forms
+    level: should
+    section: "5.1"
+    statement: A request is answered the same in each form that clients send it in.
+    fix: Read any JSON media type with its parameters, take an empty body for an empty object, and do not insist on an Accept header.
+    in:
+      "0.3":
+        section: "3.2.1"
+        fix: Read application/json with its parameters, and do not insist on an Accept header.
+  - id: input.spellings
+    level: should
+    section: "5.5"
+    statement: A value is read in each spelling that ProtoJSON allows.
+    fix: Parse requests as ProtoJSON, in which bytes may be URL-safe base64 without padding, and an integer may be "10" or 10.0.
+    versions: ["1.0"]
   - id: version.unsupported
     level: must
     section: "3.6.2"
@@ -105,7 +120,7 @@ rules:
     level: must
     section: "3.2.6"
     statement: A required extension counts as declared when A2A-Extensions lists it.
-    fix: Read A2A-Extensions, not the X-A2A-Extensions of 0.3, and split it at commas. Mark each extension that the agent demands as required in the card.
+    fix: Read A2A-Extensions, not the X-A2A-Extensions of 0.3, and split it at commas, with or without spaces. Mark each extension that the agent demands as required in the card.
     invariant: true
     versions: ["1.0"]
   - id: extension.unknown
@@ -116,7 +131,7 @@ rules:
     versions: ["1.0"]
   - id: tenant.routed
     level: must
-    section: "8.3.1"
+    section: "4.4.6"
     statement: An interface that declares a tenant serves requests that carry it.
     fix: Mount the routes under the tenant's path segment too, and accept the tenant field.
     versions: ["1.0"]

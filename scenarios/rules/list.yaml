@@ -37,7 +37,7 @@ rules:
     level: must
     section: "3.1.4"
     statement: A filter keeps every task that matches it, one with the very time asked for included.
-    fix: Compare times with greater-or-equal, and states by their full names.
+    fix: Compare times as instants and with greater-or-equal, and states by their full names.
     versions: ["1.0"]
   - id: list.order
     level: must

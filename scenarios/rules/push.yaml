@@ -64,13 +64,19 @@ rules:
     level: must
     section: "3.1.9"
     statement: The list has every config of the task, and no other.
-    fix: List every config of the task, inline ones too, with a new nextPageToken while more follow. If one config replaced another, give each an id of its own.
+    fix: List every config of the task, inline ones too. If one config replaced another, give each an id of its own.
     in:
       "0.3":
         section: "7.7"
         level: should
         statement: The list has the configs of the task, and no other.
         fix: Store each config under its own id, inline configs too, and return them as an array.
+  - id: push.paging
+    level: must
+    section: "3.1.9"
+    statement: Following nextPageToken yields each config of the task, and comes to an end.
+    fix: Start each page right after the last config of the page before, and end the last page with an empty token.
+    versions: ["1.0"]
   - id: push.per-task
     level: must
     section: "3.1.8"

@@ -12,6 +12,12 @@ rules:
     statement: Credentials that nobody issued are refused.
     fix: Verify the credential, not only its presence.
     in: { "0.3": { section: "4.4" } }
+  - id: auth.alternatives
+    level: should
+    section: "7.4"
+    statement: Each of the card's security requirements is enough by itself.
+    fix: Check that both credentials that you gave are valid. Then accept either, or name the schemes that are needed together in one requirement.
+    in: { "0.3": { section: "5.5" } }
   - id: auth.status
     level: should
     section: "7.4"

@@ -84,7 +84,7 @@ rules:
     fix: Raise ContentTypeNotSupported, so that clients can tell it from a malformed request.
     in: { "0.3": { section: "8.2" } }
   - id: send.part-kinds
-    level: must
+    level: should
     section: "4.1.6"
     statement: Each kind of part is taken, or refused with an error that blames the request.
     fix: Handle text, raw, url and data parts, and refuse those that the agent cannot use.
@@ -151,7 +151,7 @@ rules:
         section: "4.5"
         fix: Treat auth-required as a pause and not as the end.
   - id: turn.while-working
-    level: must
+    level: should
     section: "3.3.3"
     statement: A message to a working task is taken, or refused with an error that blames the request.
     fix: Queue the message, or raise UnsupportedOperation.

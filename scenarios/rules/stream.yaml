@@ -63,15 +63,14 @@ rules:
         level: should
         statement: A stream closes after the update marked final, or after a terminal state.
   - id: stream.stays-open
-    level: must
-    section: "3.1.2"
+    level: should
+    section: "11.7"
     statement: A stream does not close while its task is submitted or working.
     fix: Keep the stream open until a terminal or interrupted status has been sent.
     invariant: true
     in:
       "0.3":
         section: "7.2"
-        level: should
         statement: A stream does not close while its task is at work, unless its last update is marked final.
   - id: stream.delivers
     level: must

@@ -111,6 +111,26 @@ rules:
     fix: Keep the end of the list, not its start.
     invariant: true
     in: { "0.3": { section: "7.3.1" } }
+  - id: history.kept
+    level: should
+    section: "3.3.1"
+    statement: A read leaves the task's history as it was.
+    fix: Cut a copy of the task to historyLength, not the stored one.
+    invariant: true
+    in: { "0.3": { section: "7.3" } }
+  - id: history.content
+    level: should
+    section: "3.7"
+    statement: A client's message in a task's history has what the client sent.
+    fix: Store each message as it came, and decode bytes from either base64 alphabet.
+    invariant: true
+    in: { "0.3": { section: "6.1", fix: Store each message as it came. } }
+  - id: history.own
+    level: should
+    section: "3.7"
+    statement: A task's history has no message of another context.
+    fix: Give each task a list of its own, and look for one that all tasks share.
+    in: { "0.3": { section: "6.1" } }
   - id: cancel.unknown
     level: must
     section: "3.1.5"

@@ -63,3 +63,15 @@ steps:
     share: parts
     params: { message: { parts: ["${prompt}", { text: "" }] } }
     expect: { rule: send.part-kinds, error: ClientError, or-result: true }
+---
+id: send/url-safe-bytes
+title: Bytes in URL-safe base64 are kept as they were, or refused
+requires: [json]
+covers: [history.content]
+steps:
+  - call: SendMessage
+    share: parts
+    params: { message: { parts: ["${prompt}", { raw: "b2s_Pz8-Pj4", filename: other.txt, mediaType: text/plain }] } }
+    as: sent
+    expect: { rule: send.part-kinds, error: ClientError, or-result: true }
+  - { call: GetTask, params: { id: "${sent.task.id}" } }

@@ -41,7 +41,7 @@ steps:
     expect: { rule: subscribe.terminal, error: UnsupportedOperation }
 ---
 id: subscribe/two-subscribers
-title: Two subscribers each get the task, and then the same events to its end
+title: Several subscribers each get the task, and then the same events to its end
 versions: ["0.3", "1.0"]
 requires: [streaming]
 covers: [subscribe.first-event, stream.same-events, stream.updates-only, stream.closes,
@@ -60,9 +60,11 @@ steps:
     while: task
     # An agent need not serve two streams of one task at a time.
     skip-on: ClientError
-    expect: [{ rule: subscribe.live, except: TaskNotFound }, { rule: subscribe.live }]
+    expect: &served [{ rule: subscribe.live, except: TaskNotFound }, { rule: subscribe.live }]
+  - { open: SubscribeToTask, params: { id: "${task.id}" }, as: third, while: task, skip-on: ClientError, expect: *served }
   - await: first
   - await: second
+  - await: third
   - call: GetTask
     params: { id: "${task.id}" }
 ---

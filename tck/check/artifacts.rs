@@ -170,7 +170,8 @@ fn check_content(
     }
 }
 
-fn content(part: &Value) -> Value {
+/// What two copies of a part have in common.
+pub(super) fn content(part: &Value) -> Value {
     let member = ["text", "raw", "url", "data"]
         .into_iter()
         .find(|name| !part[name].is_null());
@@ -180,7 +181,7 @@ fn content(part: &Value) -> Value {
     };
     match (member, part["raw"].as_str()) {
         (Some("raw"), Some(bytes)) => file("raw", json::plain_base64(bytes).into()),
-        (Some("url"), _) => file("url", part["url"].clone()),
+        (Some("url"), _) => file("url", field(part, "url").map(task::lasting_url).into()),
         (Some(name), _) => json!({ name: part[name] }),
         (None, _) => Value::Null,
     }

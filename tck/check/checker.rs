@@ -16,14 +16,14 @@ use super::{
     list::Pages,
     observation::{TaskObservation, observations},
     purpose::{self, Preflight},
-    reply, stream,
+    reply, signature, stream,
     task::TaskRecord,
     waiting,
     webhook::Webhooks,
 };
 use crate::{
     protocol::{
-        card::Card,
+        card::{Card, CardKeys},
         task::{self, field},
     },
     traffic::{Exchange, Role, Subject, WebhookWait, made_task},
@@ -46,6 +46,8 @@ pub(crate) struct Checker {
     pages: Pages,
     equivalence: Equivalence,
     webhooks: Webhooks,
+    /// The keys that verify the agent's card.
+    pub(super) card_keys: Option<CardKeys>,
 }
 
 impl Checker {
@@ -61,6 +63,7 @@ impl Checker {
             pages: Pages::default(),
             equivalence: Equivalence::default(),
             webhooks: Webhooks::default(),
+            card_keys: None,
         }
     }
 
@@ -144,6 +147,10 @@ impl Checker {
             purpose::check_refusal(exchange, &mut violations.on(index));
             if call.is_valid {
                 purpose::check_served(exchange, card, &mut violations.on(index));
+            }
+            if exchange.is(Operation::GetExtendedAgentCard) {
+                let keys = self.card_keys.as_ref();
+                signature::check_extended(exchange, card, keys, &mut violations.on(index));
             }
             self.webhooks.check(index, exchange, &mut violations);
             let is_own = |id: &str| self.own_tasks.contains(id);

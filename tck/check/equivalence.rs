@@ -1,6 +1,7 @@
-//! A task reads the same on every binding (5.1), and in both protocol versions.
+//! A task and the extended card read the same on every binding (5.1), and a task in both protocol
+//! versions.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use a2a_tck_schemas::Operation;
 use serde_json::{Value, json};
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 use super::{Violations, bounded::Latest};
 use crate::{
     protocol::{
+        card::Card,
         json::{self, items, quote_or_nothing},
         model::{Strip, without_defaults},
         task::{self, Phase},
@@ -21,7 +23,9 @@ pub(super) struct Equivalence(Latest<(usize, Arc<Exchange>), 256>);
 
 impl Equivalence {
     pub(super) fn add(&mut self, index: usize, exchange: &Arc<Exchange>) {
-        if exchange.is(Operation::GetTask) && exchange.intent.is_some() {
+        let is_compared =
+            exchange.is(Operation::GetTask) || exchange.is(Operation::GetExtendedAgentCard);
+        if is_compared && exchange.intent.is_some() {
             self.0.push((index, exchange.clone()));
         }
     }
@@ -37,7 +41,9 @@ impl Equivalence {
             let reads_on = |wanted| {
                 let reads = self.0.iter().map(|(_, read)| &**read);
                 reads.filter(move |it| {
-                    interface(it) == wanted && it.request.params == other.request.params
+                    interface(it) == wanted
+                        && it.subject == other.subject
+                        && it.request.params == other.request.params
                 })
             };
             let is_across_versions = other.version != home.1;
@@ -92,8 +98,35 @@ fn shared_by_both_versions(task: &Value) -> Value {
     json!({ "id": task["id"], "status": { "state": task::state(task) }, "artifacts": artifacts })
 }
 
-/// A settled task, without what may differ between two correct encodings of it.
+/// What a card offers. Its addresses and signatures may depend on how it was asked for.
+pub(super) fn offer(card: &Value) -> Value {
+    let message = Operation::GetExtendedAgentCard.response();
+    let card = Card(without_defaults(&message, card, Strip::Invisible).into());
+    let skill = |skill: &Value| json!({ "id": skill["id"], "name": skill["name"], "description": skill["description"] });
+    let mut offer = json!({
+        "skills": Value::from_iter(items(&card.0["skills"]).iter().map(skill)),
+        "securitySchemes": BTreeSet::from_iter(json::keys(&card.0["securitySchemes"])),
+    });
+    for name in [
+        "name",
+        "description",
+        "version",
+        "defaultInputModes",
+        "defaultOutputModes",
+    ] {
+        offer[name] = card.0[name].clone();
+    }
+    for name in ["streaming", "pushNotifications"] {
+        offer["capabilities"][name] = card.offers(name).into();
+    }
+    offer
+}
+
+/// A card or a settled task, without what may differ between two correct encodings of it.
 fn meaning(read: &Exchange) -> Option<Value> {
+    if read.is(Operation::GetExtendedAgentCard) {
+        return read.result().map(offer);
+    }
     let result = read
         .result()
         .filter(|it| matches!(Phase::of(it), Phase::Terminal | Phase::Interrupted))?;
@@ -105,7 +138,7 @@ fn meaning(read: &Exchange) -> Option<Value> {
     Some(meaning)
 }
 
-/// Drops empty metadata, and writes bytes in one base64 alphabet.
+/// Drops empty metadata and the signatures of URLs, and writes bytes in one base64 alphabet.
 fn tidy(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(tidy),
@@ -116,6 +149,7 @@ fn tidy(value: &mut Value) {
             for (key, member) in members {
                 match (key.as_str(), member) {
                     ("raw", Value::String(text)) => *text = json::plain_base64(text),
+                    ("url", Value::String(url)) => *url = task::lasting_url(url),
                     ("metadata" | "data", _) => {}
                     (_, member) => tidy(member),
                 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use a2a_tck_schemas::{Operation, Version};
+use a2a_tck_schemas::{Binding, Operation, Version};
 use serde_json::Value;
 
 use super::{Sink, Violations, bounded::Latest, observation::TaskObservation};
@@ -65,6 +65,8 @@ pub(super) fn check_ids(history: &[Value], path: &str, sink: &mut Sink) {
 pub(super) struct Histories {
     /// What the latest read with no `historyLength` showed.
     whole: Option<History>,
+    /// The most messages that a scenario's GetTask of the finished task has shown, and where.
+    longest: Option<(Binding, usize)>,
     /// Those that a later whole history could still contradict.
     shortened: Latest<History, 8>,
     /// The latest message that the agent has dealt with, and when its reply said so.
@@ -104,6 +106,9 @@ impl Histories {
             latest: answered.map(|(id, _)| id.clone()),
         };
         if is_whole {
+            if history.is_final && exchange.intent.is_some() {
+                self.check_kept(exchange.binding, &history, violations);
+            }
             self.whole = Some(history);
         } else {
             self.shortened.push(history);
@@ -121,6 +126,24 @@ impl Histories {
             }
             is_recent && !whole.is_final
         });
+    }
+
+    /// Only a scenario's reads count, which come too soon after each other for a history to expire.
+    fn check_kept(&mut self, binding: Binding, history: &History, violations: &mut Violations) {
+        let length = history.message_ids.len();
+        let (first_binding, most) = self.longest.get_or_insert((binding, length));
+        if *first_binding != binding {
+            return;
+        }
+        if length < *most {
+            violations.on(history.index).unless_lag().add_at(
+                "history.kept",
+                &history.path,
+                "every message that the same read showed before",
+                "fewer",
+            );
+        }
+        *most = length.max(*most);
     }
 }
 

@@ -23,6 +23,7 @@ mod observation;
 mod purpose;
 mod reply;
 pub(crate) mod schema;
+mod sent_messages;
 mod signature;
 mod stream;
 mod subscribers;
@@ -40,11 +41,15 @@ pub(crate) use self::{
     purpose::{is_bare_refusal, is_unserved, is_wrong_protocol},
     violation::{RetryReason, Sink, Violation, Violations},
 };
-use crate::{protocol::card::Card, traffic::Transcript};
+use crate::{
+    protocol::card::{Card, CardKeys},
+    traffic::Transcript,
+};
 
 /// Checks the exchanges of a scenario with the agent that has this card.
-pub(crate) fn check(transcript: &Transcript, card: &Card) -> Violations {
+pub(crate) fn check(transcript: &Transcript, card: &Card, keys: Option<&CardKeys>) -> Violations {
     let mut checker = Checker::new();
+    checker.card_keys = keys.cloned();
     transcript.own_tasks().for_each(|id| checker.claim(id));
     transcript
         .webhook_waits()

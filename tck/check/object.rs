@@ -58,9 +58,10 @@ fn repeats_a_flaw_of_the_request(call: &Call, path: &str) -> bool {
         return false;
     };
     let flaws = schema::request_errors(call, operation, &call.request.params);
-    flaws
-        .iter()
-        .any(|flaw| flaw.path.rsplit('.').next() == path.rsplit('.').next())
+    // The output's flaw may lie within the field that was wrong as a whole.
+    let last_two = || path.rsplit('.').take(2);
+    let mut wrong_fields = flaws.iter().filter_map(|flaw| flaw.path.rsplit('.').next());
+    wrong_fields.any(|wrong| last_two().any(|name| name == wrong))
 }
 
 fn check_task(task: &Value, path: &str, sink: &mut Sink) {

@@ -1,17 +1,20 @@
 //! The form of a card's signatures, and whether they verify (8.4).
 
-use a2a_tck_schemas::Version;
+use a2a_tck_schemas::{Binding, Version};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::Value;
 
-use super::Sink;
-use crate::protocol::{
-    card::{
-        CardKeys,
-        signature::{Verification, protected_header},
+use super::{Sink, equivalence::offer};
+use crate::{
+    protocol::{
+        card::{
+            Card, CardKeys,
+            signature::{Verification, protected_header},
+        },
+        json::{items, quote, quote_or_nothing},
+        task::field,
     },
-    json::{items, quote, quote_or_nothing},
-    task::field,
+    traffic::Exchange,
 };
 
 pub(super) fn check(card: &Value, version: Version, keys: Option<&CardKeys>, sink: &mut Sink) {
@@ -39,6 +42,43 @@ pub(super) fn check(card: &Value, version: Version, keys: Option<&CardKeys>, sin
         }
         Verification::Verified(_) | Verification::Unknown(_) => {}
     }
+}
+
+/// The extended card is another document than the public one, so it needs a signature of its own.
+pub(super) fn check_extended(
+    exchange: &Exchange,
+    public: &Card,
+    keys: Option<&CardKeys>,
+    sink: &mut Sink,
+) {
+    let (Some(card), Some(reply)) = (exchange.result(), &exchange.reply) else {
+        return;
+    };
+    let (own, of_public) = (items(&card["signatures"]), items(&public.0["signatures"]));
+    let key_id = |signature| protected_header(signature).map(|header| header["kid"].clone());
+    let is_copied = |one: &Value| {
+        of_public
+            .iter()
+            .any(|it| it["signature"] == one["signature"])
+    };
+    // The given keys are known to be those of the public card only.
+    let has_known_key = |one| of_public.iter().any(|it| key_id(it) == key_id(one));
+    let actual = match keys {
+        _ if own.is_empty() => return,
+        _ if own.iter().all(is_copied) && offer(card) != offer(&public.0) => {
+            "that of the public card, which has other content".to_owned()
+        }
+        // Protobuf does not keep the JSON that was signed.
+        Some(keys) if exchange.binding != Binding::Grpc && own.iter().all(has_known_key) => {
+            match keys.verify(reply.wire_result().unwrap_or(card)) {
+                Verification::Invalid(actual) => actual,
+                Verification::Verified(_) | Verification::Unknown(_) => return,
+            }
+        }
+        _ => return,
+    };
+    let expected = "a signature over the extended card";
+    sink.add_at("extended-card.signature", "$.signatures", expected, actual);
 }
 
 /// Whether a signature has what verifying needs.

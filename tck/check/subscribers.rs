@@ -9,7 +9,7 @@ use std::{
 use a2a_tck_schemas::{Binding, Version};
 use serde_json::Value;
 
-use super::{Sink, Violations, observation::TaskObservation};
+use super::{Sink, Violations, artifacts, observation::TaskObservation};
 use crate::{
     protocol::{
         json::items,
@@ -113,12 +113,13 @@ impl Followed {
 impl Update {
     fn of(event: Event, at: Duration) -> Self {
         let body = event.body();
+        let contents = |parts| Vec::from_iter(items(parts).iter().map(artifacts::content));
         let mut hasher = DefaultHasher::new();
         (
             task::state(body),
-            &body["status"]["message"]["parts"],
+            contents(&body["status"]["message"]["parts"]),
             &body["artifact"]["artifactId"],
-            &body["artifact"]["parts"],
+            contents(&body["artifact"]["parts"]),
         )
             .hash(&mut hasher);
         let artifact = field(&body["artifact"], "artifactId").map(str::to_owned);

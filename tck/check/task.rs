@@ -6,8 +6,8 @@ use a2a_tck_schemas::Version;
 
 use super::{
     Sink, Violations, artifacts::DeliveredArtifacts, denials::Denials, early_end::EarlyEnds,
-    history::Histories, observation::TaskObservation, reply::expect_same, subscribers::Subscribers,
-    waiting::Reads,
+    history::Histories, observation::TaskObservation, reply::expect_same,
+    sent_messages::SentMessages, subscribers::Subscribers, waiting::Reads,
 };
 use crate::{
     protocol::task::{self, Phase, field},
@@ -32,6 +32,7 @@ pub(super) struct TaskRecord {
     unfinished: Option<ShownState>,
     artifacts: DeliveredArtifacts,
     histories: Histories,
+    sent_messages: SentMessages,
     early_ends: EarlyEnds,
     subscribers: Subscribers,
 }
@@ -91,6 +92,8 @@ impl TaskRecord {
             self.artifacts.check(observation, &mut sink.unless_lag());
         }
         self.histories.check(observation, violations);
+        self.sent_messages
+            .check(observation, &mut violations.on(observation.index));
         self.early_ends.check(observation, violations);
         self.subscribers.check(observation, violations);
     }

@@ -222,7 +222,7 @@ impl Case {
                 is_reachable: true,
             });
         }
-        let violations = check(&transcript, &self.card());
+        let violations = check(&transcript, &self.card(), None);
         (transcript, violations)
     }
 

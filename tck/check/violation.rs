@@ -103,6 +103,16 @@ impl Violations {
             .for_each(|violation| self.push(violation));
     }
 
+    /// Takes out all but the first `kept`, as if they had never been added.
+    pub(crate) fn split_off(&mut self, kept: usize) -> Self {
+        let mut later = Self::default();
+        for (place, violation) in std::mem::take(self).list.into_iter().enumerate() {
+            let half = if place < kept { &mut *self } else { &mut later };
+            half.push(violation);
+        }
+        later
+    }
+
     pub(crate) fn retain(&mut self, keep: impl FnMut(&Violation) -> bool) {
         self.list.retain(keep);
     }

@@ -89,6 +89,32 @@ impl Presented {
         distinct(variants)
     }
 
+    /// For each of the card's requirements that these meet, by its place: the credentials of the
+    /// card's other requirements, if there are any.
+    pub(crate) fn spare(&self, card: &Card) -> Vec<(usize, Self)> {
+        let (requirements, mut spare) = (card.requirements(), Vec::new());
+        for (place, schemes) in requirements.iter().enumerate() {
+            let others = requirements.iter().flatten();
+            let others = self.only(others.filter(|other| !schemes.contains(other)));
+            // Cookies share one header, and cannot be taken out singly.
+            let has_cookie = self.only(schemes).headers.contains_key(COOKIE);
+            let is_apart = !(has_cookie && others.headers.contains_key(COOKIE));
+            if self.meets(schemes) && others != Self::default() && is_apart {
+                spare.push((place, others));
+            }
+        }
+        spare
+    }
+
+    /// The real credentials of these schemes, and no others.
+    fn only<'c>(&self, schemes: impl IntoIterator<Item = &'c Scheme<'c>>) -> Self {
+        let mut chosen = Self::default();
+        for &scheme in schemes {
+            self.get(scheme).and_then(|real| chosen.put(scheme, real));
+        }
+        chosen
+    }
+
     /// For each scheme that is required together with others: the real credentials of those
     /// others, unless they are enough by themselves.
     fn all_but_one<'c>(&self, card: &'c Card) -> Vec<(Self, Scheme<'c>)> {
@@ -98,10 +124,7 @@ impl Presented {
             .filter(|it| it.len() > 1 && self.meets(it))
         {
             for &left_out in schemes {
-                let mut rest = Self::default();
-                for &scheme in schemes.iter().filter(|&&scheme| scheme != left_out) {
-                    self.get(scheme).and_then(|real| rest.put(scheme, real));
-                }
+                let rest = self.only(schemes.iter().filter(|&&scheme| scheme != left_out));
                 if !requirements.iter().any(|other| rest.meets(other)) {
                     partial.push((rest, left_out));
                 }

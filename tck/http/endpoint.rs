@@ -211,6 +211,21 @@ impl Endpoint {
         all[1..].iter().map(with).collect()
     }
 
+    /// The same request with the credentials of each of the card's requirements alone, by its place.
+    pub(crate) fn with_each_alternative(
+        &self,
+        unsent: &Exchange,
+        card: &Card,
+    ) -> Vec<(usize, Exchange)> {
+        let without = |(place, spare): (usize, Presented)| {
+            let mut other = unsent.again();
+            spare.remove_from(&mut other.request);
+            (place, other)
+        };
+        let spare = self.credentials[&unsent.caller()][0].spare(card);
+        spare.into_iter().map(without).collect()
+    }
+
     pub(super) fn transfer(&self) -> Transfer<'_> {
         Transfer::new(&self.network, &self.client)
     }

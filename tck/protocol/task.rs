@@ -61,6 +61,12 @@ pub(crate) fn field<'v>(object: &'v Value, name: &str) -> Option<&'v str> {
     object[name].as_str().filter(|text| !text.is_empty())
 }
 
+/// A file's URL without the content of its query, which may be signed anew on each read.
+pub(crate) fn lasting_url(url: &str) -> String {
+    url.split_once('?')
+        .map_or_else(|| url.to_owned(), |(address, _)| format!("{address}?…"))
+}
+
 pub(crate) fn id(task: &Value) -> Option<&str> {
     field(task, "id")
 }

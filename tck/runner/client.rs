@@ -268,7 +268,11 @@ impl<'s> RecordingClient<'s> {
     /// Applies the rules that hold of every exchange.
     pub(super) fn check(&self) -> Violations {
         let card = &self.session.agent.card_for(self.endpoint.version).card;
-        check::check(&self.transcript, card)
+        check::check(
+            &self.transcript,
+            card,
+            self.session.agent.card_keys.as_ref(),
+        )
     }
 
     /// What the message just sent has come to, as `{task}` or `{message}`.

@@ -23,6 +23,7 @@ mod shared;
 mod stall;
 mod tasks;
 mod unknown_id;
+mod variants;
 mod view;
 mod wait;
 mod webhooks;

@@ -107,16 +107,14 @@ fn adjust(
         match value {
             Some(value) => {
                 // A valid request goes on declaring the extensions that the card requires.
-                let adds = is_extensions && !sending.invalid;
-                let required = request
-                    .headers
-                    .get(name)
-                    .filter(|_| adds)
-                    .and_then(|it| it.to_str().ok());
-                let values: Vec<_> = [variables.fill_text(value)?]
-                    .into_iter()
-                    .chain(required.map(str::to_owned))
-                    .collect();
+                let mut values = vec![variables.fill_text(value)?];
+                if is_extensions && !sending.invalid {
+                    let own = values[0].clone();
+                    let usual = request.headers.get(name).and_then(|it| it.to_str().ok());
+                    let required = usual.into_iter().flat_map(|list| list.split(','));
+                    let is_missing = |uri: &&str| own.split(',').all(|it| it.trim() != *uri);
+                    values.extend(required.filter(is_missing).map(str::to_owned));
+                }
                 set_header(request, name, &values.join(","))?;
             }
             None => {

@@ -24,11 +24,14 @@ use super::{
     setup::{Recorded, Setup},
     shared::{Member, Request, Sender},
     stall::{Followed, Goal, SOON},
-    unknown_id, view,
+    unknown_id,
+    variants::Usual,
+    view,
     webhooks::Webhooks,
 };
 use crate::{
-    Caller, check,
+    Caller,
+    check::{self, Violation, Violations},
     http::PendingCall,
     protocol::{
         json,
@@ -36,7 +39,7 @@ use crate::{
     },
     report::ScenarioRecord,
     suite::{
-        Abort, Action, Call, Facts, GIVEN_NAME, Pace, Raw, Scenario, SharedCall, Step, Until,
+        Abort, Action, Call, Facts, GIVEN_NAME, Pace, Raw, Scenario, SharedCall, Step, Until, Vary,
         compare,
         template::{self, Variables},
     },
@@ -407,6 +410,15 @@ impl<'s> ScenarioRunner<'s> {
         if goal == Goal::End && (blocks || call.operation.streams()) {
             self.head_start = None;
         }
+        if let Some(vary) = call.vary {
+            let usual = Usual {
+                endpoint: &setup.endpoint,
+                card: &self.session.agent.card_for(setup.endpoint.version).card,
+                operation: call.operation,
+                unsent: &unsent,
+            };
+            return self.call_variants(step, setup, &usual, vary, goal).await;
+        }
         let mut requests = Vec::new();
         if step.expects_refusal() {
             requests = setup.endpoint.with_other_credentials(&unsent);
@@ -417,6 +429,56 @@ impl<'s> ScenarioRunner<'s> {
             self.check_reply(step, index).await?;
         }
         Ok(())
+    }
+
+    /// A valid variant is blamed only if the usual request meets the step's expectations.
+    async fn call_variants(
+        &mut self,
+        step: &Step,
+        setup: &Setup,
+        usual: &Usual<'_>,
+        vary: Vary,
+        goal: Goal,
+    ) -> Result<(), Abort> {
+        let variants = usual.variants(vary)?;
+        let is_own = |violation: &Violation| step.cites(&violation.rule);
+        if vary.is_valid() && !variants.is_empty() {
+            let (mismatches, outcome) = self.try_out(step, setup, usual.unsent.again(), goal).await;
+            outcome?;
+            if mismatches.as_slice().iter().any(is_own) {
+                let name = usual.unsent.name();
+                let reason = format!("the usual form of {name} is not answered as expected either");
+                self.unexercised.get_or_insert(Abort::not_exercised(reason));
+                return Ok(());
+            }
+        }
+        for variant in variants {
+            let (mismatches, outcome) = self.try_out(step, setup, variant.unsent, goal).await;
+            for mut violation in mismatches.as_slice().iter().cloned() {
+                if is_own(&violation) {
+                    violation.expected += &format!(" for a request with {}", variant.difference);
+                }
+                self.client.violations.push(violation);
+            }
+            outcome?;
+        }
+        Ok(())
+    }
+
+    /// Makes a call, and gives its mismatches to the caller in place of recording them.
+    async fn try_out(
+        &mut self,
+        step: &Step,
+        setup: &Setup,
+        unsent: Exchange,
+        goal: Goal,
+    ) -> (Violations, Result<(), Abort>) {
+        let earlier = self.client.violations.as_slice().len();
+        let outcome = match self.client.exchange(&setup.endpoint, unsent, goal).await {
+            Ok(index) => self.check_reply(step, index).await,
+            Err(abort) => Err(abort),
+        };
+        (self.client.violations.split_off(earlier), outcome)
     }
 
     async fn raw(&mut self, step: &Step, raw: &Raw) -> Result<(), Abort> {

@@ -39,7 +39,8 @@ pub(crate) fn reply(
             return Err(Abort::not_exercised(refused(exchange, &error)));
         }
         // On the card, a status such as 304 is what a scenario asks about.
-        let is_expected = step.expectations.iter().any(|it| is_among(&it.error))
+        let is_expected = (step.expectations.iter())
+            .any(|it| is_among(&it.error) || is_among(&it.except))
             || exchange.status() == Some(http::StatusCode::NOT_MODIFIED);
         let is_meant = exchange.caller() != Caller::Main && error.class == ErrorClass::Denied;
         if error.is_barrier() && !is_expected && !is_meant {

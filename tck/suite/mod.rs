@@ -40,7 +40,7 @@ pub(crate) use self::{
     rule::Unobservable,
     selection::{Pattern, Selection},
     share::SharedCall,
-    step::{Action, Call, GIVEN_NAME, Raw, Sending, Step, Until},
+    step::{Action, Call, GIVEN_NAME, Raw, Sending, Step, Until, Vary},
 };
 pub use self::{
     abort::SkipKind,

@@ -22,7 +22,7 @@ pub struct SetUp {
     report: OnceLock<Report>,
 }
 
-pub static SET_UPS: [SetUp; 12] = [
+pub static SET_UPS: [SetUp; 13] = [
     SetUp::new("plain", &[], &[]),
     SetUp::new("bearer", &["auth-required"], &[]),
     SetUp::new(
@@ -32,6 +32,11 @@ pub static SET_UPS: [SetUp; 12] = [
     ),
     SetUp::new("tenant", &["tenant"], &[]),
     SetUp::new("required-extension", &["required-extension"], &[]),
+    SetUp::new(
+        "several-requirements",
+        &["bearer-or-api-key", "two-required-extensions"],
+        &["auth", "extension"],
+    ),
     SetUp::new("signed-card", &["signed-card"], &["card", "extended-card"]),
     SetUp::new(
         "no-streaming",

@@ -81,7 +81,9 @@ impl Subject {
         // The card has the fields of 1.0, those of 0.3, or both.
         let ways = [
             &card["securityRequirements"][0]["schemes"],
+            &card["securityRequirements"][1]["schemes"],
             &card["security"][0],
+            &card["security"][1],
         ];
         let requires = |scheme| ways.iter().any(|way| way.get(scheme).is_some());
         let (has_key, has_bearer) = (requires("apiKey"), requires("bearer"));

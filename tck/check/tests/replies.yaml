@@ -67,7 +67,7 @@ cases:
         binding: rest
         headers: { authorization: Bearer key }
         reply-headers: { cache-control: "Public, max-age=86400" }
-        result:
+        result: &extended-card
           name: Agent
           description: An agent
           version: "1"
@@ -77,6 +77,11 @@ cases:
           skills: [{ id: s, name: Skill, description: A skill, tags: [tag] }]
           supportedInterfaces: [{ url: "https://agent.example", protocolBinding: GRPC, protocolVersion: "1.0" }]
   - { name: a private one, calls: [{ <<: *extended, reply-headers: { cache-control: "private, max-age=60" } }] }
+  - name: an extended card with the signature of the public one
+    finds: [extended-card.signature 0]
+    # The header is {"alg":"EdDSA","kid":"k","typ":"JOSE"}.
+    card: { signatures: &signatures [{ protected: eyJhbGciOiJFZERTQSIsImtpZCI6ImsiLCJ0eXAiOiJKT1NFIn0, signature: c2ln }] }
+    calls: [{ call: GetExtendedAgentCard, result: { <<: *extended-card, signatures: *signatures } }]
 
   # Lists
   - name: someone else's task may hold anything

@@ -44,6 +44,9 @@ cases:
     finds: [history.recent 2]
     calls: [*finish, *whole, &start-of { <<: *short, result: { <<: *done, history: [*hello] } }]
   - { name: "its start, before the whole is read", finds: [history.recent 1], calls: [*finish, *start-of, *whole] }
+  - name: a read has trimmed the stored history
+    finds: [history.kept 3]
+    calls: [*finish, *whole, *short, { <<: *get, result: { <<: *done, history: [*said] } }]
   - name: a history that repeats an id
     calls:
       - *ask

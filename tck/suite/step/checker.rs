@@ -180,6 +180,12 @@ impl<'a> Checker<'a> {
         if action == "open" && keys.name.is_none() {
             return Err(self.mistake(keys, "an open stream needs a name", "add `as: NAME`"));
         }
+        if keys.vary.is_some()
+            && (keys.headers.is_some() || keys.query.is_some() || keys.share.is_some())
+        {
+            let problem = "a step with `vary` cannot have `headers`, `query` or `share`";
+            return Err(self.mistake(keys, problem, "put those in a step of their own"));
+        }
         match keys.strays(action).first() {
             Some(key) => Err(self.mistake(
                 keys,
@@ -192,10 +198,12 @@ impl<'a> Checker<'a> {
 
     fn action(&mut self, step: &mut At<StepKeys>, bindings: &[Binding]) -> Result<Action, Mistake> {
         if let Some(steps) = step.value.together.take() {
-            if let Some(other) = steps
-                .iter()
-                .find(|it| it.actions() != ["call"] || it.all_pages.is_some() || it.share.is_some())
-            {
+            if let Some(other) = steps.iter().find(|it| {
+                it.actions() != ["call"]
+                    || it.all_pages.is_some()
+                    || it.share.is_some()
+                    || it.vary.is_some()
+            }) {
                 return Err(self.mistake(
                     other,
                     "only plain calls can go together",

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Until;
+use super::{Until, Vary};
 use crate::{
     suite::{
         Assertion, ErrorName, Expectation, SharedCall,
@@ -67,6 +67,8 @@ pub(in crate::suite) struct StepKeys {
     pub in_other_version: Option<bool>,
     /// Make this call, or this webhook, together with the scenarios that name the same.
     pub share: Option<SharedCall>,
+    /// Send the request in each of several ways, with the same expectations.
+    pub vary: Option<Vary>,
     /// What to wait for.
     pub until: Option<Until>,
     /// Why the scenario is skipped when its assumption does not hold.
@@ -150,6 +152,7 @@ impl StepKeys {
                 "share",
                 self.share.is_some() && no_operation && action != "webhook",
             ),
+            ("vary", self.vary.is_some() && outside(&["call"])),
             ("until", self.until.is_some() && outside(&["await"])),
             (
                 "otherwise",

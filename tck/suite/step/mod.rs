@@ -9,6 +9,8 @@ mod shape;
 use std::collections::BTreeMap;
 
 use a2a_tck_schemas::{Operation, Version};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
 pub(super) use self::{checker::Checker, keys::StepKeys};
@@ -72,7 +74,33 @@ pub(crate) struct Call {
     pub elsewhere: bool,
     /// Make the call in the other protocol version of the same agent.
     pub in_other_version: bool,
+    pub vary: Option<Vary>,
     pub sending: Sending,
+}
+
+/// What differs between the requests of one step.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Vary {
+    /// The headers and the body, as other clients write them.
+    Form,
+    /// Whether the fields that are not set are written as `null`.
+    Nulls,
+    /// How each number and each time is written.
+    Spelling,
+    /// Which one of the card's security requirements is met.
+    Credentials,
+    /// Which field has which wrong JSON type.
+    Type,
+    /// Which one of the card's required extensions is left out.
+    Extensions,
+}
+
+impl Vary {
+    /// Whether its requests are as valid as the usual one.
+    pub(crate) fn is_valid(self) -> bool {
+        !matches!(self, Self::Type | Self::Extensions)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -112,6 +140,10 @@ impl Step {
         self.expectations
             .iter()
             .any(|it| !it.error.is_empty() && !it.or_result)
+    }
+
+    pub(crate) fn cites(&self, rule: &str) -> bool {
+        self.expectations.iter().any(|it| *it.rule == rule)
     }
 
     /// Whether the agent may refuse the step's request.

@@ -51,6 +51,7 @@ impl Checker<'_> {
             omit: keys.omit.clone().unwrap_or_default(),
             all_pages: keys.all_pages.unwrap_or_default(),
             in_other_version: keys.in_other_version.unwrap_or_default(),
+            vary: keys.vary,
             elsewhere: keys.on_other_binding.unwrap_or_default(),
             sending,
         })
@@ -139,6 +140,7 @@ impl Checker<'_> {
             .expect
             .iter()
             .any(|it| it.error.contains(&ErrorName::Invalid));
+        let varies_invalid = keys.vary.is_some_and(|vary| !vary.is_valid());
         Ok(Sending {
             headers: keys
                 .headers
@@ -151,7 +153,7 @@ impl Checker<'_> {
                 .map(|it| it.value.clone())
                 .unwrap_or_default(),
             caller: keys.caller.unwrap_or_default(),
-            invalid: keys.invalid.unwrap_or(expects_invalid),
+            invalid: keys.invalid.unwrap_or(expects_invalid || varies_invalid),
         })
     }
 }
