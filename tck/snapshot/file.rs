@@ -13,6 +13,8 @@ use crate::{
 /// Any change to how exchanges are written needs a new version, or it would read as a change in
 /// the agent.
 const FORMAT_VERSION: u32 = 1;
+const SHAPE_FORMAT_VERSION: u32 = 2;
+pub(super) const SHAPE_OPTION: &str = "--shape";
 const FIRST_LINE: &str = "# a2a-tck snapshot";
 pub(super) const EXTENSION: &str = "snapshot";
 
@@ -40,7 +42,7 @@ impl Heading {
         let is_same =
             |other: &&Interface| (other.binding, other.version) == (case.binding, case.version);
         Self {
-            format_version: FORMAT_VERSION,
+            format_version: format_version_for(&options),
             scenario: case.scenario.id.clone(),
             scenario_version: digest::of(&case.scenario, session),
             binding: case.binding,
@@ -67,6 +69,10 @@ impl Heading {
         .to_lowercase()
     }
 
+    pub(super) fn has_old_format(&self) -> bool {
+        self.format_version < format_version_for(&self.options)
+    }
+
     /// Why a file with this heading cannot be compared with one that is recorded now.
     pub(super) fn mismatch(&self, now: &Self) -> Option<String> {
         if self.options != now.options {
@@ -77,6 +83,14 @@ impl Heading {
         }
         (self != now)
             .then(|| "its scenario, the messages for it or the file format changed".to_owned())
+    }
+}
+
+fn format_version_for(options: &[String]) -> u32 {
+    if options.iter().any(|option| option == SHAPE_OPTION) {
+        SHAPE_FORMAT_VERSION
+    } else {
+        FORMAT_VERSION
     }
 }
 
@@ -92,7 +106,7 @@ impl Snapshot {
         };
         let value = |key| values(key).next();
         let format_version = value("formatVersion").and_then(|it| it.parse().ok());
-        files::check_version(path, format_version, FORMAT_VERSION)?;
+        files::check_version(path, format_version, SHAPE_FORMAT_VERSION)?;
         let heading = || {
             Some(Heading {
                 format_version: format_version?,

@@ -4,12 +4,10 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs, io,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
-use similar::TextDiff;
-
 use super::{
+    diff::{self, Hunk},
     file::{EXTENSION, Heading, Snapshot},
     recording::Recording,
 };
@@ -18,8 +16,7 @@ use crate::{
     files::{self, FileError},
 };
 
-/// After this long, a diff is still right but may be longer than it has to be.
-const DIFF_TIME: Duration = Duration::from_millis(200);
+const OLD_FORMAT: &str = "an earlier release recorded it, whose --shape kept other things";
 
 /// A folder of snapshots. Files of other kinds in it are never touched.
 #[derive(Debug)]
@@ -34,8 +31,8 @@ pub(crate) struct Folder {
 pub(crate) enum Change {
     /// The agent sends what the file holds.
     Same,
-    /// The agent sends something else. This is the unified diff.
-    Changed(String),
+    /// The agent sends something else.
+    Changed(Vec<Hunk>),
     /// The agent no longer takes part in the file's scenario on its binding.
     Gone,
     /// There is no file to compare with.
@@ -154,6 +151,8 @@ fn change_if_absent(stored: &Heading, recording: &Recording) -> Option<Change> {
         && !recording.left_out.contains(&stored.path());
     if !is_covered {
         None
+    } else if stored.has_old_format() {
+        Some(Change::Outdated(OLD_FORMAT.to_owned()))
     } else if *digest == stored.scenario_version {
         Some(Change::Gone)
     } else {
@@ -164,16 +163,16 @@ fn change_if_absent(stored: &Heading, recording: &Recording) -> Option<Change> {
 }
 
 fn change(stored: &Snapshot, fresh: &Snapshot) -> Change {
+    if stored.heading.has_old_format() {
+        return Change::Outdated(OLD_FORMAT.to_owned());
+    }
     if stored.body == fresh.body {
         return Change::Same;
     }
     if let Some(why) = stored.heading.mismatch(&fresh.heading) {
         return Change::Outdated(why);
     }
-    let diff = TextDiff::configure()
-        .timeout(DIFF_TIME)
-        .diff_lines(&stored.body, &fresh.body);
-    Change::Changed(diff.unified_diff().context_radius(2).to_string())
+    Change::Changed(diff::hunks(&stored.body, &fresh.body))
 }
 
 fn find(folder: &Path, paths: &mut Vec<PathBuf>) -> io::Result<()> {

@@ -12,6 +12,7 @@
 //! # Ok::<_, Box<dyn std::error::Error>>(())
 //! ```
 
+mod diff;
 mod digest;
 mod file;
 mod folder;
@@ -26,10 +27,13 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde_json_path::JsonPath;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::folder::{Change, Comparison, Folder};
 pub use self::recording::Recording;
+pub(crate) use self::{
+    diff::Hunk,
+    folder::{Change, Comparison, Folder},
+};
 use self::{
-    file::{Heading, Snapshot},
+    file::{Heading, SHAPE_OPTION, Snapshot},
     render::Renderer,
 };
 use crate::{
@@ -171,7 +175,7 @@ impl Recorder {
     /// The options that shape the text, as they are written on the command line.
     fn options(&self) -> Vec<String> {
         let redactions = self.redactions.iter().map(|it| format!("--redact {it}"));
-        let shape = self.shape.then(|| "--shape".to_owned());
+        let shape = self.shape.then(|| SHAPE_OPTION.to_owned());
         Vec::from_iter(redactions.chain(shape).collect::<BTreeSet<_>>())
     }
 }

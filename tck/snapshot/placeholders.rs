@@ -114,7 +114,8 @@ impl<'a> Placeholders<'a> {
 
     /// The placeholder of an id.
     pub(super) fn id(&mut self, kind: &'static str, id: &str) -> String {
-        if id.is_empty() || id == MASK {
+        // In a shape, a data part's `taskId` already holds the name of its type.
+        if id.is_empty() || id == MASK || (self.is_shape && id.starts_with('<')) {
             return id.to_owned();
         }
         let is_unique = is_unique(id);

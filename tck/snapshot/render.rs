@@ -130,19 +130,23 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// Each event with its SSE fields. A shape has one update of each kind.
+    /// Each event with its SSE fields. A shape has one update of each kind, and no progress message.
     fn events(&mut self, exchange: &Exchange) -> Vec<(String, Content)> {
         let (mut events, mut places) = (Vec::new(), HashMap::new());
         for frame in &exchange.frames {
             let (fields, content) = self.event(frame, exchange);
             let kind = match &content {
+                Content::Json(event) if self.recorder.shape && shape::is_progress(event) => {
+                    continue;
+                }
                 Content::Json(event) if self.recorder.shape => shape::kind_of_update(event),
                 _ => None,
             };
             let place = kind.map_or(events.len(), |it| *places.entry(it).or_insert(events.len()));
             match (events.get_mut(place), content) {
                 (Some((_, Content::Json(first))), Content::Json(later)) => {
-                    shape::absorb(first, later)
+                    shape::absorb(first, later);
+                    shape::fold_lists(first);
                 }
                 (_, content) => events.push((fields, content)),
             }

@@ -181,6 +181,67 @@ fn a_shape_ignores_what_a_model_says_and_how_long_it_goes_on() {
 }
 
 #[test]
+fn a_shape_keeps_field_names_but_neither_ids_as_keys_nor_progress() {
+    let agent = |progress: usize, data: &str| {
+        let progress = "{ state: working, say: busy }, ".repeat(progress);
+        with_steps(&format!(
+            "{progress}{{ artifact: {{ content: {{ data: {data} }} }} }}"
+        ))
+    };
+    let arguments = "--shape --only wire/send,wire/stream,wire/read";
+    let first = "{ total: 1, rows: [{ a: 1 }, { b: x }], calls: { call_a3f9c2e1: { ok: true } } }";
+    let project = recorded(&agent(2, first), arguments);
+    let same = "{ total: 2, rows: [{ b: y, a: 5 }], calls: { 7d1e44b0: {}, call_99ab12cd: { ok: false } } }";
+    for progress in [0, 5] {
+        snapshot(&project, &agent(progress, same), arguments).exits(0);
+    }
+    snapshot(
+        &project,
+        &agent(2, &first.replace("total", "amount")),
+        arguments,
+    )
+    .exits(1)
+    .says(r#""amount": "<number>""#);
+}
+
+#[test]
+fn a_shape_of_the_first_format_is_outdated() {
+    let (project, only) = (Project::new(), "--shape --only wire/send --binding rest");
+    let old =
+        sample("send.rest.snapshot").replace("binding: rest", "binding: rest\noption: --shape");
+    project.write(SEND, old);
+    let agent = Agent::answering(POLITE);
+    snapshot(&project, &agent, only)
+        .exits(3)
+        .says("an earlier release")
+        .omits("CHANGED");
+    snapshot(&project, &agent, &format!("{only} --update")).exits(0);
+    snapshot(&project, &agent, only).exits(0);
+}
+
+#[test]
+fn every_difference_is_shown_and_a_repeated_one_once() {
+    let agent = |description: &str, name: &str, end: &str| {
+        let long = "a".repeat(900);
+        Agent::scripted(&format!(
+            "{{ card: {{ description: {description} }}, rules: [steps: [\
+             artifact: {{ name: {name}, content: {long}{end} }}, state: completed]] }}"
+        ))
+    };
+    let project = recorded(&agent("Old", "before", "x"), "");
+    let ran = snapshot(&project, &agent("New", "after", "-changed"), "").exits(1);
+    assert_eq!(
+        ran.stdout.matches(r#""name": "after""#).count(),
+        1,
+        "{}",
+        ran.stdout
+    );
+    ran.says(r#""description": "New""#)
+        .says("a-changed")
+        .says("wire/stream.rest");
+}
+
+#[test]
 fn credentials_and_other_peoples_tasks_stay_out() {
     let agent = Agent::answering("your key is hunter2-secret");
     let project = Project::new();
@@ -335,7 +396,7 @@ fn the_signature_of_a_url_is_left_out() {
 #[test]
 fn a_newer_or_foreign_file_is_refused_and_kept() {
     let (project, agent) = (Project::new(), Agent::answering(POLITE));
-    let newer = sample("send.rest.snapshot").replace("formatVersion: 1", "formatVersion: 2");
+    let newer = sample("send.rest.snapshot").replace("formatVersion: 1", "formatVersion: 3");
     for (text, cause) in [
         (&*newer, "upgrade a2a-tck"),
         ("my notes", "does not start as a snapshot"),
