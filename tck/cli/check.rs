@@ -73,6 +73,7 @@ pub(super) async fn run(given: &ArgMatches) -> Result<ExitCode, Failure> {
 
     let work = async |run: &Run, stop: &CancellationToken| {
         if args.dry_run {
+            output::trace(&run.discovery());
             output::print(&dry_run::describe(run));
         }
         run.check_budget()?;

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use clap::{ArgAction, ArgMatches};
+use clap::{ArgAction, ArgMatches, builder::FalseyValueParser};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -35,6 +35,9 @@ pub(super) struct Args {
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
+    /// Show every exchange
+    #[arg(long, value_parser = FalseyValueParser::new())]
+    trace: bool,
     #[command(flatten)]
     target: Target,
 }
@@ -46,10 +49,16 @@ pub(super) async fn run(args: Args, matches: &ArgMatches) -> Result<ExitCode, Fa
         return Err(Trouble::new(format!("{} already exists", path.display()), fix).into());
     }
     let suite = Arc::new(Suite::builtin());
-    let settings = args.target.agent_settings()?;
+    let mut settings = args.target.agent_settings()?;
+    settings.trace = args.trace;
     check_destination(&path, "config", &options::named_files::<Args>(matches))?;
-    let publisher = Publisher::new(ReportOptions::default(), &suite, &settings, &[])?;
+    let reporting = ReportOptions {
+        trace: args.trace,
+        ..ReportOptions::default()
+    };
+    let publisher = Publisher::new(reporting, &suite, &settings, &[])?;
     let mut given = given(matches, &Secrets::new(&settings), &path);
+    given.remove("trace");
     given.insert("target".to_owned(), target_line(&settings.target));
     let mut to_set = String::new();
     if let Some(start) = &args.target.agent.start {
@@ -65,6 +74,7 @@ pub(super) async fn run(args: Args, matches: &ArgMatches) -> Result<ExitCode, Fa
     }
 
     let work = async |run: &Run, _: &CancellationToken| {
+        output::trace(&run.discovery());
         let session = run.session.as_ref().map_err(Trouble::clone)?;
         let messages = run.message_estimate().ordinary;
         Ok(template::text(

@@ -9,7 +9,7 @@ use std::{
 use anstyle::AnsiColor;
 
 use super::Failure;
-use crate::report::{DIM, printable, printable_lines};
+use crate::report::{DIM, Evidence, printable, printable_lines, terminal};
 
 const WIDEST: usize = 120;
 
@@ -18,6 +18,10 @@ static LOST: OnceLock<String> = OnceLock::new();
 
 pub(super) fn print(text: &str) {
     write(anstream::stdout(), "standard output", text);
+}
+
+pub(super) fn trace(exchanges: &[Evidence]) {
+    print(&terminal::trace(exchanges));
 }
 
 pub(super) fn eprint(text: &str) {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::PathBuf, process::ExitCode, sync::Arc};
 
-use clap::{ArgMatches, FromArgMatches};
+use clap::{ArgMatches, FromArgMatches, builder::FalseyValueParser};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -33,6 +33,9 @@ pub(super) struct Args {
     /// Write the snapshots, in place of comparing with them
     #[arg(long)]
     update: bool,
+    /// Show every exchange
+    #[arg(long, value_parser = FalseyValueParser::new())]
+    trace: bool,
     #[command(flatten)]
     options: SnapshotOptions,
     #[command(flatten)]
@@ -49,6 +52,7 @@ impl Args {
         let mut suite = self.selection.extend(built_in)?;
         let mut settings = self.target.agent_settings()?;
         self.selection.apply(&mut settings);
+        settings.trace = self.trace;
         if records_own {
             settings.only = ids(&suite).filter(|id| !known.contains(id)).collect();
         }
@@ -91,9 +95,11 @@ pub(super) async fn run(flags: Args, given: &ArgMatches) -> Result<ExitCode, Fai
     let recording = match with_agent(&args.target, Arc::new(suite), settings, work).await? {
         Work::Done { outcome, exit_note } => {
             exit_note.inspect(|note| output::status(note));
+            output::trace(&outcome.exchanges);
             outcome
         }
         Work::NotBegun(report) => {
+            output::trace(&report.exchanges);
             let trouble = report.problem.unwrap_or_else(Recording::interruption);
             return Ok(changes::no_verdict(&[trouble]));
         }

@@ -10,6 +10,7 @@ use a2a_tck_fixture::{
     credentials::{MAIN_API_KEY, MAIN_TOKEN},
 };
 
+pub(crate) use self::journal::traced;
 use self::journal::{Call, Journal};
 use crate::{
     Level, Settings, SettingsError, Suite,
@@ -51,7 +52,12 @@ impl ClientRun {
     /// fixture's trouble, in order to read the cards as they were served. `failure` is how the
     /// command ended, if badly.
     pub(crate) async fn judge(mut self, fixture: &Fixture, failure: Option<Trouble>) -> Report {
-        let Journal { calls, cards, lost } = journal::read(fixture).await;
+        let Journal {
+            calls,
+            cards,
+            lost,
+            others,
+        } = journal::read(fixture, self.settings.trace).await;
         let made_no_call = calls.is_empty() && lost == 0;
         let mut calls = check_all(calls);
         calls.retain(|it| self.results.includes(it.call.exchange.binding));
@@ -86,6 +92,7 @@ impl ClientRun {
             notes,
             messages_sent: operations.filter(|it| it.sends_message()).count(),
             results,
+            exchanges: others,
             ..Report::blank(&self.settings.target)
         }
     }

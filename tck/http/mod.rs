@@ -42,6 +42,8 @@ const LARGEST_HEAD: u32 = 128 << 10;
 pub(crate) struct Network {
     pub settings: Settings,
     pub backlog: backlog::Backlog,
+    /// With a trace, each exchange of [`fetch`].
+    pub fetches: parking_lot::Mutex<Vec<Exchange>>,
     began: Instant,
     pub throttle: throttle::Throttle,
     recent_requests: parking_lot::Mutex<health::RecentRequests>,
@@ -56,6 +58,7 @@ impl Network {
             recent_requests: Default::default(),
             settings,
             backlog: Default::default(),
+            fetches: Default::default(),
             began,
             memory: Arc::default(),
         }
@@ -143,6 +146,9 @@ pub(crate) async fn fetch(
         let exchange = network
             .send_once(Exchange::new(Binding::Card, Subject::Card, request.clone()))
             .await?;
+        if network.settings.trace {
+            network.fetches.lock().push(exchange.clone());
+        }
         let url = &request.url;
         let is_redirect = exchange
             .status()

@@ -21,7 +21,7 @@ const LONGEST_EVENT: usize = 2 * 1024;
 /// Of a longer stream, this many events are shown from each end.
 const EVENTS_AT_EACH_END: usize = 20;
 
-pub(super) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets) -> Evidence {
+pub(crate) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets) -> Evidence {
     let request = &exchange.request;
     let millis = |time: std::time::Duration| time.as_micros() as f64 / 1000.0;
     let sent = match (exchange.binding, exchange.subject) {
@@ -74,6 +74,7 @@ pub(super) fn of(exchange: &Exchange, transcript: &Transcript, secrets: &Secrets
                 .trouble()
                 .map(|trouble| secrets.mask(&trouble.message)),
         },
+        note: exchange.note.as_ref().map(|note| secrets.mask(note)),
         concurrent: is_concurrent(exchange, transcript),
         started_ms: millis(exchange.started),
         duration_ms: millis(exchange.duration()),

@@ -6,7 +6,7 @@ mod cause;
 mod commands;
 mod coverage;
 mod curl;
-mod evidence;
+pub(crate) mod evidence;
 mod fold;
 mod format;
 pub(crate) mod github;
@@ -88,6 +88,9 @@ pub struct Report {
     pub duration_ms: u64,
     /// One result for each scenario on each interface, in a fixed order.
     pub results: Vec<ScenarioResult>,
+    /// With a trace, the exchanges that belong to no check, such as the search for the card.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exchanges: Vec<Evidence>,
 }
 
 /// What a run comes to.
@@ -272,6 +275,9 @@ pub struct Evidence {
     /// How the exchange ended, if the agent did not simply finish it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ending: Option<String>,
+    /// What else is known of it, such as the rule of a script that answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// Whether it overlapped another call of its scenario, or set up a webhook that was waited for.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub concurrent: bool,

@@ -43,6 +43,11 @@ pub(crate) fn render(review: &Review, layout: Layout) -> String {
     ));
     if layout.verbose || layout.trace {
         start.line("");
+        review
+            .report
+            .exchanges
+            .iter()
+            .for_each(|it| start.exchange(it));
         for result in &review.report.results {
             start.check(result, Status::of(result, review.policy));
         }
@@ -63,6 +68,15 @@ pub(crate) fn render(review: &Review, layout: Layout) -> String {
     }
     let lines = start.lines.into_iter().chain(end.lines);
     lines.map(|line| line + "\n").collect()
+}
+
+/// Exchanges as `--trace` shows them.
+pub(crate) fn trace(exchanges: &[Evidence]) -> String {
+    let mut page = Page::new(Layout::default());
+    exchanges
+        .iter()
+        .for_each(|exchange| page.exchange(exchange));
+    page.lines.into_iter().map(|line| line + "\n").collect()
 }
 
 struct Page {
@@ -149,6 +163,7 @@ impl Page {
                 exchange.operation
             )],
         );
+        add('*', Vec::from_iter(exchange.note.clone()));
         add('>', vec![format!("{} {}", exchange.method, exchange.url)]);
         add('>', part(&exchange.request));
         add(

@@ -16,9 +16,11 @@ use crate::{
         task::{self, FAILED, field},
     },
     report::{
-        AgentSummary, Report, Reporter, ScenarioRecord, ScenarioResult, Trouble, secrets::Secrets,
+        AgentSummary, Evidence, Report, Reporter, ScenarioRecord, ScenarioResult, Trouble,
+        evidence, secrets::Secrets,
     },
     suite::{Pace, Selection},
+    traffic::Transcript,
 };
 
 const UNSUCCESSFUL: [&str; 3] = [FAILED, "TASK_STATE_REJECTED", "TASK_STATE_AUTH_REQUIRED"];
@@ -170,6 +172,13 @@ impl Run {
         }
     }
 
+    /// With a trace, the requests for the card and its keys.
+    pub(crate) fn discovery(&self) -> Vec<Evidence> {
+        let fetches = self.network.fetches.lock();
+        let shown = |fetch| evidence::of(fetch, &Transcript::default(), &self.secrets);
+        fetches.iter().map(shown).collect()
+    }
+
     /// Why the target cannot be judged, fit to show.
     pub(crate) fn problem(&self) -> Option<Trouble> {
         let trouble = self
@@ -220,6 +229,7 @@ impl Run {
             messages_refused: self.network.throttle.messages_refused(),
             duration_ms: self.network.now().as_millis() as u64,
             results,
+            exchanges: self.discovery(),
             ..Report::blank(&self.network.settings.target)
         }
     }

@@ -38,7 +38,7 @@ use self::{
 };
 use crate::{
     Run, Settings, SettingsError, Suite, Version,
-    report::{ScenarioRecord, SkipKind, Trouble},
+    report::{Evidence, ScenarioRecord, SkipKind, Trouble, evidence},
     runner::{Session, plan::Case},
     suite::Abort,
 };
@@ -121,6 +121,7 @@ impl Recorder {
     ) -> Recording {
         let mut recording = Recording {
             troubles: Vec::from_iter(run.problem()),
+            exchanges: run.discovery(),
             ..Recording::default()
         };
         let Ok(session) = &run.session else {
@@ -158,6 +159,16 @@ impl Recorder {
         record: &ScenarioRecord,
         recording: &mut Recording,
     ) {
+        if session.settings().trace {
+            let exchanges = record
+                .transcript
+                .entries()
+                .map(|(_, exchange, _)| Evidence {
+                    note: Some(format!("for {}", case.scenario.id)),
+                    ..evidence::of(exchange, &record.transcript, &run.secrets)
+                });
+            recording.exchanges.extend(exchanges);
+        }
         if let Some(Abort::Error(trouble)) = &record.abort {
             let Trouble { message, fix } = run.shown_trouble(trouble);
             let trouble = Trouble::new(format!("{}: {message}", case.binding), fix);

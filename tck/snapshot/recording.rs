@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::Snapshot;
-use crate::{Binding, Version, report::Trouble};
+use crate::{
+    Binding, Version,
+    report::{Evidence, Trouble},
+};
 
 /// The snapshots of one run.
 #[derive(Debug, Default)]
@@ -16,6 +19,8 @@ pub struct Recording {
     /// The files that this run could not have made, whatever the agent does.
     pub(super) left_out: BTreeSet<String>,
     pub(super) troubles: Vec<Trouble>,
+    /// With a trace, every exchange.
+    pub(crate) exchanges: Vec<Evidence>,
 }
 
 impl Recording {

@@ -36,6 +36,8 @@ pub(crate) struct Exchange {
     /// What was wrong with the SSE or gRPC framing, in words.
     pub bad_framing: Option<String>,
     pub end: End,
+    /// What a trace says of it besides, such as the rule of a script that answered.
+    pub note: Option<String>,
     pub started: Duration,
     pub ended: Duration,
 }
@@ -54,6 +56,7 @@ impl Exchange {
             frames: Vec::new(),
             bad_framing: None,
             end: End::Complete,
+            note: None,
             started: Duration::ZERO,
             ended: Duration::ZERO,
         }

@@ -159,3 +159,16 @@ fn ctrl_c_stops_the_children_and_gives_a_partial_report() {
     assert_eq!(report["interrupted"], true);
     assert!(outcomes(&report).contains(&"rest client/version passed".to_owned()));
 }
+
+#[test]
+fn a_trace_shows_card_fetches_replies_and_rules() {
+    let project = Project::new();
+    project.write("agent.yaml", "rules: [{ name: greeting, reply: Good day }]");
+    let script = r#"curl -s "$A2A_CARD_URL" >/dev/null; curl -s -H 'A2A-Version: 1.0' -H 'Content-Type: application/json' -d \
+        '{"message":{"messageId":"m","role":"ROLE_USER","parts":[{"text":"hi"}]}}' \
+        "$A2A_URL/rest/message:stream" >/dev/null"#;
+    judge(&project, "--script agent.yaml --trace", script)
+        .says("agent-card.json")
+        .says("* rule greeting")
+        .says("Good day");
+}

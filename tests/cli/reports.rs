@@ -257,3 +257,30 @@ fn a_rules_usual_fix_is_shown_only_if_the_reply_supports_it() {
         ran.says(advice).omits("Start the artifact");
     }
 }
+
+#[test]
+fn every_command_traces_its_search_for_the_card() {
+    let (project, agent) = (Project::new(), Agent::answering(POLITE));
+    project
+        .run(&format!(
+            "snapshot --update --trace --only wire/send --target {}",
+            agent.url
+        ))
+        .exits(0)
+        .says("* for wire/send");
+    for command in ["", "snapshot", "explore", "init"] {
+        project
+            .run(&format!(
+                "{command} --trace --target {}/nowhere.json",
+                agent.url
+            ))
+            .exits(3)
+            .says("/nowhere.json\n")
+            .says("< HTTP 404");
+    }
+    project
+        .run(&format!("init --trace --target {}", agent.url))
+        .exits(0)
+        .says("< HTTP 200");
+    assert!(!project.read("a2a-tck.toml").contains("\ntrace"));
+}

@@ -198,3 +198,13 @@ fn the_kit_finds_nothing_wrong_with_any_example() {
         }
     }
 }
+
+#[test]
+fn a_trace_shows_both_sides_of_a_call() {
+    let mut served = Served::start(&Project::new(), "--trace");
+    served.stream("tck-stream-basic")();
+    served.says("(rule built-in)");
+    served.says("artifact \"Streamed content\"");
+    served.says("> POST http://");
+    served.says("artifactUpdate");
+}

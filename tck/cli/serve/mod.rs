@@ -9,7 +9,7 @@ use std::{
     io::{self, IsTerminal},
     process::{self, ExitCode},
     thread,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use a2a_tck_fixture::Fixture;
@@ -19,6 +19,7 @@ use tokio::runtime::{self, Runtime};
 pub(super) use self::agent::AgentOptions;
 use self::network::Network;
 use super::{output, signals::Stop};
+use crate::{client, report::terminal};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,9 +31,12 @@ pub(super) struct Args {
     /// Print one line of JSON with every URL, once the fixture is ready
     #[arg(long)]
     json: bool,
-    /// Write one line for each call to stderr, also when that is not a terminal
+    /// Write a summary of each call and webhook attempt to stderr, also when that is not a terminal
     #[arg(long)]
     log: bool,
+    /// Add the headers and bodies of both sides to that log, with credentials masked
+    #[arg(long)]
+    trace: bool,
     /// Stop when standard input closes, so as not to outlive the program that started this one
     #[arg(long)]
     stop_on_stdin_close: bool,
@@ -51,8 +55,14 @@ pub(super) fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         Vec::new()
     };
     let mut builder = args.network.apply(args.agent.builder()?)?;
-    if args.log || io::stderr().is_terminal() {
-        builder = builder.log(io::stderr());
+    if args.log || args.trace || io::stderr().is_terminal() {
+        builder = builder.log(anstream::stderr());
+    }
+    if args.trace {
+        let start = SystemTime::now();
+        builder = builder.log_details(move |request, attempt| {
+            terminal::trace(client::traced(request, attempt, start).as_slice())
+        });
     }
     let stop = stop_on_signals()?;
     if args.stop_on_stdin_close {
