@@ -129,15 +129,15 @@ async fn judge(args: Args, given: &ArgMatches) -> Result<ExitCode, Failure> {
         keeps_conversations: has_page,
         lines,
     };
-    let mut blank = Report::blank(&settings.target);
+    let interrupted = Report {
+        interrupted: true,
+        ..Report::blank(&settings.target)
+    };
     let starting = Proxy::start(settings, results, options);
     let proxy = match stop.asked.run_until_cancelled(starting).await.transpose()? {
         Some(Ok(proxy)) => proxy,
-        not_started => {
-            blank.interrupted = not_started.is_none();
-            blank.problem = not_started.and_then(Result::err);
-            return publisher.publish(blank);
-        }
+        Some(Err(report)) => return publisher.publish(*report),
+        None => return publisher.publish(interrupted),
     };
     output::status(&format!("listening on {}", proxy.url()));
     proxy.notes().iter().for_each(|note| output::status(note));

@@ -26,7 +26,7 @@ use crate::{
     Settings, SettingsError,
     http::Network,
     protocol::{card::Card, json::items},
-    report::{Report, Timeline, Trouble, WatchedResults, secrets::SeenSecrets},
+    report::{Report, Timeline, Trouble, WatchedResults, evidence, secrets::SeenSecrets},
     runner::discover::{Agent, discover},
 };
 
@@ -60,19 +60,23 @@ pub(crate) struct Watched {
 }
 
 impl Proxy {
-    /// Fetches the card and starts to listen. The trouble is that there is no agent to pass calls to.
+    /// Fetches the card and starts to listen. If there is no agent to pass calls to, a report says why.
     pub(crate) async fn start(
         settings: Settings,
         results: WatchedResults,
         options: Options,
-    ) -> Result<Result<Self, Trouble>, SettingsError> {
+    ) -> Result<Result<Self, Box<Report>>, SettingsError> {
         let network = Arc::new(Network::new(settings));
         let masked = |trouble: Trouble| {
-            let mask = |text| results.secrets.own().mask(text);
-            Ok(Err(Trouble::new(
-                mask(&trouble.message),
-                mask(&trouble.fix),
-            )))
+            let secrets = results.secrets.own();
+            Ok(Err(Box::new(Report {
+                problem: Some(Trouble::new(
+                    secrets.mask(&trouble.message),
+                    secrets.mask(&trouble.fix),
+                )),
+                exchanges: evidence::of_fetches(&network.fetches.lock(), secrets),
+                ..Report::blank(&network.settings.target)
+            })))
         };
         let agent = match discover(&network).await? {
             Ok(agent) => agent,

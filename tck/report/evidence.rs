@@ -94,6 +94,12 @@ fn is_concurrent(exchange: &Exchange, transcript: &Transcript) -> bool {
             .any(|wait| names(&wait.url))
 }
 
+/// Requests for a card or its keys.
+pub(crate) fn of_fetches(fetches: &[Exchange], secrets: &Secrets) -> Vec<Evidence> {
+    let shown = |fetch| of(fetch, &Transcript::default(), secrets);
+    fetches.iter().map(shown).collect()
+}
+
 /// Credentials that nobody issued are shown, since a reader needs them to repeat the call.
 fn sent_headers(exchange: &Exchange, secrets: &Secrets) -> Vec<(String, String)> {
     let headers = &exchange.request.headers;

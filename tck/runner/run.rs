@@ -20,7 +20,6 @@ use crate::{
         evidence, secrets::Secrets,
     },
     suite::{Pace, Selection},
-    traffic::Transcript,
 };
 
 const UNSUCCESSFUL: [&str; 3] = [FAILED, "TASK_STATE_REJECTED", "TASK_STATE_AUTH_REQUIRED"];
@@ -174,9 +173,7 @@ impl Run {
 
     /// With a trace, the requests for the card and its keys.
     pub(crate) fn discovery(&self) -> Vec<Evidence> {
-        let fetches = self.network.fetches.lock();
-        let shown = |fetch| evidence::of(fetch, &Transcript::default(), &self.secrets);
-        fetches.iter().map(shown).collect()
+        evidence::of_fetches(&self.network.fetches.lock(), &self.secrets)
     }
 
     /// Why the target cannot be judged, fit to show.

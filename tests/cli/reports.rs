@@ -268,7 +268,7 @@ fn every_command_traces_its_search_for_the_card() {
         ))
         .exits(0)
         .says("* for wire/send");
-    for command in ["", "snapshot", "explore", "init"] {
+    for command in ["", "snapshot", "explore", "init", "proxy"] {
         project
             .run(&format!(
                 "{command} --trace --target {}/nowhere.json",
