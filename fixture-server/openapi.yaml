@@ -70,6 +70,15 @@ paths:
         "204": { description: Reset }
         default: { $ref: "#/components/responses/Refusal" }
 
+  /agents/{id}/tokens/expire:
+    parameters: [$ref: "#/components/parameters/Agent"]
+    post:
+      operationId: expireTokens
+      summary: Expire every OAuth token that has been issued so far
+      responses:
+        "204": { description: Expired }
+        default: { $ref: "#/components/responses/Refusal" }
+
   /agents/{id}/journal:
     parameters: [$ref: "#/components/parameters/Agent"]
     get:
@@ -83,6 +92,7 @@ paths:
         - { name: binding, in: query, schema: { enum: [jsonrpc, rest, grpc, card] } }
         - { name: protocolVersion, in: query, schema: { enum: ["0.3", "1.0"] } }
         - { name: operation, in: query, schema: { type: string }, example: SendMessage }
+        - { name: oauth, in: query, schema: { enum: [token, metadata] } }
         - { name: caller, in: query, schema: { type: string } }
         - { name: taskId, in: query, schema: { type: string } }
         - { name: error, in: query, schema: { type: string }, example: TaskNotFound }
@@ -191,7 +201,7 @@ components:
         control: { type: string, description: The URL of this agent in the control API }
     Request:
       type: object
-      required: [sequence, time, agent, binding, protocolVersion, operation, method, path, query, headers, params, caller, outcome, response, webhooks, truncated]
+      required: [sequence, time, agent, binding, protocolVersion, operation, oauth, method, path, query, headers, params, caller, outcome, response, webhooks, truncated]
       properties:
         sequence: { type: integer, description: Its place among all requests to the fixture }
         time: { type: string, format: date-time, description: When it arrived }
@@ -199,6 +209,7 @@ components:
         binding: { enum: [jsonrpc, rest, grpc, card, null] }
         protocolVersion: { enum: ["0.3", "1.0", null] }
         operation: { type: [string, "null"] }
+        oauth: { enum: [token, metadata, null], description: The endpoint of the authorization server }
         method: { type: string }
         path: { type: string }
         query: { type: string }

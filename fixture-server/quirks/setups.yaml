@@ -60,6 +60,20 @@
         apiKey: { apiKeySecurityScheme: { location: header, name: X-API-Key } }
       securityRequirements: [schemes: { bearer: {}, apiKey: {} }]
 
+- name: oauth
+  description: Every call needs an OAuth 2 token with a scope. The standard callers' fixed tokens also do.
+  setup:
+    oauth:
+      requiredScopes: [a2a]
+      clients:
+        - { id: main, secret: tck-main-secret, scopes: [a2a] }
+        - { id: outsider, secret: tck-outsider-secret, scopes: [a2a] }
+        - { id: forbidden, secret: tck-forbidden-secret }
+    callers:
+      - { name: main, bearer: itk-valid-token, apiKey: tck-main-key }
+      - { name: outsider, bearer: tck-outsider-token, apiKey: tck-outsider-key }
+      - { name: forbidden, bearer: itk-insufficient-token, apiKey: tck-forbidden-key, forbidden: true }
+
 - name: tenant
   description: Every interface declares a tenant, which every call has to name.
   versions: ["1.0"]

@@ -7,9 +7,13 @@ use a2a_tck_schemas::{
     model::*,
     protojson::{self, Mismatch},
 };
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 
-use http::{HeaderMap, header::AsHeaderName};
+use http::{
+    HeaderMap,
+    header::{AUTHORIZATION, AsHeaderName},
+};
 
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -36,6 +40,19 @@ pub(crate) struct ServiceParameters {
 impl ServiceParameters {
     pub(crate) fn header(&self, name: impl AsHeaderName) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    /// The credential in the `Authorization` header, if that names this scheme.
+    pub(crate) fn authorization(&self, scheme: &str) -> Option<&str> {
+        let (named, credential) = self.header(AUTHORIZATION)?.split_once(' ')?;
+        named
+            .eq_ignore_ascii_case(scheme)
+            .then(|| credential.trim())
+    }
+
+    /// The `user:password` of basic authentication.
+    pub(crate) fn basic(&self) -> Option<String> {
+        String::from_utf8(BASE64_STANDARD.decode(self.authorization("basic")?).ok()?).ok()
     }
 
     /// The items of a header that holds a list, and may be repeated.

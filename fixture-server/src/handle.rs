@@ -66,12 +66,21 @@ impl AgentHandle {
             text,
         };
         let trouble = script::parse_trouble(source, self.agent.setup().security.callers())?;
+        if trouble.iter().any(|piece| piece.value.oauth.is_some()) {
+            self.agent.setup().oauth()?;
+        }
         self.agent.edits.add(&trouble)
     }
 
     /// Ends all trouble, that of the script too.
     pub fn clear_trouble(&self) {
         self.agent.edits.clear();
+    }
+
+    /// Expires every OAuth token that has been issued so far.
+    pub fn expire_tokens(&self) -> Result<(), Error> {
+        self.agent.setup().oauth()?.tokens.expire_all();
+        Ok(())
     }
 
     /// Lets every task at this gate go on, and says how many did. If none waits there yet, the

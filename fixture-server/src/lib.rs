@@ -41,6 +41,7 @@ mod http_util;
 mod id;
 mod journal;
 mod limits;
+mod oauth;
 mod options;
 mod paths;
 mod recent;
@@ -67,6 +68,7 @@ pub use crate::{
     fixture::{Builder, Fixture},
     handle::AgentHandle,
     journal::{Chunk, End, Event, Outcome, Request, Requests, Response, WebhookAttempt},
+    oauth::OAuthEndpoint,
     script::SCRIPT_SCHEMA,
     security::credentials,
     setup::Urls,

@@ -64,3 +64,5 @@ pub(crate) const INSTRUCTION_BYTES: usize = 64;
 pub(crate) const TEMPLATE_INSTRUCTIONS: usize = SCRIPT_WORK / INSTRUCTION_BYTES;
 /// Pieces of trouble in force on one agent.
 pub(crate) const TROUBLE: usize = 1000;
+/// Access tokens that an agent remembers. An older one is refused as unknown.
+pub(crate) const ACCESS_TOKENS: usize = 100_000;

@@ -16,9 +16,11 @@ use crate::{
     Error,
     call::ServiceParameters,
     card::{Form, Published},
-    limits, paths,
-    script::{BUILT_IN, Policy, Rule, Script, card},
-    security::{self, Security},
+    limits,
+    oauth::AuthorizationServer,
+    paths,
+    script::{BUILT_IN, NO_OAUTH, Policy, Rule, Script, card},
+    security::Security,
     signature::Signer,
     v0_3,
 };
@@ -78,6 +80,7 @@ pub(crate) struct Setup {
     pub capabilities: AgentCapabilities,
     pub tenants: Vec<String>,
     pub security: Security,
+    pub authorization_server: Option<Arc<AuthorizationServer>>,
     pub policy: Policy,
     own_rules: Vec<Arc<Rule>>,
     has_built_in_rules: bool,
@@ -89,12 +92,13 @@ pub(crate) struct Setup {
 
 impl Setup {
     /// Each of the `layers` overrides the ones before it. `allowed` are the fixture's versions.
+    /// `previous` is the setup that a reload replaces.
     pub(crate) fn new(
         layers: &[&Script],
         mount: &Mount,
         seed: u64,
         allowed: &[Version],
-        revision: u64,
+        previous: Option<&Self>,
     ) -> Result<Self, Error> {
         let policy = layers
             .iter()
@@ -111,9 +115,9 @@ impl Setup {
         };
         let urls = Urls::new(mount, bindings, card_path(&policy));
 
-        let mut card = card::public(layers);
+        let mut card = card::public(layers, &mount.url);
         card.supported_interfaces = interfaces(&urls, bindings, &tenants, &versions);
-        let mut extended_card = card::extended(&card, layers);
+        let mut extended_card = card::extended(&card, layers, &mount.url);
         let signer = policy.sign_card.then(|| Signer {
             seed,
             url: mount.url.clone(),
@@ -123,7 +127,10 @@ impl Setup {
                 signer.sign(&json!(extended_card), Some(json!(extended_card)));
         }
         let with_rules = topmost(layers, |it| it.rules.is_some().then_some(it));
-        let callers = security::callers(topmost(layers, |it| it.callers.as_deref()));
+        let callers = topmost(layers, |it| it.callers.as_deref());
+        let oauth = card::oauth(layers);
+        let old_server = previous.and_then(|setup| setup.authorization_server.as_ref());
+        let tokens = old_server.map_or_else(Arc::default, |server| server.tokens.clone());
         let own_rules = with_rules.map(Script::own_rules).unwrap_or_default();
         Ok(Self {
             mount: mount.clone(),
@@ -132,7 +139,15 @@ impl Setup {
             urls,
             published: Default::default(),
             capabilities: card.capabilities.clone().unwrap_or_default(),
-            security: Security::new(&card, callers),
+            security: Security::new(&card, callers, oauth, tokens.clone()),
+            authorization_server: oauth.map(|config| {
+                Arc::new(AuthorizationServer {
+                    config: config.clone(),
+                    tokens,
+                    issuer: mount.url.clone(),
+                    path: mount.path.clone(),
+                })
+            }),
             follows_contexts: own_rules.iter().any(|rule| rule.follows_context()),
             own_rules,
             has_built_in_rules: with_rules.is_none_or(|it| it.built_in),
@@ -140,7 +155,7 @@ impl Setup {
             extended_card,
             tenants,
             policy,
-            revision,
+            revision: previous.map_or(0, |setup| setup.revision + 1),
         })
     }
 
@@ -191,6 +206,11 @@ impl Setup {
             (None, None) if BUILT_IN.iter().any(is_it) => "built-in".to_owned(),
             (None, None) => "of an earlier script".to_owned(),
         }
+    }
+
+    pub(crate) fn oauth(&self) -> Result<&AuthorizationServer, Error> {
+        let missing = || Error::Setting(format!("{NO_OAUTH}: add `oauth` to its script"));
+        self.authorization_server.as_deref().ok_or_else(missing)
     }
 
     pub(crate) fn card_path(&self) -> &str {

@@ -63,6 +63,7 @@ async function mockAgent(script, { quirks, faults, grpc = false } = {}) {
   const methods = {
     addTrouble: (trouble) => call("POST", `${made.control}/trouble`, {}, JSON.stringify(trouble)),
     clearTrouble: () => call("DELETE", `${made.control}/trouble`),
+    expireTokens: () => call("POST", `${made.control}/tokens/expire`),
     async release(gate, taskId) {
       const url = `${made.control}/gates/${encodeURIComponent(gate)}/release`;
       return (await call("POST", url, { taskId })).released;

@@ -35,6 +35,8 @@ export interface MockAgentMethods extends AsyncDisposable {
   addTrouble(trouble: Trouble | Trouble[]): Promise<void>;
   /** Ends all trouble, that of the script too. */
   clearTrouble(): Promise<void>;
+  /** Expires every OAuth token that has been issued so far. */
+  expireTokens(): Promise<void>;
   /** Lets the tasks at a gate go on, or one of them, and returns how many did. */
   release(gate: string, taskId?: string): Promise<number>;
   /** The journal, oldest first. */
@@ -45,6 +47,7 @@ export interface MockAgentMethods extends AsyncDisposable {
 
 export type Binding = "jsonrpc" | "rest" | "grpc" | "card";
 export type ProtocolVersion = "0.3" | "1.0";
+export type OAuthEndpoint = "token" | "metadata";
 
 /** Which calls go wrong, and how. The manual's page on the control API explains each key. */
 export interface Trouble {
@@ -52,6 +55,7 @@ export interface Trouble {
   binding?: Binding | Binding[];
   protocolVersion?: ProtocolVersion;
   caller?: string | string[];
+  oauth?: OAuthEndpoint;
   nth?: number;
   times?: number;
   afterEvents?: number;
@@ -74,6 +78,7 @@ export interface JournalFilter {
   after?: number;
   binding?: Binding;
   protocolVersion?: ProtocolVersion;
+  oauth?: OAuthEndpoint;
   operation?: string;
   caller?: string;
   taskId?: string;
@@ -90,6 +95,7 @@ export interface JournalRequest {
   binding: Binding | null;
   protocolVersion: ProtocolVersion | null;
   operation: string | null;
+  oauth: OAuthEndpoint | null;
   method: string;
   path: string;
   query: string;

@@ -309,14 +309,17 @@ fn sent_path(noted: &fixture::Request) -> String {
     }
 }
 
-/// A request that reached no interface is told by its looks. Looking for a card or a key in the
-/// wrong place is no call.
+/// A request that reached no interface is told by its looks. Looking for a card, a key or a token
+/// in the wrong place is no call.
 fn binding_of(noted: &fixture::Request) -> Option<Binding> {
-    if ["OPTIONS", "HEAD"].contains(&&*noted.method) {
+    if ["OPTIONS", "HEAD"].contains(&&*noted.method) || noted.oauth.is_some() {
         return None;
     }
     if let Some(binding) = noted.binding {
         return (binding != Binding::Card).then_some(binding);
+    }
+    if url::form_urlencoded::parse(&noted.body).any(|(name, _)| name == "grant_type") {
+        return None;
     }
     let is_read = |word| noted.path.split('/').any(|it| it == word);
     if noted

@@ -14,6 +14,7 @@ use super::{
     Agent,
     edited_reply::{as_reply_to, edited, operation_of, success},
     edited_stream::EditedStream,
+    oauth_response,
 };
 use crate::{
     binding::{Encoder, RawRequest, Route, event_stream},
@@ -89,6 +90,10 @@ impl EditedCall<'_> {
                     .map(Err)
                     .or_else(|| Some(Ok(success(&call, &effects.succeed?)?)));
                 return self.call(encoder, call, forced).await;
+            }
+            (Route::OAuth(server, request), fail) => {
+                let answer = fail.map_or_else(|| server.answer(&request), Err);
+                oauth_response(answer, self.recorder)
             }
             (_, Some(failure)) | (Route::Nowhere(failure), _) => {
                 self.recorder.record(Err(&failure));

@@ -10,15 +10,17 @@ use a2a_tck_schemas::media_type;
 use axum::body::Body;
 use bytes::Bytes;
 use http::{Response, StatusCode};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     Error,
     binding::{Encoder, RawRequest, Route},
     connection::Connection,
     edits::{ActiveEdits, Overrides},
+    failure::Failure,
     http_util::{to_json, with_media_type},
     journal::{Journal, Recorder},
+    oauth,
     options::Options,
     script::Script,
     service::{self, Service},
@@ -49,7 +51,7 @@ impl Agent {
             mount,
             options.seed,
             &options.versions,
-            0,
+            None,
         )?;
         let edits = Arc::new(ActiveEdits::new(overrides.edits, &script.trouble));
         Ok(Self {
@@ -73,7 +75,7 @@ impl Agent {
             &old.mount,
             options.seed,
             &options.versions,
-            old.revision + 1,
+            Some(&old),
         )
     }
 
@@ -127,6 +129,9 @@ impl Agent {
             }
             Route::Card(request) => setup.serve_card(&request, None).map(Body::from),
             Route::Keys => self.keys().map(Body::from),
+            Route::OAuth(server, request) => {
+                oauth_response(server.answer(&request), recorder).map(Body::from)
+            }
             Route::Nowhere(failure) => Encoder::Rest.respond(recorder.observe(Err(failure))),
         }
     }
@@ -135,6 +140,13 @@ impl Agent {
         let keys = json!({ "keys": [signature::card_key(self.service.options.seed)] });
         with_media_type(StatusCode::OK, media_type::JSON, to_json(&keys).into())
     }
+}
+
+fn oauth_response(answer: Result<Value, Failure>, recorder: &Recorder) -> Response<Bytes> {
+    if let Err(failure) = &answer {
+        recorder.record_error(oauth::error_code(failure), &failure.message);
+    }
+    oauth::response(&answer)
 }
 
 fn stack<'a>(script: &'a Script, layers: &'a [Script]) -> Vec<&'a Script> {

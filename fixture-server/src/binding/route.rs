@@ -1,5 +1,7 @@
 //! Telling what a request asks for, and on which binding.
 
+use std::sync::Arc;
+
 use a2a_tck_schemas::{Binding, ErrorKind, media_type};
 use bytes::Bytes;
 use http::{
@@ -11,6 +13,7 @@ use super::{Encoder, grpc, jsonrpc, rest};
 use crate::{
     call::{Call, ServiceParameters},
     failure::Failure,
+    oauth::{AuthorizationServer, OAuthEndpoint, OAuthRequest},
     paths,
     setup::Setup,
 };
@@ -31,6 +34,7 @@ pub(crate) enum Route {
     Call(Encoder, Call),
     Card(ServiceParameters),
     Keys,
+    OAuth(Arc<AuthorizationServer>, OAuthRequest),
     Nowhere(Failure),
 }
 
@@ -76,11 +80,22 @@ impl Route {
                 Encoder::Rest,
                 rest::decode(&method, path, &parameters.query, body, &setup.tenants),
             )
+        } else if let Some(server) = &setup.authorization_server
+            && let Some(endpoint) = oauth_endpoint(&uri, setup)
+        {
+            let request = OAuthRequest {
+                endpoint,
+                method,
+                parameters,
+                body,
+            };
+            return Self::OAuth(server.clone(), request);
         } else {
+            let has_keys = setup.policy.sign_card || setup.authorization_server.is_some();
             return match (body, matches!(method, Method::GET | Method::HEAD)) {
                 (Err(refusal), _) => Self::Nowhere(refusal),
                 (_, true) if path == setup.card_path() => Self::Card(parameters),
-                (_, true) if path == paths::KEYS && setup.policy.sign_card => Self::Keys,
+                (_, true) if path == paths::KEYS && has_keys => Self::Keys,
                 _ => Self::nowhere(setup, &method, &uri),
             };
         };
@@ -109,7 +124,14 @@ impl Route {
         match self {
             Self::Call(_, call) => Some(call.binding),
             Self::Card(_) => Some(Binding::Card),
-            Self::Keys | Self::Nowhere(_) => None,
+            Self::Keys | Self::OAuth(..) | Self::Nowhere(_) => None,
+        }
+    }
+
+    pub(crate) fn oauth(&self) -> Option<OAuthEndpoint> {
+        match self {
+            Self::OAuth(_, request) => Some(request.endpoint),
+            _ => None,
         }
     }
 
@@ -119,6 +141,13 @@ impl Route {
             _ => None,
         }
     }
+}
+
+fn oauth_endpoint(uri: &Uri, setup: &Setup) -> Option<OAuthEndpoint> {
+    if uri.path().strip_prefix(paths::OAUTH_METADATA) == Some(&setup.mount.path) {
+        return Some(OAuthEndpoint::Metadata);
+    }
+    OAuthEndpoint::at(setup.mount.relative(uri.path())?)
 }
 
 /// Refuses a body that is labelled as anything but plain JSON.

@@ -3,6 +3,7 @@
 //! | Member | Stages | Holds |
 //! |---|---|---|
 //! | `binding`, `version`, `operation`, `caller` | all | Names, or null |
+//! | `oauth` | request, response | The endpoint of the authorization server, or null |
 //! | `params` | all | The request message, in the shape of 1.0 |
 //! | `headers` | all | The request's headers, in lower case |
 //! | `http` | all but webhook and delivery | `method`, `path` under the agent's, `query`, `body` |
@@ -39,6 +40,7 @@ pub(crate) const VARIABLES: &[&str] = &[
     "version",
     "operation",
     "caller",
+    "oauth",
     "params",
     "headers",
     "http",
@@ -76,7 +78,9 @@ impl EditContext {
             Some(call) => Self::of_call(call, setup),
             None => {
                 let headers = headers_to_json(&raw.headers);
-                Self(json!([{ "binding": route.binding(), "headers": headers }]))
+                Self(
+                    json!([{ "binding": route.binding(), "oauth": route.oauth(), "headers": headers }]),
+                )
             }
         };
         if let Route::Card(parameters) = route {

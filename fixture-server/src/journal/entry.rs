@@ -110,13 +110,12 @@ impl Entry {
             headers: header_map(headers.iter().map(|(name, value)| (name, value))),
             query: query.to_owned(),
         };
-        let caller = self
-            .setup
-            .security
-            .identify(&parameters)
-            .map(|it| it.name.to_string());
         let body = Bytes::copy_from_slice(body);
-        let route = self.route(target, parameters.headers, body.clone());
+        let route = self.route(target, parameters.headers.clone(), body.clone());
+        let caller = match &route {
+            Route::OAuth(server, request) => server.identify(request).map(|client| &client.id),
+            _ => (self.setup.security.identify(&parameters)).map(|caller| &caller.name),
+        };
         let operation = route.call().and_then(|it| it.operation.clone().ok());
         let params = route.call().and_then(Call::params_as_json);
         let progress = self.progress.lock();
@@ -129,13 +128,14 @@ impl Entry {
             binding: route.binding(),
             protocol_version: route.call().map(|call| call.version),
             operation,
+            oauth: route.oauth(),
             method: self.method.to_string(),
             path: path.to_owned(),
             query: parameters.query,
             headers,
             body,
             params,
-            caller,
+            caller: caller.map(|name| name.to_string()),
             outcome: Outcome {
                 rule: progress
                     .rule

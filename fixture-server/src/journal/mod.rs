@@ -143,7 +143,7 @@ mod tests {
 
     fn record(journal: &Journal, sequence: u64, body_bytes: usize) -> Recorder {
         let script = built_in::standard();
-        let setup = Setup::new(&[&script], &Mount::default(), 0, Version::ALL, 0).unwrap();
+        let setup = Setup::new(&[&script], &Mount::default(), 0, Version::ALL, None).unwrap();
         let raw = RawRequest {
             on_grpc_port: false,
             method: Method::POST,

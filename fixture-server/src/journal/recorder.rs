@@ -91,13 +91,17 @@ impl Recorder {
     }
 
     pub(crate) fn record(&self, answer: Result<&Reply, &Failure>) {
-        self.0.update(|outcome| match answer {
-            Ok(reply) => outcome.record_reply(reply),
-            Err(failure) => {
-                outcome.error = Some(failure.name().to_owned());
-                outcome.message = Some(failure.message.clone());
-                outcome.end = End::Complete;
-            }
+        match answer {
+            Ok(reply) => self.0.update(|outcome| outcome.record_reply(reply)),
+            Err(failure) => self.record_error(failure.name(), &failure.message),
+        }
+    }
+
+    pub(crate) fn record_error(&self, name: &str, message: &str) {
+        self.0.update(|outcome| {
+            outcome.error = Some(name.to_owned());
+            outcome.message = Some(message.to_owned());
+            outcome.end = End::Complete;
         });
     }
 

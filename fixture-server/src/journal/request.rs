@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use super::{Response, WebhookAttempt};
 use crate::{
+    OAuthEndpoint,
     http_util::join_headers,
     reply::Reply,
     setup::{Setup, Urls},
@@ -47,6 +48,8 @@ pub struct Request {
     pub protocol_version: Option<Version>,
     /// Absent if the request names no operation.
     pub operation: Option<Operation>,
+    /// The endpoint of the authorization server that it went to, if it went to one.
+    pub oauth: Option<OAuthEndpoint>,
     /// The HTTP method.
     pub method: String,
     /// The path, still percent-encoded.
@@ -94,7 +97,7 @@ pub struct Outcome {
     /// The HTTP status, once it has been sent.
     pub status: Option<u16>,
     /// An error's name, such as `TaskNotFound`. A refusal that A2A does not name has its gRPC
-    /// status here, such as `UNAUTHENTICATED`.
+    /// status here, such as `UNAUTHENTICATED`, and a token request its OAuth error.
     pub error: Option<String>,
     /// The error's text.
     pub message: Option<String>,

@@ -3,11 +3,12 @@
 use a2a_tck_schemas::{media_type, model::AgentCard, protojson};
 use serde_json::{Value, json};
 
-use super::{CardFields, Script};
+use super::{CardFields, Script, oauth::OAuth};
 use crate::security::credentials::API_KEY_HEADER;
 
-/// The card of these scripts, each over the ones before it. It has no interfaces yet.
-pub(crate) fn public(layers: &[&Script]) -> AgentCard {
+/// The card of these scripts, each over the ones before it. It has no interfaces yet. `url` is
+/// the agent's.
+pub(crate) fn public(layers: &[&Script], url: &str) -> AgentCard {
     let has_extended = layers.iter().any(|it| it.extended_card.is_some());
     let modes = ["text/plain", media_type::JSON];
     let mut card = json!({
@@ -32,20 +33,20 @@ pub(crate) fn public(layers: &[&Script]) -> AgentCard {
         .iter()
         .for_each(|layer| overlay(&mut card, &layer.card));
     let has_callers = has_extended || layers.iter().any(|it| it.callers.is_some());
-    if has_callers && card["securitySchemes"].is_null() {
+    if has_callers && oauth(layers).is_none() && card["securitySchemes"].is_null() {
         card["securitySchemes"] = json!({
             "bearer": { "httpAuthSecurityScheme": { "scheme": "Bearer" } },
             "apiKey": { "apiKeySecurityScheme": { "location": "header", "name": API_KEY_HEADER } },
         });
     }
-    typed(&card)
+    finish(card, layers, url)
 }
 
-pub(crate) fn extended(public: &AgentCard, layers: &[&Script]) -> AgentCard {
+pub(crate) fn extended(public: &AgentCard, layers: &[&Script], url: &str) -> AgentCard {
     let mut card = json!(public);
     let differences = layers.iter().filter_map(|it| it.extended_card.as_ref());
     differences.for_each(|fields| overlay(&mut card, fields));
-    typed(&card)
+    finish(card, layers, url)
 }
 
 /// A field replaces the one below it, except that the members of objects add up.
@@ -58,6 +59,14 @@ fn overlay(card: &mut Value, fields: &CardFields) {
     }
 }
 
-fn typed(card: &Value) -> AgentCard {
-    protojson::from_value(card).expect("each field was checked when its script was read")
+/// The `oauth` of the topmost script that has one.
+pub(crate) fn oauth<'a>(layers: &[&'a Script]) -> Option<&'a OAuth> {
+    layers.iter().rev().find_map(|layer| layer.oauth.as_ref())
+}
+
+fn finish(mut card: Value, layers: &[&Script], url: &str) -> AgentCard {
+    if let Some(oauth) = oauth(layers) {
+        oauth.add_to_card(&mut card, url);
+    }
+    protojson::from_value(&card).expect("each field was checked when its script was read")
 }

@@ -10,7 +10,7 @@ use a2a_tck_schemas::{
     yaml::{Location, Mistake, Source, Spanned, suggestion},
 };
 
-use super::{Script, Trouble, scalar::UrlPath};
+use super::{NO_OAUTH, Script, Trouble, scalar::UrlPath};
 use crate::{
     budget::Budget,
     paths,
@@ -69,9 +69,13 @@ pub(super) fn file(scripts: &[Script]) -> Checked {
         mount(script.mount(), at)?;
         interfaces(script)?;
         card::check(script)?;
-        let callers = security::callers(script.callers.as_deref());
+        let callers = security::callers(script.callers.as_deref(), script.oauth.as_ref());
         rules::check(script, &callers, &budget)?;
         trouble(&script.trouble, &callers)?;
+        let at_oauth = script.trouble.iter().find(|it| it.value.oauth.is_some());
+        if let (Some(trouble), None) = (at_oauth, &script.oauth) {
+            refuse(trouble.referenced, NO_OAUTH, "add `oauth` to the script")?;
+        }
     }
     Ok(())
 }
@@ -109,7 +113,9 @@ fn mount(path: &str, at: Location) -> Checked {
         return refuse(at, problem, fix);
     }
     let is_taken = |segment| matches!(segment, "jsonrpc" | "rest" | ".well-known");
-    let taken = path.starts_with(paths::CONTROL) || path.split('/').any(is_taken);
+    let taken = path.starts_with(paths::CONTROL)
+        || path.ends_with(paths::TOKEN)
+        || path.split('/').any(is_taken);
     refuse_if(taken, at, "the fixture uses this path itself", fix)
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod card;
 mod check;
 mod content;
 mod matcher;
+pub(crate) mod oauth;
 mod pasted_card;
 mod pattern;
 mod policy;
@@ -45,6 +46,8 @@ use crate::{Error, security::Caller};
 
 /// The JSON Schema of a script.
 pub const SCRIPT_SCHEMA: &str = include_str!("../../script.schema.json");
+
+pub(crate) const NO_OAUTH: &str = "this agent has no authorization server";
 
 /// Fields of an agent card, as in the specification.
 pub(crate) type CardFields = BTreeMap<String, Spanned<Value>>;
@@ -84,6 +87,8 @@ pub(crate) struct Script {
     /// Who may sign in. Each caller sees only its own tasks.
     #[schemars(with = "Option<Vec<Caller>>")]
     pub callers: Option<Vec<Spanned<Caller>>>,
+    /// Issue OAuth 2 tokens to these clients, and require them.
+    pub oauth: Option<oauth::OAuth>,
     /// Choices that the specification leaves to the agent.
     pub policy: Policy,
     /// What to do with a message. The first rule that matches wins.

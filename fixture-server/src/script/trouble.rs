@@ -12,6 +12,7 @@ use super::{
     Delay, OneOrMany,
     scalar::{error_schema, operations_schema},
 };
+use crate::OAuthEndpoint;
 
 /// Something that goes wrong with some calls. With neither `nth` nor `times`, it hits them all.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -26,6 +27,8 @@ pub(crate) struct Trouble {
     protocol_version: Option<Version>,
     /// Only calls with the credentials of this one of the `callers`, or of one of these.
     caller: Option<OneOrMany<String>>,
+    /// Hit this endpoint of the authorization server, and no A2A call.
+    pub oauth: Option<OAuthEndpoint>,
     /// Hit the nth such call, counted from now.
     nth: Option<NonZeroU64>,
     /// Hit this many calls, starting with the `nth` or the next.
@@ -106,6 +109,10 @@ impl Trouble {
                 "body": self.body.as_ref().map(as_text), "headers": self.headers(),
             });
         }
+        if let Some(endpoint) = self.oauth {
+            edit["binding"] = json!([]);
+            edit["if"] = format!("@.oauth == {}", json!(endpoint)).into();
+        }
         if self.lose_reply {
             edit["on"] = "response".into();
         } else if let Some(events) = self.after_events {
@@ -157,6 +164,13 @@ impl Trouble {
         ];
         let effects = effects.into_iter().filter(|it| *it).count();
         let mid_stream = self.after_events.is_some();
+        let is_about_a2a = !self.operation.is_empty()
+            || self.binding.is_some()
+            || self.protocol_version.is_some()
+            || self.caller.is_some()
+            || self.error.is_some()
+            || mid_stream
+            || webhooks;
         let lowest_status = if self.body.is_some() { 200 } else { 400 };
         let headers = self.headers();
         let is_header = |(name, value): (&String, &String)| {
@@ -188,6 +202,9 @@ impl Trouble {
                 "after `afterEvents` it is too late for `body` and `headers`"
             } else if self.message.is_some() && !refuses {
                 "`message` needs an `error` or a `status`"
+            } else if self.oauth.is_some() && is_about_a2a {
+                "`oauth` does not go with `operation`, `binding`, `protocolVersion`, `caller`, \
+                 `error`, `afterEvents` or `webhooks`"
             } else if self.close && !mid_stream {
                 "`close` needs `afterEvents`"
             } else if mid_stream && (self.lose_reply || webhooks) {

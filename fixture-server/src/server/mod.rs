@@ -39,6 +39,7 @@ use crate::{
     handle::AgentHandle,
     limits,
     options::Options,
+    paths,
     script::Script,
     size,
 };
@@ -150,7 +151,11 @@ impl Server {
         connection: &Arc<Connection>,
     ) -> Response<Body> {
         let (agent, encoder) = match &port {
-            Port::Http => (self.agents.at(head.uri.path()), Encoder::Rest),
+            Port::Http => {
+                let path = head.uri.path();
+                let agent_path = path.strip_prefix(paths::OAUTH_METADATA).unwrap_or(path);
+                (self.agents.at(agent_path), Encoder::Rest)
+            }
             Port::Grpc(agent) => (agent.upgrade(), Encoder::Grpc),
         };
         let Some(agent) = agent else {

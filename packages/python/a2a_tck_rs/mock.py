@@ -38,6 +38,10 @@ class MockAgent:
         """Ends all trouble, that of the script too."""
         _call("DELETE", f"{self.control}/trouble")
 
+    def expire_tokens(self) -> None:
+        """Expires every OAuth token that has been issued so far."""
+        _call("POST", f"{self.control}/tokens/expire")
+
     def release(self, gate: str, task_id: str | None = None) -> int:
         """Lets the tasks at a gate go on, or one of them, and returns how many did."""
         url = f"{self.control}/gates/{quote(gate, safe='')}/release"

@@ -1,6 +1,6 @@
 //! A script's card has to be valid, and true of what the fixture mounts.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use a2a_tck_schemas::{
     descriptor,
@@ -13,8 +13,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Checked, refuse, refuse_if};
 use crate::{
-    script::{CardFields, Script, card},
-    security::{self, Security},
+    script::{CardFields, Script, card, oauth::Client},
+    security::Security,
 };
 
 pub(super) fn check(script: &Script) -> Checked {
@@ -25,10 +25,10 @@ pub(super) fn check(script: &Script) -> Checked {
     {
         single_field(key, &field.value, field.referenced)?;
     }
-    let card = card::public(&[script]);
+    let card = card::public(&[script], "");
     skills(&card, &script.card)?;
     if let Some(fields) = &script.extended_card {
-        skills(&card::extended(&card, &[script]), fields)?;
+        skills(&card::extended(&card, &[script], ""), fields)?;
     }
     let mut places = card
         .security_schemes
@@ -53,6 +53,7 @@ pub(super) fn check(script: &Script) -> Checked {
         "`extendedAgentCard` contradicts the script",
         "leave it out: it is true exactly when the script has an `extendedCard`",
     )?;
+    clients(script)?;
     callers(script, &card)
 }
 
@@ -168,8 +169,31 @@ fn skills(card: &AgentCard, fields: &CardFields) -> Checked {
     Ok(())
 }
 
+fn clients(script: &Script) -> Checked {
+    let Some(oauth) = &script.oauth else {
+        return Ok(());
+    };
+    refuse_if(
+        oauth.clients.is_empty(),
+        Location::UNKNOWN,
+        "`oauth` has no clients",
+        "list one, such as `{ id: app, secret: app-secret }`",
+    )?;
+    let mut ids = BTreeSet::new();
+    oauth.clients.iter().try_for_each(|client| {
+        let Client { id, secret, .. } = &client.value;
+        refuse_if(
+            id.is_empty() || secret.is_empty() || !ids.insert(id),
+            client.referenced,
+            "this client repeats an id, or its id or secret is empty",
+            "give each client its own id, and a secret",
+        )
+    })
+}
+
 fn callers(script: &Script, card: &AgentCard) -> Checked {
-    let security = Security::new(card, security::callers(script.callers.as_deref()));
+    let (callers, oauth) = (script.callers.as_deref(), script.oauth.as_ref());
+    let security = Security::new(card, callers, oauth, Arc::default());
     let mut seen = BTreeSet::new();
     for caller in script.callers.iter().flatten() {
         let secrets = caller.value.secrets().map(|it| ("secret", it));

@@ -22,7 +22,7 @@ use self::refusal::Refusal;
 pub(crate) use self::refusal::refuse;
 use super::Server;
 use crate::{
-    Error,
+    Error, OAuthEndpoint,
     call::task_named_in,
     edits::Overrides,
     handle::AgentHandle,
@@ -58,6 +58,7 @@ pub(crate) fn router() -> Router {
             "/agents/{id}/trouble",
             post(add_trouble).delete(clear_trouble),
         )
+        .route("/agents/{id}/tokens/expire", post(expire_tokens))
         .route("/agents/{id}/gates/{gate}/release", post(release));
     let no_route = |status| {
         async move || {
@@ -170,6 +171,7 @@ struct Filter {
     binding: Option<Binding>,
     protocol_version: Option<Version>,
     operation: Option<Operation>,
+    oauth: Option<OAuthEndpoint>,
     caller: Option<String>,
     task_id: Option<String>,
     error: Option<String>,
@@ -189,6 +191,7 @@ impl Filter {
         agrees(&self.binding, &request.binding)
             && agrees(&self.protocol_version, &request.protocol_version)
             && agrees(&self.operation, &request.operation)
+            && agrees(&self.oauth, &request.oauth)
             && agrees(&self.caller, &request.caller)
             && agrees(&self.error, &request.outcome.error)
             && agrees(&self.rule, &request.outcome.rule)
@@ -215,6 +218,11 @@ async fn add_trouble(Target(agent): Target, body: Bytes) -> Result<StatusCode, R
 async fn clear_trouble(Target(agent): Target) -> StatusCode {
     agent.clear_trouble();
     StatusCode::NO_CONTENT
+}
+
+async fn expire_tokens(Target(agent): Target) -> Result<StatusCode, Refusal> {
+    agent.expire_tokens()?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize)]
