@@ -36,6 +36,6 @@ pub use harness::Harness;
 pub use protocol::card::CardKeys;
 pub use report::baseline::Baseline;
 pub use runner::{plan::MessageEstimate, run::Run};
-pub use settings::{CardSource, Credentials, Mapping, Profile, Settings};
+pub use settings::{CardSource, Credentials, Mapping, OAuthClient, Profile, Settings, TokenSource};
 pub use suite::{Level, Rule, Scenario, Suite, SuiteError};
 pub use traffic::Caller;

@@ -1,8 +1,17 @@
 //! How to reach an agent and how to treat it.
 
-use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt,
+    net::SocketAddr,
+    path::PathBuf,
+    pin::Pin,
+    sync::Arc,
+    time::Duration,
+};
 
 use http::HeaderMap;
+use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -15,6 +24,7 @@ use crate::{
         card::CardKeys,
         host::{is_local, is_unspecified},
     },
+    traffic::{Caller, Trouble},
 };
 
 /// Everything that a run needs to know besides the suite. Start from [`Settings::new`].
@@ -37,6 +47,11 @@ pub struct Settings {
     pub credentials: Credentials,
     /// A second caller who must not see the main caller's tasks.
     pub outsider: Option<Credentials>,
+    /// A caller whose credentials are valid, but do not permit it to send a message.
+    pub forbidden: Option<Credentials>,
+    /// Where callers get bearer tokens during the run. A source takes the place of the caller's
+    /// fixed token, and is enough to give the run an outsider or a forbidden caller.
+    pub token_sources: HashMap<Caller, TokenSource>,
     /// Extra trusted certificate authorities, as PEM.
     pub ca_pem: Option<Vec<u8>>,
     /// A client certificate and its private key, as PEM.
@@ -80,6 +95,7 @@ pub struct Settings {
     pub(crate) share_tasks: bool,
     /// Values to mask besides the credentials, such as a key in the command that starts the agent.
     pub(crate) other_secrets: Vec<String>,
+    pub(crate) fetched_tokens: FetchedTokens,
 }
 
 /// The default limit on messages to an agent that is not on this machine. A full run fits.
@@ -101,6 +117,8 @@ impl Settings {
             allowed_hosts: Vec::new(),
             credentials: Credentials::default(),
             outsider: None,
+            forbidden: None,
+            token_sources: HashMap::new(),
             ca_pem: None,
             identity_pem: None,
             timeout: Duration::from_secs(30),
@@ -121,12 +139,27 @@ impl Settings {
             trace: false,
             share_tasks: true,
             other_secrets: Vec::new(),
+            fetched_tokens: FetchedTokens::default(),
         }
     }
 
     /// Whether there is no agent, and only a card's file to judge. The target is then that file.
     pub(crate) fn is_card_alone(&self) -> bool {
         self.target.scheme() == "file"
+    }
+
+    /// The credentials that the user gave a caller, besides any source of tokens.
+    pub(crate) fn fixed_credentials(&self, caller: Caller) -> Option<&Credentials> {
+        match caller {
+            Caller::Main => Some(&self.credentials).filter(|given| !given.is_empty()),
+            Caller::Outsider => self.outsider.as_ref(),
+            Caller::Forbidden => self.forbidden.as_ref(),
+            Caller::Anonymous | Caller::Wrong => None,
+        }
+    }
+
+    pub(crate) fn has_credentials(&self, caller: Caller) -> bool {
+        self.fixed_credentials(caller).is_some() || self.token_sources.contains_key(&caller)
     }
 
     pub(crate) fn tests_version(&self, version: Version) -> bool {
@@ -223,9 +256,99 @@ impl Credentials {
     }
 }
 
-impl std::fmt::Debug for Credentials {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Credentials").finish_non_exhaustive()
+    }
+}
+
+/// Where a caller's bearer tokens come from. One is fetched when a call first needs it, and again
+/// before it expires or after a 401.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum TokenSource {
+    /// The OAuth 2 client-credentials grant.
+    OAuth(OAuthClient),
+    /// See [`TokenSource::function`].
+    Function(Arc<dyn Fn() -> TokenFuture + Send + Sync>),
+}
+
+type TokenFuture = Pin<Box<dyn Future<Output = Result<String, Trouble>> + Send>>;
+
+impl TokenSource {
+    /// Tokens from a function of your own. If a token is a JWT, its `exp` says when it expires.
+    pub fn function<F>(fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, Trouble>> + Send + 'static,
+    {
+        Self::Function(Arc::new(move || Box::pin(fetch())))
+    }
+}
+
+impl fmt::Debug for TokenSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TokenSource").finish_non_exhaustive()
+    }
+}
+
+/// A client of an OAuth 2 authorization server. Start from [`OAuthClient::new`].
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct OAuthClient {
+    /// The client's id.
+    pub id: String,
+    /// Its secret, which is masked in every output.
+    pub secret: String,
+    /// The token endpoint. Unset, it is the card's, if that is on an allowed host.
+    pub token_url: Option<Url>,
+    /// The scopes to ask for. Unset, they are those that the card requires.
+    pub scopes: Option<Vec<String>>,
+}
+
+impl OAuthClient {
+    /// A client that takes its token URL and scopes from the card.
+    pub fn new(id: impl Into<String>, secret: impl Into<String>) -> Self {
+        Self {
+            id: id.into(),
+            secret: secret.into(),
+            token_url: None,
+            scopes: None,
+        }
+    }
+}
+
+impl fmt::Debug for OAuthClient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut client = f.debug_struct("OAuthClient");
+        client.field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// Every token that the sources have given. Copies of the settings share the list, so that each
+/// output masks them all.
+#[derive(Clone, Default)]
+pub(crate) struct FetchedTokens(Arc<RwLock<Vec<String>>>);
+
+impl FetchedTokens {
+    pub(crate) fn add(&self, token: &str) {
+        if !self.contains(token) {
+            self.0.write().push(token.to_owned());
+        }
+    }
+
+    pub(crate) fn contains(&self, token: &str) -> bool {
+        self.0.read().iter().any(|known| known == token)
+    }
+
+    /// All but the first `count`.
+    pub(crate) fn after(&self, count: usize) -> Vec<String> {
+        self.0.read()[count..].to_vec()
+    }
+}
+
+impl fmt::Debug for FetchedTokens {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FetchedTokens").finish_non_exhaustive()
     }
 }
 

@@ -63,6 +63,26 @@
   bindings: [rest]
   edits: [{ on: response, remove: "$.outHeaders['www-authenticate']" }]
 
+- name: permissions-unchecked
+  description: Any known caller may send a message.
+  rules: [auth.permission]
+  needs: [auth-required]
+  edits: [{ on: request, if: &forbidden "@.caller == 'forbidden'", set: *as-main }]
+
+- name: stream-permissions-unchecked
+  description: Any known caller may send a streaming message.
+  rules: [auth.permission]
+  needs: [auth-required]
+  edits: [{ on: request, operation: SendStreamingMessage, if: *forbidden, set: *as-main }]
+
+- name: forbidden-as-unauthenticated
+  description: A missing permission gets HTTP 401 or UNAUTHENTICATED.
+  rules: [auth.permission-status]
+  versions: ["1.0"]
+  needs: [auth-required]
+  bindings: [rest, grpc]
+  edits: [{ on: error, if: *forbidden, fail: { status: 401 } }]
+
 - name: outsider-reads-tasks
   description: Any caller can read a task by its id.
   rules: [isolation.access]

@@ -33,6 +33,18 @@ rules:
     statement: A refusal for missing credentials says which scheme to use.
     fix: Send a WWW-Authenticate header.
     in: { "0.3": { section: "4.4" } }
+  - id: auth.permission
+    level: must
+    section: "3.3.2"
+    statement: A known caller who lacks a permission gets an authorization error.
+    fix: Check the caller's scopes or roles, not only that its credentials are valid.
+    in: { "0.3": { section: "4.6", level: should } }
+  - id: auth.permission-status
+    level: should
+    section: "7.4"
+    statement: A missing permission gets the binding's own status for that.
+    fix: Answer with HTTP 403 or PERMISSION_DENIED. After a 401, also check that the forbidden caller's credentials are valid.
+    versions: ["1.0"]
   - id: isolation.access
     level: must
     section: "13.1"

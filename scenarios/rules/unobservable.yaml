@@ -16,10 +16,6 @@ unobservable:
     section: "3.3.2"
     statement: Errors help the client, by naming the failed parameter, valid values or a missing scope.
     reason: Whether prose helps cannot be judged by a program.
-  - level: must
-    section: "3.3.2"
-    statement: A known caller who lacks a permission gets an authorization error.
-    reason: Permissions are each agent's own, so the kit cannot know which call should be denied.
   - level: should
     section: "3.3.2"
     statement: Temporary and permanent failures get different codes, and are logged.

@@ -19,7 +19,10 @@ impl<'e> Call<'e> {
         Self {
             exchange,
             is_valid: !exchange.is_invalid(),
-            lacks_credentials: matches!(exchange.caller(), Caller::Anonymous | Caller::Wrong),
+            lacks_credentials: matches!(
+                exchange.caller(),
+                Caller::Anonymous | Caller::Wrong | Caller::Forbidden
+            ),
         }
     }
 

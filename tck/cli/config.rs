@@ -23,7 +23,7 @@ use toml::Spanned;
 
 use super::options::{self, Kind, Target, value::ReportFile};
 use crate::{
-    Mapping,
+    Caller, Mapping,
     files::{self, FileError},
 };
 
@@ -85,8 +85,15 @@ impl Config {
 
     /// Gives a target what the file has besides options.
     pub(super) fn complete(self, target: &mut Target, given: &ArgMatches) {
+        let folder = self.path.map(|path| path.with_file_name("."));
+        for caller in Caller::GIVEN {
+            if !options::is_given(given, &caller.option("token-command").replace('-', "_")) {
+                let folders = &mut target.credentials.command_folders;
+                folders.extend(folder.clone().map(|folder| (caller, folder)));
+            }
+        }
         if !options::is_given(given, "start") {
-            target.start_folder = self.path.map(|path| path.with_file_name("."));
+            target.start_folder = folder;
         }
         target.behaviours = self.behaviours;
     }

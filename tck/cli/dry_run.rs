@@ -1,7 +1,7 @@
 //! `--dry-run`: what a run would cost, and what the card shows to stand in its way.
 
 use crate::{
-    Run,
+    Caller, Run,
     report::{Trouble, VersionedBinding, counted, counts, listed, printable},
     runner::Session,
 };
@@ -41,14 +41,18 @@ pub(super) fn describe(run: &Run) -> String {
 
 fn missing_credentials(session: &Session) -> Option<Trouble> {
     let (card, settings) = (&session.agent.card, session.settings());
-    let is_anonymous = settings.credentials.is_empty() && settings.identity_pem.is_none();
+    let is_anonymous = !settings.has_credentials(Caller::Main) && settings.identity_pem.is_none();
     (card.requires_credentials() && is_anonymous).then(|| {
         let ways = card
             .schemes()
             .map(|(name, scheme)| format!("{} for `{name}`", scheme.option()));
+        let oauth = match card.oauth_scheme() {
+            Some(_) => ", or let the kit get tokens with --oauth-client-id and its secret",
+            None => "",
+        };
         Trouble::new(
             "the card requires credentials and none were given, so a run would get no verdict",
-            format!("set {}", listed(ways)),
+            format!("set {}{oauth}", listed(ways)),
         )
     })
 }

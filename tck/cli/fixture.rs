@@ -4,12 +4,16 @@ use std::path::PathBuf;
 
 use a2a_tck_fixture::{
     Builder, Fixture, card_key,
-    credentials::{MAIN_API_KEY, MAIN_TOKEN, OUTSIDER_API_KEY, OUTSIDER_TOKEN},
+    credentials::{
+        FORBIDDEN_API_KEY, FORBIDDEN_TOKEN, MAIN_API_KEY, MAIN_TOKEN, OUTSIDER_API_KEY,
+        OUTSIDER_TOKEN,
+    },
 };
 
 use super::{Failure, options::Target};
 use crate::{
-    CardKeys, Credentials, Profile, Settings, files, protocol::card::Card, traffic::dialect::lift,
+    Caller, CardKeys, Credentials, Profile, Settings, files, protocol::card::Card,
+    traffic::dialect::lift,
 };
 
 #[derive(clap::Args)]
@@ -46,10 +50,12 @@ impl FixtureOptions {
         let fixture = self.start(profile).await?;
         (target.agent.target, target.agent.start) = (Some(fixture.url().to_owned()), None);
         let mut settings = target.settings()?;
-        if settings.credentials.is_empty() {
+        if !settings.has_credentials(Caller::Main) {
             settings.credentials = caller(&fixture, MAIN_TOKEN, MAIN_API_KEY);
             let outsider = caller(&fixture, OUTSIDER_TOKEN, OUTSIDER_API_KEY);
             settings.outsider.get_or_insert(outsider);
+            let forbidden = caller(&fixture, FORBIDDEN_TOKEN, FORBIDDEN_API_KEY);
+            settings.forbidden.get_or_insert(forbidden);
         }
         if settings.card_keys.is_none() {
             let key = card_key(self.seed.unwrap_or_default()).to_string();

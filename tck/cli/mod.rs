@@ -26,6 +26,7 @@ mod snapshot;
 mod start_command;
 mod started_agent;
 mod template;
+mod token_command;
 mod usage;
 
 use std::{env, process::ExitCode};

@@ -2,12 +2,16 @@
 
 use std::{
     io::{self, Read},
-    process::{Command, ExitStatus, Stdio},
+    process::{Command, ExitStatus, Output, Stdio},
     thread,
     time::Duration,
 };
 
-use tokio::{process::Child, time::timeout};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt},
+    process::Child,
+    time::timeout,
+};
 use tokio_util::sync::CancellationToken;
 
 pub(super) use self::system::{program, shell};
@@ -30,18 +34,8 @@ impl Process {
         mut sink: impl FnMut(&[u8]) + Send + 'static,
     ) -> io::Result<Self> {
         let (mut pipe, writer) = io::pipe()?;
-        let mut command = tokio::process::Command::from(command);
-        // In a group of its own, one signal reaches its children too, and Ctrl-C does not stop it
-        // before the kit has tidied up.
-        #[cfg(unix)]
-        command.process_group(0);
-        let child = command
-            .stdin(Stdio::null())
-            .stdout(writer.try_clone()?)
-            .stderr(writer)
-            .spawn()?;
-        let output_closed = CancellationToken::new();
-        let closed = output_closed.clone();
+        let process = Self::start(command, writer.try_clone()?.into(), writer.into())?;
+        let closed = process.output_closed.clone();
         thread::spawn(move || {
             let mut chunk = [0; 8192];
             while let Ok(length @ 1..) = pipe.read(&mut chunk) {
@@ -49,10 +43,40 @@ impl Process {
             }
             closed.cancel();
         });
+        Ok(process)
+    }
+
+    /// Runs it to its end, with no input. More than `most` bytes on either output is an error.
+    pub(super) async fn output(command: Command, most: u64) -> io::Result<Output> {
+        let mut process = Self::start(command, Stdio::piped(), Stdio::piped())?;
+        let (stdout, stderr) = (process.child.stdout.take(), process.child.stderr.take());
+        let (stdout, stderr, status) = tokio::try_join!(
+            read_all(stdout, most),
+            read_all(stderr, most),
+            process.wait()
+        )?;
+        Ok(Output {
+            status,
+            stdout,
+            stderr,
+        })
+    }
+
+    fn start(command: Command, stdout: Stdio, stderr: Stdio) -> io::Result<Self> {
+        let mut command = tokio::process::Command::from(command);
+        // In a group of its own, one signal reaches its children too, and Ctrl-C does not stop it
+        // before the kit has tidied up.
+        #[cfg(unix)]
+        command.process_group(0);
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(stdout)
+            .stderr(stderr)
+            .spawn()?;
         Ok(Self {
             id: child.id().expect("nothing has waited for it yet"),
             child,
-            output_closed,
+            output_closed: CancellationToken::new(),
         })
     }
 
@@ -72,6 +96,16 @@ impl Process {
         let gone = async { tokio::join!(self.child.wait(), self.output_closed.cancelled()) };
         let _ = timeout(GRACE, gone).await;
     }
+}
+
+async fn read_all(pipe: Option<impl AsyncRead + Unpin>, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Some(pipe) = pipe
+        && pipe.take(most + 1).read_to_end(&mut bytes).await? as u64 > most
+    {
+        return Err(io::Error::other(format!("it printed over {most} bytes")));
+    }
+    Ok(bytes)
 }
 
 impl Drop for Process {

@@ -8,7 +8,7 @@ use super::config::FORMAT_VERSION;
 use crate::{
     Suite,
     protocol::{
-        card::{Card, Scheme},
+        card::{Card, Scheme, ServerUrl},
         json::items,
     },
     report::{printable, secrets::Secrets},
@@ -27,6 +27,7 @@ pub(super) fn text(agent: &Agent, secrets: &Secrets, messages: usize, suite: &Su
         version = FORMAT_VERSION,
         interfaces = comments.interfaces(agent),
         schemes = comments.schemes(),
+        oauth = comments.oauth(agent),
         messages = messages,
         examples = comments.examples(),
         behaviours = behaviours(suite),
@@ -67,6 +68,39 @@ impl Comments<'_> {
             )
         };
         self.card.schemes().take(MOST_EXAMPLES).map(line).collect()
+    }
+
+    fn oauth(&self, agent: &Agent) -> String {
+        let Some(scheme) = agent.cards.iter().find_map(|it| it.card.oauth_scheme()) else {
+            return String::new();
+        };
+        let value = |text: &str| toml::Value::from(self.quote(Some(text)));
+        let mut lines = "# The card offers OAuth 2, so the kit can get and renew tokens itself.\n\
+            # oauth-client-id = \"my-client\"\n\
+            # oauth-client-secret = \"${OAUTH_CLIENT_SECRET}\"\n"
+            .to_owned();
+        if !scheme.scopes.is_empty() {
+            let scopes = scheme.scopes.iter().take(MOST_EXAMPLES).map(|it| value(it));
+            lines += &format!("# oauth-scope = {}\n", toml::Value::Array(scopes.collect()));
+        }
+        match &scheme.server {
+            Some(ServerUrl::Token(url) | ServerUrl::OtherFlow(url)) => {
+                lines += &format!(
+                    "# The card names this endpoint. Setting it here trusts its host with the secret.\n\
+                     # oauth-token-url = {}\n",
+                    value(url)
+                );
+            }
+            Some(ServerUrl::Metadata(url)) => {
+                lines += &format!(
+                    "# Its token endpoint is named at {}. Another host than the target's needs allow-host.\n",
+                    value(url)
+                );
+            }
+            None => lines += "# oauth-token-url = \"https://login.example/token\"\n",
+        }
+        lines
+            + "# Or take tokens from a command:\n# token-command = \"gcloud auth print-identity-token\"\n"
     }
 
     fn examples(&self) -> String {

@@ -10,13 +10,16 @@ use http::{
 };
 
 use crate::{
-    Binding, Credentials, SettingsError,
+    Binding, Caller, Credentials, Settings, SettingsError,
     protocol::card::{Card, Scheme},
     traffic::Request,
 };
 
 /// What a wrong caller presents in place of a secret.
 const NEVER_ISSUED: &str = "a2a-tck-never-issued";
+
+/// Stands in a request for the token that is fetched when the request is sent.
+pub(super) const TOKEN_PLACEHOLDER: &str = "a2a-tck-token-to-fetch";
 
 /// Credentials as they go on the wire. A header with a real one is marked as sensitive.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -41,8 +44,19 @@ impl Presented {
         Ok(presented)
     }
 
-    pub(crate) fn new(credentials: &Credentials, card: &Card) -> Result<Self, SettingsError> {
-        let mut presented = Self::before_the_card(credentials)?;
+    pub(crate) fn new(
+        caller: Caller,
+        settings: &Settings,
+        card: &Card,
+    ) -> Result<Self, SettingsError> {
+        let credentials = settings
+            .fixed_credentials(caller)
+            .cloned()
+            .unwrap_or_default();
+        let mut presented = Self::before_the_card(&credentials)?;
+        if settings.token_sources.contains_key(&caller) {
+            presented.headers.extend(Self::fetched_token().headers);
+        }
         if let Some(key) = &credentials.api_key {
             let required = card.requirements().into_iter().flatten();
             let mut schemes = required.chain(card.schemes().map(|(_, scheme)| scheme));
@@ -53,6 +67,13 @@ impl Presented {
             placed.ok_or_else(|| SettingsError(problem.to_owned()))?;
         }
         Ok(presented)
+    }
+
+    /// Only the token that the caller's source will give.
+    pub(crate) fn fetched_token() -> Self {
+        let mut presented = Self::default();
+        presented.put(Scheme::Http("Bearer"), TOKEN_PLACEHOLDER);
+        presented
     }
 
     /// The ways to lack credentials: with none, and with all but one of those that the card

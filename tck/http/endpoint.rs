@@ -52,6 +52,8 @@ pub(crate) struct Endpoint {
     extensions: String,
     /// What each caller can present, the usual first.
     credentials: HashMap<Caller, Vec<Presented>>,
+    /// The first read for which the agent took each caller's credentials.
+    accepted_reads: Mutex<HashMap<Caller, Exchange>>,
     health: Mutex<Health>,
     /// When the latest control request that worked was sent.
     last_alive: tokio::sync::Mutex<Duration>,
@@ -75,14 +77,16 @@ impl Endpoint {
         tenant: Option<String>,
     ) -> Result<Self, SettingsError> {
         let settings = &network.settings;
-        let main = Presented::new(&settings.credentials, card)?;
+        let main = Presented::new(Caller::Main, settings, card)?;
         let mut credentials = HashMap::from([
             (Caller::Anonymous, main.missing(card)),
             (Caller::Wrong, main.wrong(card)),
             (Caller::Main, vec![main]),
         ]);
-        if let Some(outsider) = &settings.outsider {
-            credentials.insert(Caller::Outsider, vec![Presented::new(outsider, card)?]);
+        for caller in [Caller::Outsider, Caller::Forbidden] {
+            if settings.has_credentials(caller) {
+                credentials.insert(caller, vec![Presented::new(caller, settings, card)?]);
+            }
         }
         Ok(Self {
             client: network.client(binding, &url)?,
@@ -98,6 +102,7 @@ impl Endpoint {
             network,
             extensions: Vec::from_iter(card.extensions(true)).join(","),
             credentials,
+            accepted_reads: Mutex::default(),
             health: Mutex::default(),
             last_alive: tokio::sync::Mutex::default(),
         })
@@ -163,7 +168,12 @@ impl Endpoint {
     ) -> Result<Exchange, Unsendable> {
         unsent.version = self.version;
         let request = &mut unsent.request;
-        let no_caller = || Unsendable::Incomplete("no second caller was given".to_owned());
+        let no_caller = || {
+            Unsendable::Incomplete(format!(
+                "no such caller was given ({})",
+                caller.flag("bearer")
+            ))
+        };
         let credentials = self.credentials.get(&caller).ok_or_else(no_caller)?;
         // Naming no version is how a client asks for 0.3.
         if self.version != Version::V0_3 {
@@ -246,12 +256,41 @@ impl Endpoint {
                 exchange = second;
             }
         }
+        if let Err(trouble) = self.check_credentials(&exchange).await {
+            return unsent.ended(End::NotSent(trouble));
+        }
         self.health.lock().note(&exchange);
         self.network.recent_requests.lock().note(&exchange);
         let was_cut = matches!(exchange.end, End::Cut(_)) && exchange.response.is_none();
         self.needs_new_connections
             .fetch_or(was_cut && self.binding != Binding::Grpc, Relaxed);
         exchange
+    }
+
+    /// After a refusal, repeats a read that the caller was allowed before. If that is refused too,
+    /// the credentials have stopped working, and the refusal says nothing of the request.
+    async fn check_credentials(&self, exchange: &Exchange) -> Result<(), Trouble> {
+        let (network, caller) = (&self.network, exchange.caller());
+        if !network.settings.has_credentials(caller) {
+            return Ok(());
+        }
+        if !exchange.is_denied() {
+            let is_read = exchange.is(Operation::GetTask) || exchange.is(Operation::ListTasks);
+            if is_read && exchange.reply.is_some() && !exchange.has_failed() {
+                let mut reads = self.accepted_reads.lock();
+                reads.entry(caller).or_insert_with(|| exchange.again());
+            }
+            return Ok(());
+        }
+        let Some(read) = self.accepted_reads.lock().get(&caller).cloned() else {
+            return Ok(());
+        };
+        let answer = Box::pin(retry::send(network, &self.transfer(), &read)).await;
+        match &answer.end {
+            End::NotSent(trouble) => Err(trouble.clone()),
+            _ if answer.is_denied() => Err(network.tokens.give_up_after(&answer)),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn is_down(&self) -> bool {

@@ -5,12 +5,14 @@ mod credentials;
 mod endpoint;
 mod health;
 mod memory;
+mod oauth;
 mod pending;
 mod proxy;
 pub(crate) mod receiver;
 mod retry;
 mod throttle;
 mod tls;
+mod tokens;
 mod transfer;
 
 use std::{sync::Arc, time::Duration};
@@ -22,6 +24,7 @@ use url::Url;
 pub(crate) use self::{
     credentials::Presented,
     endpoint::{Endpoint, Unsendable, set_header},
+    oauth::CardScheme,
     pending::PendingCall,
     throttle::RAISE_BUDGET,
     transfer::{Transfer, failure, root_cause},
@@ -46,6 +49,7 @@ pub(crate) struct Network {
     pub fetches: parking_lot::Mutex<Vec<Exchange>>,
     began: Instant,
     pub throttle: throttle::Throttle,
+    pub tokens: tokens::Tokens,
     recent_requests: parking_lot::Mutex<health::RecentRequests>,
     memory: Arc<memory::Memory>,
 }
@@ -56,6 +60,7 @@ impl Network {
         Self {
             throttle: throttle::Throttle::new(&settings),
             recent_requests: Default::default(),
+            tokens: tokens::Tokens::new(&settings),
             settings,
             backlog: Default::default(),
             fetches: Default::default(),
@@ -128,10 +133,18 @@ impl Network {
         let is_main = unsent.caller() == Caller::Main;
         let request = &mut unsent.request;
         let client = self.client(Binding::Card, &request.url)?;
-        if self.trusts(&request.url) && is_main {
+        let is_trusted = self.trusts(&request.url) && is_main;
+        if is_trusted {
             Presented::before_the_card(&self.settings.credentials)?.add_to(Binding::Card, request);
         }
         let transfer = Transfer::new(self, &client);
+        let exchange = retry::send(self, &transfer, &unsent).await;
+        // Most cards are public, and a token may need what the card says.
+        let has_source = self.settings.token_sources.contains_key(&Caller::Main);
+        if !(is_trusted && has_source && exchange.is_denied()) {
+            return Ok(exchange);
+        }
+        Presented::fetched_token().add_to(Binding::Card, &mut unsent.request);
         Ok(retry::send(self, &transfer, &unsent).await)
     }
 }

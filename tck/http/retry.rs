@@ -1,15 +1,16 @@
-//! The one place that sends a request again: after a rate limit, a refused HTTP/2 stream or a cut.
+//! The one place that sends a request again: after a rate limit, a refused HTTP/2 stream, a cut
+//! or a token that has expired.
 
-use std::{
-    pin::pin,
-    time::{Duration, SystemTime},
-};
+use std::{pin::pin, time::Duration};
 
 use a2a_tck_schemas::{GrpcCode, Operation};
-use http::{StatusCode, header::RETRY_AFTER};
+use http::StatusCode;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Network, Transfer, throttle::Slot};
+use super::{
+    Network, Transfer,
+    throttle::{Slot, requested_pause},
+};
 use crate::{
     Binding,
     traffic::{End, ErrorClass, Exchange},
@@ -31,6 +32,7 @@ pub(super) async fn send(
 ) -> Exchange {
     let throttle = &network.throttle;
     let (began, mut attempts, mut slot) = (Instant::now(), 0, None);
+    let mut has_renewed_token = false;
     loop {
         let turn = transfer.stop.run_until_cancelled(async {
             let mut reserved = None;
@@ -41,17 +43,18 @@ pub(super) async fn send(
                 slot = Some(throttle.slot().await);
             }
             throttle.wait_for_turn().await?;
+            let signed = network.tokens.add_to(network, unsent).await?;
             if reserved.is_some() {
                 throttle.count_message()?;
             }
-            Ok(reserved)
+            Ok((reserved, signed))
         });
-        let reserved = match turn.await {
-            Some(Ok(reserved)) => reserved,
+        let (reserved, signed) = match turn.await {
+            Some(Ok(ready)) => ready,
             Some(Err(trouble)) => return unsent.ended(End::NotSent(trouble)),
             None => return unsent.ended(End::Dropped),
         };
-        let exchange = attempt(transfer, unsent, &mut slot).await;
+        let exchange = attempt(transfer, signed.as_ref().unwrap_or(unsent), &mut slot).await;
         if let Some(reserved) = reserved {
             // An internal error may come after the work, so only a refusal of the request is free.
             let refusal = exchange.refusal();
@@ -59,6 +62,10 @@ pub(super) async fn send(
                 reserved,
                 refusal.is_some_and(|error| error.class != ErrorClass::Internal),
             );
+        }
+        if signed.is_some() && network.tokens.note_reply(&exchange) && !has_renewed_token {
+            has_renewed_token = true;
+            continue;
         }
         let pause = requested_pause(&exchange);
         if let Some(pause) = pause {
@@ -102,21 +109,6 @@ async fn attempt(
         }
     }
     performing.await
-}
-
-/// The pause that an error asks for, in `Retry-After` or in gRPC's own header.
-fn requested_pause(exchange: &Exchange) -> Option<Duration> {
-    let retry_after = |value: &str| match value.trim().parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => {
-            let date = httpdate::parse_http_date(value).ok()?;
-            Some(date.duration_since(SystemTime::now()).unwrap_or_default())
-        }
-    };
-    let pushback = || exchange.header("grpc-retry-pushback-ms")?.parse().ok();
-    exchange.refusal()?;
-    (exchange.header(RETRY_AFTER.as_str()).and_then(retry_after))
-        .or_else(|| pushback().map(Duration::from_millis))
 }
 
 /// Whether a rate limit or a full server turned the request away, unread.

@@ -1,14 +1,18 @@
 //! How fast and how much a run may send: the user's limits, and what the agent asks for.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use http::header::RETRY_AFTER;
 use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, Semaphore, SemaphorePermit},
     time::{Instant, sleep_until},
 };
 
-use crate::{Settings, traffic::Trouble};
+use crate::{
+    Settings,
+    traffic::{Exchange, Trouble},
+};
 
 /// After this many calls in a row have got through, one more may run at once.
 const CALLS_TO_RECOVER: usize = 50;
@@ -191,4 +195,19 @@ impl Drop for Slot<'_> {
         self.0.state.lock().slots_taken -= 1;
         self.0.slot_freed.notify_one();
     }
+}
+
+/// The pause that an error asks for, in `Retry-After` or in gRPC's own header.
+pub(super) fn requested_pause(exchange: &Exchange) -> Option<Duration> {
+    let retry_after = |value: &str| match value.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            let date = httpdate::parse_http_date(value).ok()?;
+            Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+        }
+    };
+    let pushback = || exchange.header("grpc-retry-pushback-ms")?.parse().ok();
+    exchange.refusal()?;
+    (exchange.header(RETRY_AFTER.as_str()).and_then(retry_after))
+        .or_else(|| pushback().map(Duration::from_millis))
 }

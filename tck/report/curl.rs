@@ -1,7 +1,7 @@
 //! The curl lines that reproduce an exchange, after the calls that made its task. Where a shell
 //! script could not repeat what the kit did, there are none, since they would mislead.
 
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
 use http::HeaderName;
 use regex::Regex;
@@ -12,7 +12,7 @@ use super::{
     secrets::MASK,
     shell::{ShellWord, variable_for},
 };
-use crate::{Binding, Caller, Credentials, Settings};
+use crate::{Binding, Caller, Settings};
 
 /// A longer script is no help to a reader.
 const MOST_CALLS: usize = 8;
@@ -25,8 +25,8 @@ const ADDED_BY_CURL: [&str; 4] = ["accept-encoding", "content-length", "host", "
 pub(crate) struct Curl {
     /// Such as `curl --cacert ca.pem`.
     command: String,
-    /// The headers that the user gave to the main caller, and to the outsider.
-    given: [Vec<HeaderName>; 2],
+    /// The headers that the user gave to each caller.
+    given: HashMap<Caller, Vec<HeaderName>>,
 }
 
 /// A value that differs from one run to the next, and so is a shell variable.
@@ -39,9 +39,11 @@ struct Variable {
 
 impl Curl {
     pub(crate) fn new(command: String, settings: &Settings) -> Self {
-        let names = |caller: &Credentials| caller.headers.keys().cloned().collect();
-        let outsiders = settings.outsider.as_ref().map(names).unwrap_or_default();
-        let given = [names(&settings.credentials), outsiders];
+        let names = |caller: Caller| {
+            let headers = &settings.fixed_credentials(caller)?.headers;
+            Some((caller, headers.keys().cloned().collect()))
+        };
+        let given = Caller::GIVEN.into_iter().filter_map(names).collect();
         Self { command, given }
     }
 
@@ -115,8 +117,8 @@ impl Curl {
     }
 
     fn header(&self, name: &str, value: &str, caller: Caller) -> ShellWord {
-        let given = &self.given[usize::from(caller == Caller::Outsider)];
-        let is_given = name == "cookie" || given.iter().any(|header| header == name);
+        let mut given = self.given.get(&caller.owner()).into_iter().flatten();
+        let is_given = name == "cookie" || given.any(|header| header == name);
         let (value, option) = match value {
             "" => return ShellWord::new(format!("{name};")),
             MASK if is_given => (value.to_owned(), format!("header {name}")),
@@ -144,10 +146,7 @@ impl Variable {
 }
 
 fn with_credential(word: ShellWord, caller: Caller, option: &str) -> ShellWord {
-    match caller {
-        Caller::Outsider => word.substitute(MASK, &variable_for(&format!("outsider {option}"))),
-        _ => word.substitute(MASK, &variable_for(option)),
-    }
+    word.substitute(MASK, &variable_for(&caller.option(option)))
 }
 
 fn can_repeat(call: &Evidence) -> bool {

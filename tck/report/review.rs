@@ -55,7 +55,10 @@ impl<'a> Review<'a> {
         if report.is_whole() {
             causes.extend(coverage::causes(report, policy, commands));
         }
-        causes.extend(run_error(report, policy));
+        // The checks that it stopped may have named the run's problem already.
+        let is_new = |error: &Cause| causes.iter().all(|it| it.statement != error.statement);
+        let error = run_error(report, policy).filter(is_new);
+        causes.extend(error);
         causes.sort_by_key(|it| (it.profile, it.severity, it.invalid_input, it.level));
         let verdict = match causes.iter().map(|cause| cause.severity).min() {
             // Whatever else is wrong, the first thing to mend is that the agent cannot work.
@@ -94,6 +97,9 @@ impl<'a> Review<'a> {
     }
 
     fn baseline_advice(&self) -> Option<NextStep> {
+        if self.report.problem.is_some() {
+            return None;
+        }
         let command = self.commands.update_baseline.clone()?;
         let versions = self.report.results.iter().map(|it| it.protocol_version);
         let ungated: BTreeSet<_> = versions.filter(|&it| !self.policy.gates(it)).collect();

@@ -4,7 +4,7 @@ use std::{
     cell::OnceCell,
     collections::{BTreeSet, VecDeque},
     ops::Range,
-    sync::LazyLock,
+    sync::{Arc, LazyLock},
 };
 
 use aho_corasick::AhoCorasick;
@@ -13,17 +13,19 @@ use base64::{
     engine::general_purpose::{STANDARD, URL_SAFE},
 };
 use http::{HeaderMap, HeaderName, HeaderValue, header::COOKIE};
+use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use regex::bytes::Regex;
 use url::Url;
 
 use crate::{
-    CardSource, Settings,
+    Caller, CardSource, Settings, TokenSource,
     protocol::{
         card::Card,
         credential::{self, is_secret_name},
         json,
     },
+    settings::FetchedTokens,
     traffic::Exchange,
 };
 
@@ -47,17 +49,29 @@ const SECRET_HEADERS: [&str; 4] = [
 /// The values that no output may show.
 #[derive(Debug, Clone)]
 pub(crate) struct Secrets {
-    /// One finds whole values, and one the pieces of long values in either letter case.
     searches: Vec<AhoCorasick>,
+    /// It grows during a run. A token is in it before any request carries that token.
+    fetched_tokens: FetchedTokens,
+    token_searches: Arc<Mutex<TokenSearches>>,
     /// Headers whose value is masked whatever it is.
     headers: Vec<HeaderName>,
+}
+
+#[derive(Debug, Default)]
+struct TokenSearches {
+    all: Vec<AhoCorasick>,
+    /// How many of the fetched tokens they find.
+    tokens: usize,
 }
 
 impl Secrets {
     /// The secrets of a run.
     pub(crate) fn new(settings: &Settings) -> Self {
         let (mut values, mut headers) = (settings.other_secrets.clone(), Vec::new());
-        for caller in std::iter::once(&settings.credentials).chain(&settings.outsider) {
+        for caller in Caller::GIVEN
+            .iter()
+            .filter_map(|&it| settings.fixed_credentials(it))
+        {
             let tokens = caller.bearer.iter().chain(&caller.api_key);
             values.extend(tokens.map(|token| token.trim().to_owned()));
             for (name, value) in &caller.headers {
@@ -71,33 +85,35 @@ impl Secrets {
         }
         urls.extend(settings.webhook_url.clone());
         urls.extend(settings.interface_urls.values().flat_map(|url| url.parse()));
+        for source in settings.token_sources.values() {
+            if let TokenSource::OAuth(client) = source {
+                values.push(client.secret.clone());
+                urls.extend(client.token_url.clone());
+            }
+        }
         values.extend(urls.iter().flat_map(url_secrets));
-        Self::of(&values, headers)
+        Self {
+            fetched_tokens: settings.fetched_tokens.clone(),
+            ..Self::of(&values, headers)
+        }
     }
 
     /// Masks these values wherever they stand, and these headers whatever they hold.
     pub(crate) fn of(values: &[String], headers: Vec<HeaderName>) -> Self {
-        let (mut wholes, mut pieces) = (Vec::new(), Vec::new());
-        for value in values.iter().filter(|value| !value.is_empty()) {
-            for form in forms(value) {
-                if form.len() < PIECE || has_public_start(value) {
-                    wholes.push(form);
-                } else {
-                    pieces.extend(form.windows(PIECE).map(Vec::from));
-                }
-            }
-        }
-        let search = |(patterns, ignores_case): (Vec<Vec<u8>>, bool)| {
-            let mut builder = AhoCorasick::builder();
-            let search = builder.ascii_case_insensitive(ignores_case).build(patterns);
-            search.expect("credentials are far below the limits of a search")
-        };
-        let kinds = [(wholes, false), (pieces, true)].into_iter();
-        let searches = kinds.filter(|(patterns, _)| !patterns.is_empty());
         Self {
-            searches: searches.map(search).collect(),
+            searches: searches_for(values),
+            token_searches: Arc::default(),
+            fetched_tokens: FetchedTokens::default(),
             headers,
         }
+    }
+
+    fn current_searches(&self) -> Vec<AhoCorasick> {
+        let mut searches = self.token_searches.lock();
+        let new_tokens = self.fetched_tokens.after(searches.tokens);
+        searches.tokens += new_tokens.len();
+        searches.all.extend(searches_for(&new_tokens));
+        [&self.searches[..], &searches.all].concat()
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {
@@ -150,7 +166,8 @@ impl Secrets {
     /// Where the text holds a secret, as it stands or under layers of escapes. The ranges are in
     /// order, and do not touch.
     fn find(&self, text: &str) -> Vec<Range<usize>> {
-        if self.searches.is_empty() {
+        let searches = self.current_searches();
+        if searches.is_empty() {
             return Vec::new();
         }
         let layers = layers(text.as_bytes());
@@ -159,7 +176,7 @@ impl Secrets {
             let outer = &layers[..depth];
             let bytes = outer.last().map_or(text.as_bytes(), |layer| &layer.bytes);
             let in_text = |at| outer.iter().rfold(at, |at, layer| layer.source_offset(at));
-            for search in &self.searches {
+            for search in &searches {
                 let found = search.find_overlapping_iter(bytes).map(|it| it.range());
                 ranges.extend(merged(found).map(|it| in_text(it.start)..in_text(it.end)));
             }
@@ -255,6 +272,28 @@ fn seen_in_content(exchange: &Exchange, card: &Card) -> Vec<String> {
 fn shorten(value: &mut String) {
     const LONGEST: usize = 16 << 10;
     value.truncate(value.floor_char_boundary(LONGEST));
+}
+
+/// One finds whole values, and one the pieces of long values in either letter case.
+fn searches_for(values: &[String]) -> Vec<AhoCorasick> {
+    let (mut wholes, mut pieces) = (Vec::new(), Vec::new());
+    for value in values.iter().filter(|value| !value.is_empty()) {
+        for form in forms(value) {
+            if form.len() < PIECE || has_public_start(value) {
+                wholes.push(form);
+            } else {
+                pieces.extend(form.windows(PIECE).map(Vec::from));
+            }
+        }
+    }
+    let search = |(patterns, ignores_case): (Vec<Vec<u8>>, bool)| {
+        let mut builder = AhoCorasick::builder();
+        let search = builder.ascii_case_insensitive(ignores_case).build(patterns);
+        search.expect("credentials are far below the limits of a search")
+    };
+    let kinds = [(wholes, false), (pieces, true)].into_iter();
+    let searches = kinds.filter(|(patterns, _)| !patterns.is_empty());
+    searches.map(search).collect()
 }
 
 /// Joins each range with those after it that touch it.

@@ -212,6 +212,11 @@ impl Run {
             }),
             problem: self
                 .problem()
+                .or(self
+                    .network
+                    .tokens
+                    .failure()
+                    .map(|it| self.shown_trouble(&it)))
                 .or(failure.map(|trouble| self.shown_trouble(&trouble))),
             every_task_ended: state
                 .filter(|state| UNSUCCESSFUL.contains(state))

@@ -85,6 +85,10 @@ fn is_named(name: ErrorName, binding: Binding, error: &WireError) -> bool {
         ErrorName::Invalid => !error.is_barrier(),
         ErrorName::ClientError => !error.is_barrier() && error.class != ErrorClass::Internal,
         ErrorName::Denied => error.class == ErrorClass::Denied,
+        ErrorName::Forbidden if binding == Binding::Grpc => {
+            error.code == a2a_tck_schemas::GrpcCode::PermissionDenied as i64
+        }
+        ErrorName::Forbidden => error.code == 403,
         ErrorName::AnyError => error.class != ErrorClass::Gateway,
     }
 }

@@ -41,6 +41,8 @@ pub(crate) enum Condition {
     ClientCertificate,
     /// The run has a second caller.
     Outsider,
+    /// The run has a caller who lacks the permission to send messages.
+    Forbidden,
     /// The run has keys for the card's signatures.
     CardKeys,
     /// The kit's webhook receiver has a loopback or private address.

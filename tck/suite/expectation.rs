@@ -46,6 +46,8 @@ pub(crate) enum ErrorName {
     ClientError,
     /// A refusal of the credentials in the binding's own form.
     Denied,
+    /// A refusal of a known caller in the binding's own form. JSON-RPC has none.
+    Forbidden,
     AnyError,
 }
 
@@ -55,6 +57,7 @@ impl ErrorName {
             Self::Invalid,
             Self::ClientError,
             Self::Denied,
+            Self::Forbidden,
             Self::AnyError,
         ];
         ErrorKind::ALL
@@ -70,6 +73,7 @@ impl ErrorName {
             Self::Invalid => "Invalid",
             Self::ClientError => "ClientError",
             Self::Denied => "Denied",
+            Self::Forbidden => "Forbidden",
             Self::AnyError => "AnyError",
         }
     }
@@ -96,6 +100,7 @@ impl fmt::Display for ErrorName {
             Self::Invalid => f.write_str("a validation error"),
             Self::ClientError => f.write_str("an error that blames the request"),
             Self::Denied => f.write_str("HTTP 401 or 403, or their gRPC equivalent"),
+            Self::Forbidden => f.write_str("HTTP 403 or PERMISSION_DENIED"),
             Self::AnyError => f.write_str("a refusal"),
         }
     }

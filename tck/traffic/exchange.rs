@@ -240,6 +240,20 @@ impl Exchange {
         }
     }
 
+    /// Whether the credentials were refused, or the caller's permissions.
+    pub(crate) fn is_denied(&self) -> bool {
+        self.refusal()
+            .is_some_and(|error| error.class == ErrorClass::Denied)
+    }
+
+    /// Whether the reply is HTTP 401 or UNAUTHENTICATED.
+    pub(crate) fn is_unauthenticated(&self) -> bool {
+        let code = self.refusal().map(|error| error.code);
+        self.status() == Some(StatusCode::UNAUTHORIZED)
+            || (self.binding == Binding::Grpc
+                && code == Some(a2a_tck_schemas::GrpcCode::Unauthenticated as i64))
+    }
+
     /// One of its frames, decoded.
     pub(crate) fn decode(&self, frame: &Frame) -> Decoded {
         self.lift(codec::decode_frame(self.binding, self.subject, frame))

@@ -81,6 +81,35 @@ pub enum Caller {
     Wrong,
     /// The second caller.
     Outsider,
+    /// A caller whose credentials are valid, but do not permit it to send a message.
+    Forbidden,
+}
+
+impl Caller {
+    /// Those whose credentials the user gives.
+    pub(crate) const GIVEN: [Self; 3] = [Self::Main, Self::Outsider, Self::Forbidden];
+
+    /// Whose real credentials its requests may hold: wrong or partial ones are made from the main
+    /// caller's.
+    pub(crate) fn owner(self) -> Self {
+        match self {
+            Self::Anonymous | Self::Wrong => Self::Main,
+            given => given,
+        }
+    }
+
+    /// This caller's form of a credential option, such as `outsider-bearer` for `bearer`.
+    pub(crate) fn option(self, option: &str) -> String {
+        match self {
+            Self::Outsider => format!("outsider-{option}"),
+            Self::Forbidden => format!("forbidden-{option}"),
+            Self::Main | Self::Anonymous | Self::Wrong => option.to_owned(),
+        }
+    }
+
+    pub(crate) fn flag(self, option: &str) -> String {
+        format!("--{}", self.option(option))
+    }
 }
 
 impl Request {

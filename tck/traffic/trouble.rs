@@ -39,7 +39,7 @@ impl Trouble {
         let fix = match error.class {
             ErrorClass::Denied => {
                 "give credentials that the agent accepts, in A2A_TCK_BEARER or A2A_TCK_API_KEY, \
-                 or with --bearer, --api-key or --header"
+                 or with --bearer, --api-key, --header, --oauth-client-id or --token-command"
             }
             _ if (300..400).contains(&error.code) => {
                 "operations follow no redirect: put the final URL in the card"

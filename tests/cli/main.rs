@@ -18,6 +18,7 @@ mod init;
 mod launch;
 mod listing;
 mod network;
+mod oauth;
 mod optional_checks;
 mod reports;
 #[cfg(unix)]

@@ -94,6 +94,7 @@ impl Subject {
         };
         settings.credentials = caller(MAIN_TOKEN, MAIN_API_KEY);
         settings.outsider = Some(caller(OUTSIDER_TOKEN, OUTSIDER_API_KEY));
+        settings.forbidden = Some(caller(FORBIDDEN_TOKEN, FORBIDDEN_API_KEY));
         settings.card_keys = Some(CardKeys::parse(card_key(SEED).to_string().as_bytes()).unwrap());
         settings.ca_pem = ca_pem;
         settings.bindings = self.bindings;

@@ -13,7 +13,7 @@ use url::Url;
 
 use super::{agent::AgentOptions, credentials::CredentialOptions, value::Parse};
 use crate::{
-    Binding, CardKeys, CardSource, FileError, Mapping, Settings,
+    Binding, Caller, CardKeys, CardSource, FileError, Mapping, Settings,
     cli::{Failure, start_command},
     files,
     report::Trouble,
@@ -54,6 +54,7 @@ impl Target {
         let card = agent.card.as_deref().map(card_source).transpose()?;
         let defaults = Settings::new(self.url(card.as_ref())?);
         let interface_urls = agent.interface_url.iter().map(|it| (it.0, it.1.clone()));
+        let commands = credentials.token_commands().chain(agent.start.as_deref());
         let mut settings = Settings {
             card,
             bindings: agent.binding.clone(),
@@ -72,13 +73,15 @@ impl Target {
             fetch_card_keys: agent.fetch_card_keys,
             mappings: self.behaviours.clone(),
             protocols: agent.protocol.clone(),
-            other_secrets: start_command::secrets(agent.start.as_deref().unwrap_or_default()),
-            credentials: credentials.main()?.unwrap_or_default(),
-            outsider: credentials.outsider()?,
+            other_secrets: commands.flat_map(start_command::secrets).collect(),
+            credentials: credentials.fixed(Caller::Main)?.unwrap_or_default(),
+            outsider: credentials.fixed(Caller::Outsider)?,
+            forbidden: credentials.fixed(Caller::Forbidden)?,
             ca_pem: credentials.ca_pem()?,
             identity_pem: credentials.identity_pem()?,
             ..defaults
         };
+        settings.token_sources = credentials.token_sources(settings.timeout)?;
         if settings.is_card_alone() {
             settings.bindings = vec![Binding::Card];
         }

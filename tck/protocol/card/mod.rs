@@ -1,6 +1,7 @@
 //! Reading an agent card as it arrived.
 
 mod keys;
+mod oauth;
 mod security;
 pub(crate) mod signature;
 
@@ -10,7 +11,10 @@ use a2a_tck_schemas::PROTOCOL_VERSION;
 use serde_json::Value;
 
 pub use self::keys::CardKeys;
-pub(crate) use self::security::{SCHEME_KINDS, Scheme};
+pub(crate) use self::{
+    oauth::{OAuthScheme, ServerUrl},
+    security::{SCHEME_KINDS, Scheme},
+};
 use crate::protocol::{
     credential::is_secret_name,
     json::{items, keys},
@@ -77,6 +81,11 @@ impl Card {
         };
         let alternatives = items(&self.0["securityRequirements"]).iter();
         alternatives.map(schemes).collect()
+    }
+
+    /// How a client gets an OAuth 2 token, if the card has a scheme for that.
+    pub(crate) fn oauth_scheme(&self) -> Option<OAuthScheme> {
+        oauth::best_scheme(&self.0)
     }
 
     /// Whether a header or a query parameter holds a credential, by this card or by its name.

@@ -13,7 +13,7 @@ pub(crate) use self::{
 };
 use crate::{
     Binding, CardKeys, Settings, SettingsError,
-    http::Network,
+    http::{CardScheme, Network},
     protocol::card::Card,
     traffic::{Trouble, codec},
 };
@@ -39,6 +39,18 @@ impl Agent {
     pub(crate) fn card_for(&self, version: Version) -> &PublishedCard {
         let own = self.cards.iter().find(|card| card.version == version);
         own.unwrap_or(&self.cards[0])
+    }
+
+    /// What the newest card that has one says of OAuth 2.
+    pub(crate) fn oauth_scheme(&self, settings: &Settings) -> Option<CardScheme> {
+        self.cards.iter().find_map(|published| {
+            let url = &published.exchange.request.url;
+            let is_file = url.scheme() == "file";
+            Some(CardScheme {
+                scheme: published.card.oauth_scheme()?,
+                base: if is_file { &settings.target } else { url }.clone(),
+            })
+        })
     }
 
     /// The first dialled interface that has another version, and the same tenant.
@@ -68,7 +80,9 @@ impl Agent {
 pub(crate) async fn card_answers(settings: &Settings) -> bool {
     let network = Network::new(settings.clone());
     if !matches!(settings.card, Some(crate::CardSource::File(_))) {
-        return !matches!(search::find(&network).await, Ok(Err(_)));
+        let is_found = !matches!(search::find(&network).await, Ok(Err(_)));
+        // A token is fetched only once the agent has asked for credentials.
+        return is_found || network.tokens.failure().is_some();
     }
     let reply = crate::http::fetch(&network, codec::get(settings.target.clone())).await;
     reply.map_or(true, |exchange| exchange.response.is_some())
@@ -78,6 +92,9 @@ pub(crate) async fn discover(network: &Network) -> Result<Result<Agent, Trouble>
     let found = search::find(network).await?;
     let mut agent = found.and_then(|cards| survey(cards, &network.settings));
     if let Ok(agent) = &mut agent {
+        if let Some(card) = agent.oauth_scheme(&network.settings) {
+            network.tokens.use_card(card).await;
+        }
         keys::gather(network, agent).await?;
     }
     Ok(agent)

@@ -45,7 +45,7 @@ pub(super) async fn find(
     for (url, is_old) in [(&under(target, OLD_CARD_PATH), true), (target, false)] {
         match look_up(network, url, is_old).await? {
             Ok(cards) => return Ok(Ok(cards)),
-            Err(reply) if is_denied(&reply) => failure = reply,
+            Err(reply) if reply.is_denied() => failure = reply,
             Err(_) => {}
         }
     }
@@ -54,7 +54,7 @@ pub(super) async fn find(
         root.set_path(CARD_PATH);
         match look_up(network, &root, false).await? {
             Ok(cards) if has_interface_under(&cards, target) => return Ok(Ok(cards)),
-            Ok(_) if !is_denied(&failure) => return Ok(Err(other_agent(target))),
+            Ok(_) if !failure.is_denied() => return Ok(Err(other_agent(target))),
             _ => {}
         }
     }
@@ -98,12 +98,8 @@ fn is_lost(reply: &Exchange) -> bool {
     reply.end != End::Complete || has_error(reply, ErrorClass::Gateway)
 }
 
-fn is_denied(reply: &Exchange) -> bool {
-    has_error(reply, ErrorClass::Denied)
-}
-
 fn is_absent(reply: &Exchange) -> bool {
-    !is_lost(reply) && !is_denied(reply)
+    !is_lost(reply) && !reply.is_denied()
 }
 
 fn under(base: &Url, path: &str) -> Url {

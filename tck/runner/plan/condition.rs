@@ -2,7 +2,7 @@
 
 use super::Planner;
 use crate::{
-    Binding, Scenario, Version,
+    Binding, Caller, Scenario, Version,
     protocol::{host, json::items},
     suite::{Abort, Condition},
 };
@@ -56,9 +56,10 @@ impl Planner<'_> {
                 index.is_some_and(|index| self.agent.other_version(index).is_some())
             }
             Condition::ServedCard => published.exchange.response.is_some(),
-            Condition::Credentials => !settings.credentials.is_empty(),
+            Condition::Credentials => settings.has_credentials(Caller::Main),
             Condition::ClientCertificate => settings.identity_pem.is_some(),
-            Condition::Outsider => settings.outsider.is_some(),
+            Condition::Outsider => settings.has_credentials(Caller::Outsider),
+            Condition::Forbidden => settings.has_credentials(Caller::Forbidden),
             Condition::CardKeys => self.agent.card_keys.is_some(),
             Condition::PrivateReceiver => {
                 settings.webhook_url.as_ref().is_none_or(host::is_private)
@@ -74,6 +75,7 @@ impl Planner<'_> {
             | Condition::Credentials
             | Condition::ClientCertificate
             | Condition::Outsider
+            | Condition::Forbidden
             | Condition::CardKeys
             | Condition::PrivateReceiver => true,
             _ => false,
@@ -142,6 +144,10 @@ fn words(condition: Condition) -> (&'static str, &'static str) {
         Condition::Outsider => (
             "no second caller was given (--outsider-bearer, --outsider-api-key)",
             "a second caller was given",
+        ),
+        Condition::Forbidden => (
+            "no caller without permissions was given (--forbidden-bearer, --forbidden-api-key)",
+            "a caller without permissions was given",
         ),
         Condition::CardKeys => ("no key was given (--card-key)", "a key was given"),
         Condition::PrivateReceiver => (
