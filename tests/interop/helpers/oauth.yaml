@@ -1,0 +1,5 @@
+oauth:
+  requiredScopes: [write]
+  tokenLifetime: 10m
+  clients: [{ id: app, secret: app-secret, scopes: [read, write] }]
+rules: [reply: "Hello {{ caller }}"]
