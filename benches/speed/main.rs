@@ -1,5 +1,5 @@
 //! The benchmark: `cargo bench --bench speed`. It prints Markdown, and `docs/performance.md` gives
-//! the method. It needs Linux, `wrk` and GNU `time`.
+//! the method. It needs Linux, `wrk`, nginx and GNU `time`.
 
 mod agent;
 mod command;
@@ -8,6 +8,7 @@ mod figure;
 mod full_run;
 mod growth;
 mod load;
+mod proxy;
 mod rates;
 
 use std::{fs, num::NonZeroU32, path::PathBuf, process::ExitCode, thread};
@@ -38,6 +39,9 @@ struct Bench {
     /// How long each round of load lasts
     #[arg(long, value_name = "N", default_value = "2")]
     seconds: NonZeroU32,
+    /// Over how many calls the memory of the proxy is followed
+    #[arg(long, value_name = "N", default_value = "1000000")]
+    proxy_calls: u64,
     /// Passed by `cargo bench`, and not by `cargo test --all-targets`
     #[arg(long, hide = true)]
     bench: bool,
@@ -53,6 +57,8 @@ enum Table {
     Commands,
     /// Large jobs beside jobs of a tenth the size
     Growth,
+    /// The proxy beside nginx
+    Proxy,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -89,6 +95,7 @@ async fn run(bench: &Bench) -> Result<()> {
             Table::Rates => rates::print(bench).await?,
             Table::Commands => commands::print(bench)?,
             Table::Growth => growth::print(bench).await?,
+            Table::Proxy => proxy::print(bench).await?,
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! `a2a-tck proxy`: judge the traffic between a client and an agent.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
     sync::mpsc::{self, Receiver},
     thread,
@@ -19,13 +19,13 @@ use super::{
         value::{InterfaceUrl, Parse},
     },
     output,
-    publisher::Publisher,
+    publisher::{Publisher, check_destination},
     serve,
     signals::Stop,
 };
 use crate::{
-    Settings, Suite,
-    proxy::{Options, Proxy},
+    FileError, Settings, Suite, files,
+    proxy::{Options, Proxy, Watched},
     report::{Format, Report, WatchedResults},
 };
 
@@ -40,6 +40,9 @@ pub(super) struct Args {
     /// The port to listen on, on loopback [default: a free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
+    /// Write the conversations as a script for `serve`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     client: ClientCommand,
     #[command(flatten)]
@@ -118,6 +121,9 @@ async fn judge(args: Args, given: &ArgMatches) -> Result<ExitCode, Failure> {
     let results = WatchedResults::new(Suite::for_proxy(), &settings)?;
     let named_files = options::named_files::<Args>(given);
     let has_page = (args.reporting.files()).any(|file| matches!(file.format, Format::Html));
+    if let Some(path) = &args.record {
+        check_destination(path, "record", &named_files)?;
+    }
     let mut publisher = Publisher::new(args.reporting, results.suite(), &settings, &named_files)?;
 
     let (lines, waiting) = mpsc::sync_channel(MOST_WAITING_LINES);
@@ -126,7 +132,7 @@ async fn judge(args: Args, given: &ArgMatches) -> Result<ExitCode, Failure> {
         port: args.port.unwrap_or(0),
         origins: args.network.cors,
         hides_grpc: args.network.no_grpc,
-        keeps_conversations: has_page,
+        keeps_conversations: has_page || args.record.is_some(),
         lines,
     };
     let interrupted = Report {
@@ -156,7 +162,33 @@ async fn judge(args: Args, given: &ArgMatches) -> Result<ExitCode, Failure> {
     if has_page {
         publisher.timelines = watched.timelines();
     }
-    publisher.publish(watched.report)
+    let recorded = (args.record.as_deref()).map(|path| record(&watched, path));
+    let recorded = recorded.transpose();
+    watched
+        .report
+        .notes
+        .extend(recorded.iter().flatten().cloned());
+    let code = publisher.publish(watched.report)?;
+    recorded?;
+    Ok(code)
+}
+
+/// Writes the recording, and says where. That of a failed run never replaces a file.
+fn record(watched: &Watched, path: &Path) -> Result<String, FileError> {
+    let name = path.display();
+    let Some(script) = watched.script() else {
+        return Ok(format!(
+            "{name} was not written, since no message was answered"
+        ));
+    };
+    if (watched.report.is_whole() && watched.has_every_call) || !path.is_file() {
+        files::write_atomically(path, &script)?;
+        return Ok(format!("the recording is in {name}"));
+    }
+    files::write_atomically(&path.with_added_extension("partial"), &script)?;
+    Ok(format!(
+        "{name} was kept, since the run did not complete; the recording is in {name}.partial"
+    ))
 }
 
 /// Prints lines until their sender is gone, and then says so.

@@ -6,3 +6,4 @@ pub(crate) mod host;
 pub(crate) mod json;
 pub(crate) mod model;
 pub(crate) mod task;
+pub(crate) mod volatile;

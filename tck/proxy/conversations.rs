@@ -38,6 +38,8 @@ pub(super) struct Call {
     pub exchange: Arc<Exchange>,
     /// About how much memory it takes.
     pub weight: usize,
+    /// Whether the rules for clients found its request valid.
+    pub is_valid: bool,
 }
 
 impl Conversations {

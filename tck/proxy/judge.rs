@@ -193,9 +193,9 @@ impl Judge {
         let (exchange, weight) = capture.exchange(binding, &base);
         let is_whole = capture.request.is_whole;
         drop(capture);
-        let call = self.number(exchange.into(), weight);
+        let mut call = self.number(exchange.into(), weight);
         if is_whole {
-            self.check(&call);
+            self.check(&mut call);
         }
         self.note_trouble(&call);
     }
@@ -206,14 +206,17 @@ impl Judge {
             index: self.next_index,
             exchange,
             weight,
+            is_valid: true,
         }
     }
 
-    fn check(&mut self, call: &Call) {
+    fn check(&mut self, call: &mut Call) {
         let (exchange, card) = (&call.exchange, self.interfaces.card(call.exchange.version));
         let (violations, Some(request)) = self.checker.watch(call.index, exchange, card) else {
             return;
         };
+        call.is_valid = request.is_valid;
+        let call = &*call;
         let operation = exchange.operation();
         self.calls += 1;
         self.report.messages_sent += usize::from(operation.is_some_and(Operation::sends_message));
@@ -294,6 +297,7 @@ impl Judge {
         }
         let (problem, notes) = (failure.or_else(|| self.problem()), self.notes());
         Watched {
+            has_every_call: self.not_judged.is_empty() && self.conversations.left_out == 0,
             report: Report {
                 problem,
                 notes,

@@ -9,6 +9,7 @@ mod conversations;
 mod interfaces;
 mod judge;
 mod log;
+mod recording;
 mod relay;
 mod routes;
 mod server;
@@ -54,6 +55,8 @@ pub(crate) struct Proxy {
 /// What the proxy has seen.
 pub(crate) struct Watched {
     pub report: Report,
+    /// Every call was judged, and kept if conversations were.
+    pub has_every_call: bool,
     conversations: Conversations,
     secrets: SeenSecrets,
     card: Card,
@@ -144,6 +147,11 @@ impl Proxy {
 }
 
 impl Watched {
+    /// A script for the fixture, unless no message was answered.
+    pub(crate) fn script(&self) -> Option<String> {
+        recording::script(self)
+    }
+
     pub(crate) fn timelines(&self) -> Vec<Timeline> {
         self.conversations.timelines(&self.secrets, &self.card)
     }

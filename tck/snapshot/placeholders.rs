@@ -7,25 +7,11 @@ use serde_json::Value;
 use url::Url;
 
 use crate::{
+    protocol::volatile::{TIMESTAMP, UUID, is_unique, pattern},
     report::secrets::{MASK, Secrets},
     runner::Session,
 };
 
-/// A counter or a word may equal other ids, or a piece of text, by chance.
-fn is_unique(id: &str) -> bool {
-    id.len() >= 16 || (id.len() >= 8 && id.contains(|c: char| c.is_ascii_digit()))
-}
-
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
-static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?-u)\d{4}-\d\d-\d\d([Tt ])\d\d:\d\d:\d\d(?:\.\d+)?([+-]\d\d(:?)\d\d)?")
-});
-static UUID: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b")
-});
 static ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)(//)?(\[[0-9a-fA-F:]+\]|[\w.-]*\w)(:\d{1,5}\b)?"));
 /// The query of a URL that is signed anew on each read. It lets anyone in, and never repeats.

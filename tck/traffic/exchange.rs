@@ -160,6 +160,15 @@ impl Exchange {
         }
     }
 
+    /// The context that the reply to a message names, or else the message.
+    pub(crate) fn context_id(&self) -> Option<String> {
+        let first = self.timed_replies().find_map(|(_, it)| it.into_result());
+        let shown = first.as_ref().and_then(Event::of);
+        let shown = shown.and_then(|event| field(event.body(), "contextId"));
+        let named = field(&self.request.params["message"], "contextId");
+        shown.or(named).map(str::to_owned)
+    }
+
     /// Whether it sends a message that continues no task.
     pub(crate) fn is_first_message(&self) -> bool {
         self.operation().is_some_and(Operation::sends_message) && self.task_id().is_none()

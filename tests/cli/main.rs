@@ -20,6 +20,8 @@ mod listing;
 mod network;
 mod oauth;
 mod optional_checks;
+#[cfg(unix)]
+mod proxy;
 mod reports;
 #[cfg(unix)]
 mod reproduction;

@@ -141,6 +141,12 @@ fn is_found(case: Case, subject: &Subject) -> Result<(), Failed> {
     }
 }
 
+/// The fixture with a fault, and the scenarios that cite the fault's rules.
+#[cfg(unix)]
+pub fn subject_of(fault: &'static Entry, version: Version) -> Subject {
+    subject(Case { fault, version })
+}
+
 fn subject(Case { fault, version }: Case) -> Subject {
     let rules = rules_in(fault, version);
     let citing = rules.iter().flat_map(|it| it.scenarios.iter().cloned());

@@ -3,6 +3,8 @@
 
 mod coverage;
 mod faults;
+#[cfg(unix)]
+mod proxy;
 mod quirks;
 mod replay;
 mod self_check;
@@ -24,6 +26,8 @@ fn main() -> ExitCode {
     let parts = [
         faults::trials,
         quirks::trials,
+        #[cfg(unix)]
+        proxy::trials,
         self_check::trials,
         coverage::trials,
     ];

@@ -10,7 +10,7 @@ mod large;
 mod measure;
 mod queue;
 mod replies;
-mod reply;
+pub mod reply;
 pub mod server;
 mod webhooks;
 
