@@ -705,6 +705,16 @@ impl<'s> ScenarioRunner<'s> {
             certain
         });
         violations.extend(self.client.violations);
+        if let Some(Abort::Error(trouble)) = &abort
+            && super::stall::is_a_finding(
+                trouble,
+                &violations,
+                &self.client.transcript,
+                self.session,
+            )
+        {
+            abort = Some(Abort::not_exercised("a call hung, which is a finding"));
+        }
         abort = abort.or(self.unexercised);
         if let Some(Abort::Skip { needs_mapping, .. }) = &mut abort {
             let prompts = self.session.prompts();

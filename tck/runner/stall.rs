@@ -5,10 +5,13 @@ use std::time::Duration;
 use a2a_tck_schemas::Operation;
 use tokio::time::Instant;
 
+use super::Session;
 use crate::{
+    Level,
+    check::Violations,
     http::Progress,
     protocol::task::Phase,
-    traffic::{End, Exchange},
+    traffic::{End, Exchange, Transcript, Trouble},
 };
 
 /// The first poll when an answer should come at once, and when it may take its time.
@@ -149,4 +152,25 @@ impl StallDetector {
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
         self.next_poll = Instant::now() + self.pause;
     }
+}
+
+/// Whether the trouble is a hang that a MUST finding already reports. Any other stays an error,
+/// so that a run with a hang cannot pass.
+pub(super) fn is_a_finding(
+    trouble: &Trouble,
+    violations: &Violations,
+    transcript: &Transcript,
+    session: &Session,
+) -> bool {
+    const HANGS: [&str; 3] = ["send.returns", "stream.delivers", "stream.closes"];
+    violations.as_slice().iter().any(|violation| {
+        let call = transcript.get(violation.exchange);
+        let rule = session.suite.rule(&violation.rule);
+        HANGS.contains(&violation.rule.as_str())
+            && call.end == End::Abandoned
+            && call.trouble().as_ref() == Some(trouble)
+            && rule
+                .and_then(|rule| rule.in_version(call.version))
+                .is_some_and(|rule| rule.level == Level::Must)
+    })
 }

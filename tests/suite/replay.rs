@@ -40,6 +40,8 @@ impl Target {
         let fixture = builder.start().await.unwrap();
         // The run's webhook receiver is gone.
         fixture.add_trouble("webhooks: lost").unwrap();
+        // It fails only if another test has done it.
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let client = || reqwest::Client::builder().no_proxy().tls_certs_only([]);
         Self {
             fixture,

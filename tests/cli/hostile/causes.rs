@@ -120,3 +120,12 @@ fn an_agent_that_works_only_on_text_gets_text_whatever_its_card_says() {
     ));
     run(&agent.url, "--binding rest --only send/plain-message", 0);
 }
+
+#[test]
+fn a_proved_hang_is_a_finding_and_no_error() {
+    let options = "--fault stream-never-closes --only stream/task --timeout 3s --report json=-";
+    let ran = Project::new().run(&format!("--fixture {ONE_INTERFACE} {options}"));
+    let report = ran.exits(1).json();
+    let titles = items(&report["causes"]).iter().map(|it| &it["title"]);
+    assert_eq!(Vec::from_iter(titles), ["stream.closes"]);
+}
