@@ -217,7 +217,7 @@
     - on: request
       operation: SendMessage
       if: "@.params.configuration.returnImmediately == true && !@.params.message.taskId"
-      set: { $.params.message.parts: [text: tck-cancel] }
+      replace: { "$.params.message.parts[0].text": "tck-cancel {{ value }}" }
 
 - name: get-returns-another-task
   description: The second read of a task answers with another id.

@@ -112,10 +112,10 @@
   rules: [stream.disconnect-harmless]
   setup:
     rules:
-      - { when: { text: mood 0 }, reply: Just a word. }
-      - { when: { text: mood 1 }, steps: [state: working, wait: 100ms, { state: failed, say: No luck. }] }
-      - { when: { text: mood 2 }, steps: [{ state: input-required, say: "Which one?" }, state: completed] }
-      - { when: { text: mood 3 }, steps: [state: completed] }
+      - { when: { startsWith: mood 0 }, reply: Just a word. }
+      - { when: { startsWith: mood 1 }, steps: [state: working, wait: 100ms, { state: failed, say: No luck. }] }
+      - { when: { startsWith: mood 2 }, steps: [{ state: input-required, say: "Which one?" }, state: completed] }
+      - { when: { startsWith: mood 3 }, steps: [state: completed] }
       - steps: [state: working, wait: 400ms, artifact: { content: Here it is. }, state: completed]
   edits:
-    - { on: request, replace: { "$.params.message.parts[0].text": "mood {{ visit % 7 }}" } }
+    - { on: request, replace: { "$.params.message.parts[0].text": "mood {{ visit % 7 }} {{ value }}" } }

@@ -28,13 +28,13 @@
   description: Like a model that is often out of reach, about one task in five fails.
   setup:
     rules:
-      - { when: { text: unlucky }, steps: [state: working, wait: 300ms, { state: failed, say: No luck. }] }
+      - { when: { startsWith: unlucky }, steps: [state: working, wait: 300ms, { state: failed, say: No luck. }] }
       - steps: [state: working, wait: 300ms, artifact: { name: echo, echo: true }, state: completed]
   edits:
     - { on: request, set: { $.turn: "{{ visit % 5 }}" } }
     - on: request
       if: "@.turn == 0 && @.params.message.parts[0].text && !@.params.message.taskId"
-      set: { "$.params.message.parts[0].text": unlucky }
+      replace: { "$.params.message.parts[0].text": "unlucky {{ value }}" }
 
 - name: rate-limited
   description: A gateway answers 503, with no Retry-After, to more than ten calls in 50 ms.

@@ -104,6 +104,12 @@ fn files(message: &Value) -> Vec<u64> {
     let hasher = BuildHasherDefault::<DefaultHasher>::default();
     let parts = items(&message["parts"]).iter();
     parts
-        .filter_map(|part| Some(hasher.hash_one(json::plain_base64(field(part, "raw")?))))
+        .filter_map(|part| Some(json::plain_base64(field(part, "raw")?)))
+        // What is not base64 has a finding of its own.
+        .filter(|raw| {
+            raw.bytes()
+                .all(|it| it.is_ascii_alphanumeric() || b"+/".contains(&it))
+        })
+        .map(|raw| hasher.hash_one(raw))
         .collect()
 }

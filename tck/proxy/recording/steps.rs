@@ -162,8 +162,16 @@ impl<'t> Steps<'t> {
                 for artifact in items(&task["artifacts"]) {
                     self.take_stored(artifact, at);
                 }
-                // The answer to a follow-up may begin with the pause that it ends.
-                if task["status"] != self.task.status {
+                // The answer to a follow-up may begin with the pause that it ends, or with the
+                // working state that a mock enters by itself.
+                let resumes = self.steps.is_empty()
+                    && self.last.is_none()
+                    && !self.task.status.is_null()
+                    && task::state(task) == "TASK_STATE_WORKING"
+                    && current.is_none();
+                if resumes {
+                    self.task.status = task["status"].clone();
+                } else if task["status"] != self.task.status {
                     self.take_status(task, at);
                 }
             }

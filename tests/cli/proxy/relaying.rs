@@ -208,8 +208,9 @@ fn garbage_from_either_side_does_not_stop_it() {
         let body = replies.get(call.json["params"]["id"].as_str()?.parse::<usize>().ok()?)?;
         Some(call.reply(stream::iter([body.clone()])))
     });
+    let project = Project::new();
     let proxy = Proxy::start(
-        &Project::new(),
+        &project,
         &server.url,
         "--record mock.yaml --report html=page.html",
     );
