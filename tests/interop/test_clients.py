@@ -64,5 +64,8 @@ def test_the_kit_finds_only_the_known_fault_of_a_client(sdk):
     found = {(it["binding"], finding["rule"]) for it in results for finding in it["findings"]}
     passed = {it["binding"] for it in results if it["outcome"] == "passed"}
     # Both send application/json, as release 1.0.0 of the specification asked.
-    assert found == {("rest", "client.media-type-rest")}
+    of_the_sdk = {("rest", "client.media-type-rest")}
+    # Our programs write to a finished task on purpose, to see the error.
+    of_the_test = {(binding, "client.finished-task") for binding in ("jsonrpc", "rest", "grpc")}
+    assert found == of_the_sdk | of_the_test
     assert passed >= {"jsonrpc", "rest", "grpc"}

@@ -18,8 +18,9 @@ import pytest
 
 HERE = Path(__file__).parent
 EXPECTED = HERE / "expected"
-# Below the ephemeral range, where no connection takes a port while a peer builds.
-PORTS = range(9310, 9400, 2)
+# Below the ephemeral range, where no connection takes a port while a peer builds. A peer
+# binds late, so each test process starts at a port of its own.
+PORTS = range(10000 + os.getpid() % 500 * 20, 20000, 2)
 # A second of work is long enough to cancel or subscribe to a task without a race.
 SLOW = {"PEER_DELAY_MS": "1000", "MODEL_DELAY": "1-1"}
 # A baseline only warns of checks that timing skipped, which must not excuse a run that skips most.
@@ -35,6 +36,7 @@ class Peer:
     path: str = ""
     # The program of an agent that is not started through $A2A_PEERS.
     program: Path | None = None
+    timeout: str = "30s"
 
 
 PEERS = {
@@ -45,7 +47,8 @@ PEERS = {
     "python-both": Peer({"1.0", "0.3"}, program=HERE / "agents/both_versions.py"),
     "adk": Peer({"1.0"}),
     "agno": Peer({"0.3"}, "/a2a/agents/travel"),
-    "langgraph": Peer({"1.0", "0.3"}, "/a2a/2c0e459c-1e4e-59de-a004-069bf526cbcd"),
+    # On a busy machine, its one worker keeps a message waiting for long.
+    "langgraph": Peer({"1.0", "0.3"}, "/a2a/2c0e459c-1e4e-59de-a004-069bf526cbcd", timeout="1m"),
     "maf": Peer({"1.0"}),
     "mastra": Peer({"1.0", "0.3"}, "/api/.well-known/travel/agent-card.json"),
     "pydantic": Peer({"1.0"}),
@@ -80,8 +83,7 @@ def run_kit(name, folder, *options, **variables):
     command = ["a2a-tck", "--target", f"http://127.0.0.1:{port}{PEERS[name].path}"]
     # A peer's first start installs or compiles it.
     command += ["--start", start_command(name, port), "--wait", "20m"]
-    # On a busy machine, an agent with one worker keeps a message waiting for minutes.
-    command += ["--timeout", "4m", "--report", f"json={report}", *options]
+    command += ["--timeout", PEERS[name].timeout, "--report", f"json={report}", *options]
     ended = subprocess.run(command, env=os.environ | variables, check=False)
     return ended.returncode, json.loads(report.read_text())
 

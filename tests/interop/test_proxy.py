@@ -33,7 +33,8 @@ def agent(name):
         try:
             deadline = time.monotonic() + PATIENCE_S
             while not serves_card(url):
-                assert process.poll() is None and time.monotonic() < deadline
+                assert process.poll() is None
+                assert time.monotonic() < deadline
                 time.sleep(0.5)
             yield url
         finally:

@@ -25,7 +25,7 @@ async def send(client: Client, text: str, task: pb.Task) -> pb.Task:
         elif event.HasField("status_update"):
             update = event.status_update
             task = pb.Task(id=update.task_id, context_id=update.context_id, status=update.status)
-        said = [event.message, event.artifact_update.artifact]
+        said: list[pb.Message | pb.Artifact] = [event.message, event.artifact_update.artifact]
         if event.status_update.status.message.role == pb.ROLE_AGENT:
             said.append(event.status_update.status.message)
         for part in (part for holder in said for part in holder.parts):
