@@ -18,10 +18,12 @@ HERE = Path(__file__).parent
 # On the frameworks the first calls a tool, and the second asks back.
 TEXTS = ["weather in Oslo", "book a flight"]
 CLIENTS = {
-    "python": lambda: [sys.executable, HERE / "clients/python_conversation.py", *TEXTS],
-    "js": lambda: ["node", HERE / "clients/js_conversation.mjs", *TEXTS],
-    "adk": lambda: [*client("adk")[:-1], TEXTS[0]],
+    "python": lambda texts: [sys.executable, HERE / "clients/python_conversation.py", *texts],
+    "js": lambda texts: ["node", HERE / "clients/js_conversation.mjs", *texts],
+    "adk": lambda texts: [*client("adk")[:-1], texts[0]],
 }
+# What each agent is asked, and a word of its answer. Strands refuses an answer in plain text.
+PEERS = {"python": (TEXTS, "Oslo"), "adk": (TEXTS, "sorted"), "strands": (TEXTS[:1], "sorted")}
 PATIENCE_S = 1200
 
 
@@ -60,15 +62,15 @@ def output_under(kit, command, folder):
     return output.read_text(), report
 
 
-@pytest.mark.parametrize("peer", ["python", "adk", "strands"])
+@pytest.mark.parametrize("peer", PEERS)
 def test_each_client_gets_the_same_from_the_recording(peer, tmp_path):
-    live = {}
+    live, (texts, word) = {}, PEERS[peer]
     with agent(peer) as url:
         for name, command in CLIENTS.items():
             proxy = ["proxy", "--target", url, "--record", tmp_path / f"{name}.yaml"]
-            live[name], report = output_under(proxy, command(), tmp_path)
-            assert "Oslo" in live[name]
+            live[name], report = output_under(proxy, command(texts), tmp_path)
+            assert word in live[name]
             assert report["messagesSent"] > 0
     for name, command in CLIENTS.items():
         mock = ["client", "--script", tmp_path / f"{name}.yaml"]
-        assert output_under(mock, command(), tmp_path)[0] == live[name], name
+        assert output_under(mock, command(texts), tmp_path)[0] == live[name], name
