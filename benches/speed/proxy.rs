@@ -38,9 +38,10 @@ const WORK: [(&str, Work); 3] = [
 ];
 
 pub async fn print(bench: &Bench) -> Result<()> {
-    let client = load::client()?;
     heading(&["Through a proxy", "Ours", "nginx", "Our speed, over its"]);
     for (name, work) in WORK {
+        // Ports are used again, so a connection to an earlier process must not be.
+        let client = load::client()?;
         let agent = Agent::fixture(bench, &[])?;
         let folder = tempfile::tempdir()?;
         let proxies = [ours(bench, &agent)?, nginx(&agent, folder.path())?];
@@ -56,7 +57,7 @@ pub async fn print(bench: &Bench) -> Result<()> {
         let [ours, its] = rates.map(median);
         row(&[name, &rate(ours), &rate(its), &ratio(ours / its)]);
     }
-    print_delay(bench, &client).await?;
+    print_delay(bench, &load::client()?).await?;
     print_memory(bench)
 }
 
