@@ -41,6 +41,7 @@ impl Target {
         // The run's webhook receiver is gone.
         fixture.add_trouble("webhooks: lost").unwrap();
         // It fails only if another test has done it.
+        #[expect(deprecated, reason = "the kit itself uses ring")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client = || reqwest::Client::builder().no_proxy().tls_certs_only([]);
         Self {
