@@ -146,9 +146,10 @@ impl Run {
         let interface = self.session.as_ref().ok().zip(case.interface);
         let address = interface.map(|(session, index)| &*session.agent.interfaces[index].address);
         let (scenario, reporter) = (&case.scenario, self.reporter());
+        let races = case.pace(&self.suite) != Pace::Settled
+            || case.shared_calls().any(|(_, call)| call.races());
         ScenarioResult {
-            depends_on_timing: case.pace(&self.suite) != Pace::Settled
-                && record.transcript.len() > 0,
+            depends_on_timing: races && record.transcript.len() > 0,
             ..reporter.result(scenario, case.binding, case.version, address, record, took)
         }
     }

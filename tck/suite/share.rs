@@ -35,3 +35,13 @@ pub(crate) enum SharedCall {
     /// The answer to that task.
     Answer,
 }
+
+impl SharedCall {
+    /// Whether other scenarios act on its task at work, so that timing decides what it shows.
+    pub(crate) fn races(self) -> bool {
+        matches!(
+            self,
+            Self::CanceledTask | Self::WorkingTask | Self::DroppedStream | Self::CanceledStream
+        )
+    }
+}
