@@ -1,11 +1,12 @@
 """OAuth 2 against real implementations: a server for the kit, and a client for the fixture."""
 
 import json
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+
+from test_peers import free_port_pair
 
 HELPERS = Path(__file__).parent / "helpers"
 
@@ -20,11 +21,6 @@ def running(*command):
             process.terminate()
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 def test_the_kit_outlasts_the_tokens_of_a_real_authorization_server(tmp_path):
     with running("node", HELPERS / "oauth_gateway.mjs") as (gateway, urls):
         discovery = f"{urls['issuer']}/.well-known/openid-configuration"
@@ -36,7 +32,7 @@ def test_the_kit_outlasts_the_tokens_of_a_real_authorization_server(tmp_path):
         }
         script = tmp_path / "agent.yaml"
         script.write_text(json.dumps({"card": card, "bindings": ["jsonrpc", "rest"]}))
-        port = free_port()
+        port = free_port_pair()
         serve = ["--port", str(port), "--json", "--public-url", urls["url"], "--script", script]
         with running("a2a-tck", "serve", *serve):
             print(f"http://127.0.0.1:{port}", file=gateway.stdin, flush=True)
