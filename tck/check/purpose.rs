@@ -150,6 +150,10 @@ pub(crate) fn is_unserved(exchange: &Exchange, card: &Card) -> bool {
     }
     let is_offered = match operation {
         _ if operation.is_optional_in(exchange.version) => false,
+        // The agent may take the other verb, which only the runner goes on to try.
+        _ if exchange.intent.is_none() && error.code == 405 && operation.other_verb().is_some() => {
+            false
+        }
         Operation::GetExtendedAgentCard => card.offers("extendedAgentCard"),
         _ if operation.streams() => card.offers("streaming"),
         _ if operation.configures_push() => card.offers("pushNotifications"),
