@@ -173,8 +173,9 @@ impl Shared {
         });
         let mut completion = Completion::ignored_with("the card or the settings leave it out");
         for case in cases {
+            let stop = CancellationToken::new();
             completion =
-                self.complete(&runtime.block_on(run.run_case(case, &CancellationToken::new())))?;
+                self.complete(&runtime.block_on(run.run_case(case, &stop, &self.policy)))?;
         }
         Ok(completion)
     }

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Failure, options::Target, output, signals::Stop, started_agent::StartedAgent};
 use crate::{
     Run, Settings, Suite,
-    report::{Report, Trouble},
+    report::{Policy, Report, Trouble},
     runner::discover::card_answers,
 };
 
@@ -60,7 +60,9 @@ pub(super) async fn with_agent<T>(
         };
         if run.problem().is_some() {
             // What card there is can still be judged.
-            let mut report = run.execute_until(&stop.asked, |_| ()).await;
+            let mut report = run
+                .execute_until(&stop.asked, &Policy::default(), |_| ())
+                .await;
             if let Some((problem, late)) = report.problem.as_mut().zip(late) {
                 problem.message = format!("{late}; {}", problem.message);
                 show_output(&mut started, &run).await;

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Run, Suite,
-    report::{Commands, Outcome, Report, ScenarioResult},
+    report::{Commands, Outcome, Policy, Report, ScenarioResult},
 };
 
 #[derive(clap::Args)]
@@ -80,7 +80,7 @@ pub(super) async fn run(given: &ArgMatches) -> Result<ExitCode, Failure> {
         Ok(if args.dry_run {
             None
         } else {
-            Some(judge(run, stop).await)
+            Some(judge(run, stop, &publisher.policy).await)
         })
     };
     match with_agent(&args.target, suite, settings, work).await? {
@@ -96,8 +96,8 @@ pub(super) async fn run(given: &ArgMatches) -> Result<ExitCode, Failure> {
     }
 }
 
-async fn judge(run: &Run, stop: &CancellationToken) -> Report {
+async fn judge(run: &Run, stop: &CancellationToken, policy: &Policy) -> Report {
     let progress = Progress::new(run.cases.len(), "checks");
     let on_result = |result: &ScenarioResult| progress.advance(result.outcome == Outcome::Failed);
-    run.execute_until(stop, on_result).await
+    run.execute_until(stop, policy, on_result).await
 }

@@ -38,6 +38,7 @@ impl Publisher {
         let mut policy = Policy::new(suite, settings, &options.require)?;
         policy.strict = options.strict;
         policy.baseline = baseline(&options)?;
+        policy.updates_baseline = options.baseline_to_write().is_some();
         let mut taken = BTreeSet::new();
         for path in options.files().map(|file| file.path.as_deref()) {
             path.map_or(Ok(()), |path| {

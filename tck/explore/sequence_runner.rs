@@ -15,7 +15,11 @@ use super::{
     writer::{self, Features},
 };
 use crate::{
-    Run, protocol::host, report::ScenarioResult, runner::Session, suite::DEFAULT_BEHAVIOUR,
+    Run,
+    protocol::host,
+    report::{Policy, ScenarioResult},
+    runner::Session,
+    suite::DEFAULT_BEHAVIOUR,
 };
 
 pub(super) struct SequenceRunner<'r> {
@@ -164,7 +168,8 @@ impl<'r> SequenceRunner<'r> {
         let scenario = scenario.expect("a generated scenario loads").map(Arc::new);
         let mut cases = self.session.planner().cases(&scenario).into_iter();
         let case = cases.find(|it| it.interface == Some(interface))?;
-        let result = Box::pin(self.run.run_case(&case, &self.over)).await;
+        let policy = Policy::default();
+        let result = Box::pin(self.run.run_case(&case, &self.over, &policy)).await;
         (!self.is_over()).then_some(result)
     }
 }

@@ -36,8 +36,8 @@ pub struct Baseline {
     entries: Vec<Entry>,
     /// The scenarios that ran, by binding: `rest`, or `jsonrpc 0.3` for that protocol version.
     coverage: Checks,
-    /// The scenarios that have lost their race with the agent in every update, so that what they
-    /// would find is not known.
+    /// The scenarios that lost a race with the agent in their latest update, so that what they
+    /// can find is not known.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     missed: Checks,
 }
@@ -171,8 +171,8 @@ impl Baseline {
         includes(&self.coverage, result)
     }
 
-    /// Whether timing alone can explain that a finding is not listed: the check never got this far
-    /// before, or it caught a listed fault at another moment.
+    /// Whether timing alone can explain that a finding is not listed: the check's race was a close
+    /// one, or it caught a listed fault at another moment.
     pub(super) fn may_have_missed(&self, result: &ScenarioResult, finding: &Finding) -> bool {
         let is_same_rule = |entry: &Entry| {
             entry.rule == finding.rule && entry.versioned_binding() == result.versioned_binding()
@@ -239,8 +239,8 @@ impl Baseline {
 
     fn update_coverage(&mut self, report: &Report, scope: &Scope) {
         let withdrawn: Vec<_> = self.withdrawn(report, scope).into_keys().collect();
-        let mut results = Vec::from_iter(&report.results);
-        // Of two interfaces on one binding, the one that skips decides.
+        let mut results = Vec::from_iter(report.results.iter().chain(&report.repeats));
+        // Of two interfaces on one binding, or two runs of one check, the one that skips decides.
         results.sort_by_key(|result| result.skip.is_some());
         for result in results {
             let (on, id) = (result.versioned_binding(), &result.scenario);
@@ -252,7 +252,7 @@ impl Baseline {
                 covered.insert(id.clone());
                 missed.remove(id);
             } else if result.is_skipped_by_timing() {
-                missed.extend((!covered.contains(id)).then(|| id.clone()));
+                missed.insert(id.clone());
             } else if !scope.read_only {
                 covered.remove(id);
                 missed.remove(id);
@@ -312,14 +312,14 @@ struct Seen<'r> {
     entries: Vec<Entry>,
     /// For each check, whether it ran to its end on every interface of its binding.
     completed: BTreeMap<(&'r str, VersionedBinding), bool>,
-    /// The scenarios that raced with the agent, and so may have missed what they showed before.
+    /// The scenarios that depend on timing and ran only once, so may have missed what they showed before.
     racing: BTreeSet<&'r str>,
 }
 
 impl<'r> Seen<'r> {
     fn in_report(report: &'r Report) -> Self {
         let mut seen = Self::default();
-        for result in &report.results {
+        for result in report.results.iter().chain(&report.repeats) {
             let check = (&*result.scenario, result.versioned_binding());
             *seen.completed.entry(check).or_insert(true) &= result.is_complete();
             seen.racing
@@ -334,6 +334,9 @@ impl<'r> Seen<'r> {
                 scenarios.insert(result.scenario.clone());
             }
         }
+        for repeat in &report.repeats {
+            seen.racing.remove(repeat.scenario.as_str());
+        }
         seen
     }
 
@@ -341,7 +344,7 @@ impl<'r> Seen<'r> {
         self.completed.get(&(scenario, entry.versioned_binding())) == Some(&true)
     }
 
-    /// Only the scenarios that do not race can tell that a finding is gone.
+    /// One run of a scenario that depends on timing cannot tell that a finding is gone.
     fn is_stale(&self, entry: &Entry, scope: &Scope) -> bool {
         let mut steady = entry
             .scenarios

@@ -88,6 +88,9 @@ pub struct Report {
     pub duration_ms: u64,
     /// One result for each scenario on each interface, in a fixed order.
     pub results: Vec<ScenarioResult>,
+    /// Further runs of the checks that depend on timing, made for a baseline.
+    #[serde(skip)]
+    pub repeats: Vec<ScenarioResult>,
     /// With a trace, the exchanges that belong to no check, such as the search for the card.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exchanges: Vec<Evidence>,
@@ -154,7 +157,8 @@ pub struct ScenarioResult {
     /// Set if the scenario was skipped, from its start or part-way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip: Option<SkipKind>,
-    /// Whether it raced with a working task, so that another run may see something else.
+    /// Whether it raced with a working task or listed other checks' tasks, so that another run may
+    /// see something else.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub depends_on_timing: bool,
     /// What to do about an error.
@@ -229,6 +233,9 @@ pub struct Finding {
     /// Whether the request was invalid on purpose.
     #[serde(default)]
     pub invalid_input: bool,
+    /// Whether the check ran again without it. Checks run again only for what would fail a baseline.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub intermittent: bool,
     /// The index of the exchange in the result's `exchanges`.
     pub exchange: usize,
 }

@@ -23,6 +23,8 @@ pub(crate) struct Policy {
     pub strict: bool,
     /// The findings that are known, and pass.
     pub baseline: Option<Baseline>,
+    /// Whether the run is to be merged into the baseline.
+    pub updates_baseline: bool,
     /// The scenarios that have to run, under the name by which they were asked for.
     pub(super) required: BTreeMap<String, BTreeSet<String>>,
     /// The scenarios that apply only while the card lacks something. To skip one is no loss.
@@ -101,11 +103,11 @@ impl Policy {
     }
 
     /// What a finding does to the verdict.
-    pub(super) fn severity(&self, result: &ScenarioResult, finding: &Finding) -> Severity {
+    pub(crate) fn severity(&self, result: &ScenarioResult, finding: &Finding) -> Severity {
         match &self.baseline {
             Some(baseline) if baseline.knows(result, finding) => Severity::Known,
             Some(baseline) if baseline.may_have_missed(result, finding) => Severity::Warn,
-            _ if !self.gates(result.protocol_version) => Severity::Warn,
+            _ if finding.intermittent || !self.gates(result.protocol_version) => Severity::Warn,
             _ if self.strict || finding.level == Level::Must => Severity::Fail,
             _ => Severity::Warn,
         }

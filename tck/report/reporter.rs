@@ -159,6 +159,7 @@ impl Reporter<'_> {
             path,
             profile: rule.profile,
             invalid_input: exchange.is_invalid(),
+            intermittent: false,
             exchange: violation.exchange,
         })
     }

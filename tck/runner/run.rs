@@ -1,5 +1,7 @@
 //! A whole run: discover, plan, run every case, and report.
 
+mod repeat;
+
 use std::{sync::Arc, time::Duration};
 
 use serde_json::Value;
@@ -9,17 +11,17 @@ use super::{
     Session, discover::discover, mappings, plan::Case, scheduler::Scheduler, setup::Setup,
 };
 use crate::{
-    MessageEstimate, Settings, SettingsError, Suite,
+    Caller, MessageEstimate, Settings, SettingsError, Suite,
     http::Network,
     protocol::{
         json::items,
         task::{self, FAILED, field},
     },
     report::{
-        AgentSummary, Evidence, Report, Reporter, ScenarioRecord, ScenarioResult, Trouble,
+        AgentSummary, Evidence, Policy, Report, Reporter, ScenarioRecord, ScenarioResult, Trouble,
         evidence, secrets::Secrets,
     },
-    suite::{Pace, Selection},
+    suite::Selection,
 };
 
 const UNSUCCESSFUL: [&str; 3] = [FAILED, "TASK_STATE_REJECTED", "TASK_STATE_AUTH_REQUIRED"];
@@ -95,32 +97,77 @@ impl Run {
 
     /// Runs every scenario on every binding.
     pub async fn execute(&self) -> Report {
-        self.execute_until(&CancellationToken::new(), |_| ()).await
+        let stop = CancellationToken::new();
+        self.execute_until(&stop, &Policy::default(), |_| ()).await
     }
 
     /// Canceling `stop` ends the run early, with a partial report.
     pub(crate) async fn execute_until(
         &self,
         stop: &CancellationToken,
+        policy: &Policy,
         on_result: impl Fn(&ScenarioResult),
     ) -> Report {
-        let mut results = vec![None; self.cases.len()];
-        self.run_cases(&self.cases, stop, |index, record, took| {
-            on_result(results[index].insert(self.result(&self.cases[index], &record, took)));
-        })
-        .await;
+        let results = self.judge(&self.cases, stop, policy, on_result).await;
+        let can_be_recorded = self.may_repeat() && !results.iter().any(ScenarioResult::is_error);
+        let repeats = if policy.updates_baseline && can_be_recorded {
+            repeat::for_baseline(self, &results, stop).await
+        } else {
+            Vec::new()
+        };
         self.finish().await;
-        self.report(results.into_iter().flatten().collect(), stop.is_cancelled())
+        Report {
+            repeats,
+            ..self.report(results, stop.is_cancelled())
+        }
     }
 
     /// Runs one case alone. Call [`Run::finish`] after the last.
-    pub(crate) async fn run_case(&self, case: &Case, stop: &CancellationToken) -> ScenarioResult {
-        let mut result = None;
-        self.run_cases(std::slice::from_ref(case), stop, |_, record, took| {
-            result = Some(self.result(case, &record, took));
+    pub(crate) async fn run_case(
+        &self,
+        case: &Case,
+        stop: &CancellationToken,
+        policy: &Policy,
+    ) -> ScenarioResult {
+        let mut results = self
+            .judge(std::slice::from_ref(case), stop, policy, |_| ())
+            .await;
+        results.pop().expect("a case comes from a session")
+    }
+
+    /// The results of these cases, with what would fail a baseline confirmed.
+    async fn judge(
+        &self,
+        cases: &[Case],
+        stop: &CancellationToken,
+        policy: &Policy,
+        on_result: impl Fn(&ScenarioResult),
+    ) -> Vec<ScenarioResult> {
+        let mut results = self.results_of(cases, stop, on_result).await;
+        if policy.baseline.is_some() && !policy.updates_baseline && self.may_repeat() {
+            repeat::confirm(self, cases, &mut results, policy, stop).await;
+        }
+        results
+    }
+
+    /// A budget is spent on the first run of each check.
+    fn may_repeat(&self) -> bool {
+        self.network.settings.budget.is_none()
+    }
+
+    /// Runs cases together, and gives their results in the same order.
+    async fn results_of(
+        &self,
+        cases: &[Case],
+        stop: &CancellationToken,
+        on_result: impl Fn(&ScenarioResult),
+    ) -> Vec<ScenarioResult> {
+        let mut results = vec![None; cases.len()];
+        self.run_cases(cases, stop, |index, record, took| {
+            on_result(results[index].insert(self.result(&cases[index], &record, took)));
         })
         .await;
-        result.expect("a case comes from a session")
+        results.into_iter().flatten().collect()
     }
 
     /// Calls `on_end` with each case's index, its record and the time that it took.
@@ -146,10 +193,13 @@ impl Run {
         let interface = self.session.as_ref().ok().zip(case.interface);
         let address = interface.map(|(session, index)| &*session.agent.interfaces[index].address);
         let (scenario, reporter) = (&case.scenario, self.reporter());
-        let races = case.pace(&self.suite) != Pace::Settled
-            || case.shared_calls().any(|(_, call)| call.races());
+        let mut calls = record.transcript.judged();
+        let lists_other_tasks = calls.any(|(_, call)| {
+            call.lists_every_context() && !call.is_invalid() && call.caller() == Caller::Main
+        });
         ScenarioResult {
-            depends_on_timing: races && record.transcript.len() > 0,
+            depends_on_timing: lists_other_tasks
+                || (case.has_working_task(&self.suite) && record.transcript.len() > 0),
             ..reporter.result(scenario, case.binding, case.version, address, record, took)
         }
     }

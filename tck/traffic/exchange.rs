@@ -188,11 +188,14 @@ impl Exchange {
         self.is(Operation::ListTasks) || self.subject == Subject::Raw
     }
 
+    /// Whether it asks for the tasks of every context, which other calls may be changing.
+    pub(crate) fn lists_every_context(&self) -> bool {
+        self.is(Operation::ListTasks) && self.request.params["contextId"].is_null()
+    }
+
     /// Whether it is a page of anybody's tasks that was too large, which is no fault of the agent.
     pub(crate) fn is_overfull_list(&self) -> bool {
-        let is_unfiltered =
-            self.is(Operation::ListTasks) && self.request.params["contextId"].is_null();
-        is_unfiltered && matches!(self.end, End::OverLimit(_))
+        self.lists_every_context() && matches!(self.end, End::OverLimit(_))
     }
 
     pub(crate) fn duration(&self) -> Duration {

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// One scenario on one interface, or on the card.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Case {
     /// Without the steps and expectations of other versions.
     pub scenario: Arc<Scenario>,
@@ -100,6 +100,11 @@ impl Case {
         let own = steps.filter(|step| step.call().is_some_and(|call| !call.elsewhere));
         own.filter_map(|step| self.interface.zip(step.share))
             .filter(|(_, call)| *call != SharedCall::First)
+    }
+
+    /// Whether it, or a case that it shares a message with, acts on a task that is at work.
+    pub(crate) fn has_working_task(&self, suite: &Suite) -> bool {
+        self.pace(suite) != Pace::Settled || self.shared_calls().any(|(_, call)| call.races())
     }
 
     /// The pace of its slowest task. With any but a settled one, it races with the agent.
