@@ -265,3 +265,9 @@
       text: "{{ (body | tojson)[:40] }}"
       afterwards: true
       stall: true
+
+- name: delete-without-result
+  description: As with a serializer that leaves null out, the response to a delete has neither result nor error.
+  rules: [jsonrpc.envelope]
+  bindings: [jsonrpc]
+  edits: [{ on: response, operation: DeleteTaskPushNotificationConfig, remove: $.body.result }]

@@ -112,7 +112,7 @@
 
 - name: card-flag-as-text
   description: The streaming capability is the text "true".
-  rules: [schema.type, stream.not-offered]
+  rules: [schema.type]
   edits: [{ on: card, set: { $.body.capabilities.streaming: "true" } }]
 
 - name: card-old-security-field

@@ -308,3 +308,14 @@
   rules: [extension.declared]
   needs: [required-extension]
   edits: [{ on: request, replace: { "$.headers['a2a-extensions']": "{{ value | replace(', ', ',%20') }}" } }]
+
+- name: empty-task-id-looked-up
+  description: A message whose taskId is an empty string gets TaskNotFound.
+  rules: [input.defaults]
+  versions: ["1.0"]
+  bindings: [jsonrpc, rest]
+  edits:
+    - on: request
+      operation: SendMessage
+      if: "@.http.body.message.taskId == '' || @.http.body.params.message.taskId == ''"
+      fail: { error: TaskNotFound }

@@ -153,3 +153,12 @@
       operation: ListTasks
       remove: "$.body.tasks[?@.status.timestamp < $.params.statusTimestampAfter]"
     - { on: reply, if: "@.params.statusTimestampAfter && !@.params.pageSize", set: { $.body.totalSize: "{{ body.tasks | length }}" } }
+
+- name: time-filter-in-whole-seconds
+  description: The time filter loses its fraction of a second, so slightly older tasks are listed.
+  rules: [list.filter-time]
+  edits:
+    - on: request
+      operation: ListTasks
+      if: "search(@.params.statusTimestampAfter, '[.][0-9]+Z')"
+      replace: { $.params.statusTimestampAfter: "{{ value[:19] }}Z" }

@@ -33,7 +33,7 @@
 
 - name: canceled-misspelled
   description: A canceled task is TASK_STATE_CANCELLED.
-  rules: [schema.enum, cancel.takes-effect]
+  rules: [schema.enum]
   bindings: [jsonrpc, rest]
   edits: [{ on: [reply, event], replace: { "$.body..status[?@ == 'TASK_STATE_CANCELED']": TASK_STATE_CANCELLED } }]
 

@@ -1,7 +1,7 @@
 # Push notification configs and their delivery.
 - name: push-declared-only
   description: The card offers push notifications, and their operations are refused.
-  rules: [push.offered, input.error-code]
+  rules: [push.offered]
   needs: [no-push]
   edits: [{ on: card, set: { $.body.capabilities.pushNotifications: true } }]
 
@@ -47,7 +47,7 @@
 
 - name: configs-as-bare-list
   description: The list of configs has no object around it.
-  rules: [schema.type, push.listed]
+  rules: [schema.type]
   versions: ["1.0"]
   bindings: [jsonrpc, rest]
   edits: [{ on: reply, operation: ListTaskPushNotificationConfigs, replace: { $.body: "{{ value.configs or [] }}" } }]

@@ -1,7 +1,7 @@
 # Streams and subscriptions. Event 1 is the task.
 - name: streaming-refused
   description: The card offers streaming, and a streaming send gets UnsupportedOperation.
-  rules: [stream.offered, input.error-code, send.unknown-task, send.media-type]
+  rules: [stream.offered, send.unknown-task, send.media-type]
   versions: ["1.0"]
   edits:
     - on: request
@@ -157,6 +157,17 @@
   rules: [stream.same-events, task.artifact-content]
   versions: ["1.0"]
   edits: [{ on: event, operation: SubscribeToTask, if: "@.visit == 2 && @.body.artifactUpdate", drop: true }]
+
+- name: second-subscriber-misses-the-end
+  description: As when streams take turns at one queue, a task's second subscriber is closed in place of its last event.
+  rules: [stream.same-events, stream.stays-open]
+  versions: ["1.0"]
+  edits: [{ on: event, operation: SubscribeToTask, if: "@.visit == 2 && @.final == true", close: true }]
+
+- name: subscription-to-unknown-task-hangs
+  description: A subscription to a task that does not exist is never answered.
+  rules: [subscribe.unknown]
+  edits: [{ on: error, operation: SubscribeToTask, error: TaskNotFound, stall: true }]
 
 - name: subscribers-get-other-content
   description: Subscribers get other text in an artifact than the sender does.

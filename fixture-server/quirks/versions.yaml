@@ -70,6 +70,15 @@
       if: "!@.params.configuration.returnImmediately"
       set: { $.params.configuration.returnImmediately: true }
 
+- name: refuses-to-block
+  description: On 0.3, a send with `blocking` is refused, since its task may run for long.
+  versions: *old
+  edits:
+    - on: request
+      operation: SendMessage
+      if: "@.http.body.params.configuration.blocking == true"
+      fail: { error: UnsupportedOperation }
+
 - name: history-zero-unset
   description: On 0.3, a historyLength of 0 counts as none, and the whole history comes back.
   versions: *old

@@ -99,6 +99,12 @@ steps:
       configuration: null
     expect: { rule: input.defaults }
 ---
+id: input/empty-task-id
+title: A taskId that is written out as an empty string counts as absent
+requires: [json]
+steps:
+  - { call: SendMessage, share: options, params: { message: { taskId: "" } }, expect: { rule: input.defaults } }
+---
 id: input/unknown-role
 title: A message with an unknown role is refused
 versions: ["0.3", "1.0"]

@@ -107,6 +107,9 @@ steps:
       rule: list.filter-complete
       means: the task whose status time equals statusTimestampAfter
       that: { path: "$.tasks[*].id", includes: "${all.tasks[1].id}" }
+  # The task before the latest is likely of the same second.
+  - call: ListTasks
+    params: { contextId: "${first.contextId}", statusTimestampAfter: "${all.tasks[0].status.timestamp}" }
   - call: ListTasks
     params: { contextId: "${first.contextId}", statusTimestampAfter: "2199-01-01T00:00:00.5Z" }
     expect: { rule: list.works }

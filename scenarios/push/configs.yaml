@@ -3,7 +3,7 @@ id: push/config-life
 title: A config is created, read, listed and deleted
 versions: ["0.3", "1.0"]
 requires: [push]
-covers: [push.config-id, schema.required]
+covers: [jsonrpc.envelope, schema.type, push.config-id, schema.required]
 steps:
   - webhook: hook
   - given: cancelable

@@ -42,6 +42,8 @@ pub(crate) struct Checker {
     bytes: usize,
     client: ClientChecker,
     lag: LagFilter,
+    /// A valid call that was watched has got an internal error, so any other may get one by chance.
+    fails_valid_calls: bool,
     preflight: Preflight,
     pages: Pages,
     equivalence: Equivalence,
@@ -59,6 +61,7 @@ impl Checker {
             bytes: 0,
             client: ClientChecker::joining_late(),
             lag: LagFilter::default(),
+            fails_valid_calls: false,
             preflight: Preflight::default(),
             pages: Pages::default(),
             equivalence: Equivalence::default(),
@@ -158,6 +161,8 @@ impl Checker {
         }
         if is_watched {
             self.lag.hold_back(index, exchange, &mut violations);
+            self.fails_valid_calls |= call.is_valid && exchange.has_failed();
+            violations.retain(|it| !self.fails_valid_calls || it.rule != "input.internal-error");
         }
         (violations, checked_request)
     }

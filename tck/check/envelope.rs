@@ -74,13 +74,14 @@ pub(super) fn check(call: &Call, sink: &mut Sink) {
     }
 }
 
-/// A2A says nothing of batches and notifications, and a delete may answer with any success.
+/// A2A says nothing of batches and notifications, and outside JSON-RPC a delete may answer with any success.
 fn may_be_anything(exchange: &Exchange, reply: &Decoded) -> bool {
     let is_notification = exchange.binding == Binding::JsonRpc
         && exchange.request.rpc_id.is_none()
         && json::parse(&exchange.request.body)
             .is_ok_and(|body| body["method"].is_string() || body.is_array());
-    let is_unreadable = matches!(reply.payload, Payload::Unreadable(_));
+    let is_unreadable =
+        matches!(reply.payload, Payload::Unreadable(_)) && exchange.binding != Binding::JsonRpc;
     is_notification || (is_unreadable && exchange.is(Operation::DeleteTaskPushNotificationConfig))
 }
 

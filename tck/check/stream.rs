@@ -329,7 +329,7 @@ impl StreamState {
             Version::V1_0 => self.is_message.then_some("its message"),
         };
         if stayed_open && let Some(last) = last {
-            sink.add(
+            sink.of_hang().add(
                 "stream.closes",
                 format!("the end of the stream after {last}"),
                 "a stream that stayed open",

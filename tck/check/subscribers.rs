@@ -1,4 +1,5 @@
-//! Several streams of one task get the same events in the same order (3.5.2).
+//! Several streams of one task get the same events in the same order, and do not disturb each
+//! other (3.5.2).
 
 use std::{
     collections::HashSet,
@@ -9,7 +10,7 @@ use std::{
 use a2a_tck_schemas::{Binding, Version};
 use serde_json::Value;
 
-use super::{Sink, Violations, artifacts, observation::TaskObservation};
+use super::{Sink, Violations, artifacts, bounded::Latest, observation::TaskObservation};
 use crate::{
     protocol::{
         json::items,
@@ -42,30 +43,102 @@ struct Update {
     artifact: Option<String>,
 }
 
-/// On each binding, the stream that joined the task first and followed it to its end.
+/// A stream that the agent closed while its task was at work.
+struct Closed {
+    index: usize,
+    interface: (Binding, Version),
+    joined: Duration,
+    ended: Duration,
+}
+
 #[derive(Default)]
-pub(super) struct Subscribers(Vec<Followed>);
+pub(super) struct Subscribers {
+    /// On each binding, the stream that joined the task first and followed it to its end.
+    followed: Vec<Followed>,
+    closed: Latest<Closed, 4>,
+    /// When a client last hung up, and how many other streams the agent has closed right after.
+    hang_up: Option<(Duration, usize)>,
+}
 
 impl Subscribers {
     pub(super) fn check(&mut self, observation: &TaskObservation, violations: &mut Violations) {
         let exchange = observation.exchange;
+        if exchange.is_stream() && exchange.end == End::Dropped {
+            self.hang_up = Some((exchange.ended, 0));
+        }
         if !exchange.is_stream() || exchange.end != End::Complete {
             return;
         }
-        let Some(mut stream) = Followed::of(observation.index, exchange) else {
-            return;
-        };
-        let Some(first) = self
-            .0
-            .iter_mut()
-            .find(|it| it.interface == stream.interface)
-        else {
-            return self.0.push(stream);
+        if let Some(stream) = Followed::of(observation.index, exchange) {
+            self.compare_with_first(stream, violations);
+        } else if let Some(closed) = Closed::of(observation) {
+            self.check_independent(&closed, violations);
+            self.closed.push(closed);
+        }
+        self.closed.retain(|closed| {
+            let other = self
+                .followed
+                .iter()
+                .find(|it| it.interface == closed.interface);
+            let last = other.and_then(|other| other.updates.last());
+            let lost = last.filter(|last| closed.was_open_at(last.at));
+            if let Some(lost) = lost {
+                violations.on(closed.index).add(
+                    "stream.same-events",
+                    format!("{}, as the task's other stream got", lost.summary),
+                    "the end of the stream in its place",
+                );
+            }
+            lost.is_none()
+        });
+    }
+
+    /// One stream may close right after a hang-up by chance, but hardly two.
+    fn check_independent(&mut self, closed: &Closed, violations: &mut Violations) {
+        if let Some((at, count)) = &mut self.hang_up
+            && closed.joined < *at
+            && closed.ended < *at + SKEW
+        {
+            *count += 1;
+            if *count == 2 {
+                violations.on(closed.index).add(
+                    "stream.independent",
+                    "streams that stay open when another client hangs up",
+                    "two that closed just then",
+                );
+            }
+        }
+    }
+
+    fn compare_with_first(&mut self, mut stream: Followed, violations: &mut Violations) {
+        let mut others = self.followed.iter_mut();
+        let Some(first) = others.find(|it| it.interface == stream.interface) else {
+            return self.followed.push(stream);
         };
         if stream.joined < first.joined {
             std::mem::swap(first, &mut stream);
         }
         compare(first, &stream, &mut violations.on(stream.index));
+    }
+}
+
+impl Closed {
+    fn of(observation: &TaskObservation) -> Option<Self> {
+        let exchange = observation.exchange;
+        let is_clean = exchange.reply.is_none()
+            && exchange.bad_framing.is_none()
+            && exchange.last_event()?.result().is_some();
+        let closed = Self {
+            index: observation.index,
+            interface: (exchange.binding, exchange.version),
+            joined: exchange.frames.first()?.at,
+            ended: exchange.ended,
+        };
+        (is_clean && Phase::of(&observation.task) == Phase::Active).then_some(closed)
+    }
+
+    fn was_open_at(&self, time: Duration) -> bool {
+        self.joined + SKEW < time && time < self.ended + SKEW
     }
 }
 

@@ -24,6 +24,8 @@ pub(crate) struct Violation {
     pub retry_reason: Option<RetryReason>,
     /// Its path and words are those of the wire, not of the 1.0 shape that the rules read.
     pub is_on_the_wire: bool,
+    /// It is that the exchange did not end.
+    pub is_hang: bool,
 }
 
 impl Violation {
@@ -71,6 +73,7 @@ pub(crate) struct Sink<'a> {
     exchange: usize,
     retry_reason: Option<RetryReason>,
     is_on_the_wire: bool,
+    is_hang: bool,
 }
 
 impl Violations {
@@ -80,6 +83,7 @@ impl Violations {
             exchange,
             retry_reason: None,
             is_on_the_wire: false,
+            is_hang: false,
         }
     }
 
@@ -134,20 +138,31 @@ impl Sink<'_> {
 
     pub(crate) fn unless(&mut self, retry_reason: RetryReason) -> Sink<'_> {
         Sink {
-            violations: self.violations,
-            exchange: self.exchange,
             retry_reason: Some(retry_reason),
-            is_on_the_wire: self.is_on_the_wire,
+            ..self.reborrow()
         }
     }
 
     /// The same sink, for violations that were found in the JSON as it was on the wire.
     pub(crate) fn on_the_wire(&mut self) -> Sink<'_> {
         Sink {
-            violations: self.violations,
-            exchange: self.exchange,
-            retry_reason: self.retry_reason,
             is_on_the_wire: true,
+            ..self.reborrow()
+        }
+    }
+
+    /// The same sink, for an exchange that should have ended and did not.
+    pub(crate) fn of_hang(&mut self) -> Sink<'_> {
+        Sink {
+            is_hang: true,
+            ..self.reborrow()
+        }
+    }
+
+    fn reborrow(&mut self) -> Sink<'_> {
+        Sink {
+            violations: self.violations,
+            ..*self
         }
     }
 
@@ -182,6 +197,7 @@ impl Sink<'_> {
             exchange,
             retry_reason,
             is_on_the_wire,
+            is_hang,
             ..
         } = *self;
         self.violations.push(Violation {
@@ -192,6 +208,7 @@ impl Sink<'_> {
             actual,
             retry_reason,
             is_on_the_wire,
+            is_hang,
         });
     }
 }

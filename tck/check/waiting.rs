@@ -4,6 +4,8 @@
 use std::time::Duration;
 
 use a2a_tck_schemas::{Operation, Version};
+use jiff::Timestamp;
+use serde_json::Value;
 
 use super::{Sink, bounded::Latest, lag::LONGEST_LAG, observation::TaskObservation};
 use crate::{
@@ -11,7 +13,7 @@ use crate::{
         json::items,
         task::{self, Event, Phase, field},
     },
-    traffic::{End, Exchange, Frame},
+    traffic::{End, Exchange},
 };
 
 /// A task seen at work for this long is not merely overtaking a reply on its way.
@@ -36,6 +38,7 @@ struct Read {
     started: Duration,
     ended: Duration,
     state: String,
+    stamped: Option<Timestamp>,
 }
 
 impl Reads {
@@ -47,6 +50,7 @@ impl Reads {
             started: observation.exchange.started,
             ended: observation.exchange.ended,
             state: task::state(&observation.task).to_owned(),
+            stamped: task::timestamp(&observation.task),
         });
         let history = items(&observation.task["history"]).iter().rev();
         let sent = history.filter(|message| message["role"] != "ROLE_AGENT");
@@ -102,10 +106,13 @@ pub(super) fn check(exchange: &Exchange, reads: Option<&Reads>, sink: &mut Sink)
         .map_or(exchange.ended, |frame| frame.at);
     let mut at_work =
         meanwhile.filter(|read| read.ended < answered && read.phase() == Phase::Active);
-    let at_work = at_work.next().zip(at_work.next_back());
-    let working_since = at_work
-        .filter(|(first, last)| first.ended + IN_TRANSIT <= last.ended)
-        .map(|(first, _)| first.ended);
+    let (first, last) = (at_work.next(), at_work.next_back());
+    // Either a later read shows that the work went on, or the agent's own times do.
+    let went_on = |first: &&Read| {
+        last.is_some_and(|last| first.ended + IN_TRANSIT <= last.ended)
+            || work_since(first.stamped, exchange) >= IN_TRANSIT
+    };
+    let working_since = first.filter(went_on).map(|first| first.ended);
     if exchange.operation().is_some_and(Operation::streams) {
         let was_at_work = match exchange.version {
             Version::V1_0 => working_since.is_some(),
@@ -117,7 +124,7 @@ pub(super) fn check(exchange: &Exchange, reads: Option<&Reads>, sink: &mut Sink)
     } else if exchange.request.returns_immediately() {
         check_non_blocking(exchange, working_since, sink);
     } else if let Some(state) = due {
-        sink.add(
+        sink.of_hang().add(
             "send.returns",
             format!("a reply once the task was {state}"),
             "none",
@@ -126,14 +133,23 @@ pub(super) fn check(exchange: &Exchange, reads: Option<&Reads>, sink: &mut Sink)
 }
 
 /// The time from a stream's first status to its last, by the agent's clock.
-fn stamped_work(stream: &Exchange) -> Duration {
-    let timestamp =
-        |frame: &Frame| task::timestamp(Event::of(stream.decode(frame).result()?)?.body());
-    let mut times = stream.frames.iter().filter_map(timestamp);
-    let span = times.next().zip(times.next_back());
+pub(super) fn stamped_work(stream: &Exchange) -> Duration {
+    work_since(stamps(stream).next(), stream)
+}
+
+/// The time from a status to the last one in a call's reply, by the agent's clock.
+fn work_since(since: Option<Timestamp>, call: &Exchange) -> Duration {
+    let span = since.zip(stamps(call).next_back());
     let span = span.and_then(|(first, last)| last.duration_since(first).try_into().ok());
     // A clock that jumps cannot make the work last longer than the call.
-    stream.duration().min(span.unwrap_or_default())
+    call.duration().min(span.unwrap_or_default())
+}
+
+fn stamps(call: &Exchange) -> impl DoubleEndedIterator<Item = Timestamp> {
+    let stamp = |result: &Value| task::timestamp(Event::of(result)?.body());
+    let events = call.frames.iter();
+    let events = events.filter_map(move |frame| stamp(call.decode(frame).result()?));
+    events.chain(call.result().and_then(stamp))
 }
 
 fn check_non_blocking(exchange: &Exchange, working_since: Option<Duration>, sink: &mut Sink) {
@@ -181,7 +197,7 @@ fn check_stream(exchange: &Exchange, due: Option<&str>, was_at_work: bool, sink:
         } else {
             "a stream that fell silent"
         };
-        return sink.add(
+        return sink.of_hang().add(
             "stream.delivers",
             format!("the {state} that other calls show"),
             actual,

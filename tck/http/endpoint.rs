@@ -40,6 +40,8 @@ pub(crate) struct Endpoint {
     pub needs_plain_json: AtomicBool,
     /// The agent fails on JSON-RPC ids that are numbers, which a scenario of its own reports.
     pub needs_text_ids: AtomicBool,
+    /// It refuses a send with `blocking`, as 0.3 allows.
+    pub refuses_to_block: AtomicBool,
     /// The agent has closed a connection without a word, as some do after each error.
     needs_new_connections: AtomicBool,
     /// The plainest request that the agent has answered.
@@ -98,6 +100,7 @@ impl Endpoint {
             needs_plain_json: AtomicBool::new(false),
             control: OnceLock::new(),
             needs_text_ids: AtomicBool::new(false),
+            refuses_to_block: AtomicBool::new(false),
             needs_new_connections: AtomicBool::new(false),
             network,
             extensions: Vec::from_iter(card.extensions(true)).join(","),
@@ -138,6 +141,9 @@ impl Endpoint {
         }
         let mut unsent = Exchange::call(self.binding, self.version, &self.url, operation, params)
             .map_err(|Unencodable(why)| Unsendable::Unencodable(why))?;
+        if self.refuses_to_block.load(Relaxed) {
+            codec::jsonrpc::turn_blocking_off(&mut unsent.request);
+        }
         if self.needs_text_ids.load(Relaxed) {
             codec::jsonrpc::write_id_as_text(&mut unsent.request);
         }

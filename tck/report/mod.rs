@@ -196,6 +196,18 @@ pub enum Outcome {
     Error,
 }
 
+impl Outcome {
+    fn of(findings: &[Finding], is_error: bool, skip: Option<SkipKind>) -> Self {
+        match findings.iter().map(|finding| finding.level).min() {
+            Some(Level::Must) => Self::Failed,
+            _ if is_error => Self::Error,
+            Some(Level::Should) => Self::Warned,
+            None if skip.is_some() => Self::Skipped,
+            None => Self::Passed,
+        }
+    }
+}
+
 /// One broken rule.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -233,6 +245,9 @@ pub struct Finding {
     /// Whether the request was invalid on purpose.
     #[serde(default)]
     pub invalid_input: bool,
+    /// Whether what came back is the call's error as a whole.
+    #[serde(skip)]
+    pub(crate) is_about_its_error: bool,
     /// Whether the check ran again without it. Checks run again only for what would fail a baseline.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub intermittent: bool,
@@ -353,6 +368,15 @@ impl ScenarioResult {
     /// Whether it was skipped part-way through a race with the agent.
     pub(crate) fn is_skipped_by_timing(&self) -> bool {
         self.depends_on_timing && self.skip == Some(SkipKind::NotExercised)
+    }
+
+    /// Keeps only these findings, and counts the check as not exercised.
+    pub(crate) fn skip_with(&mut self, findings: Vec<Finding>, reason: String) {
+        if self.reason.is_none() {
+            (self.skip, self.reason) = (Some(SkipKind::NotExercised), Some(reason));
+        }
+        self.outcome = Outcome::of(&findings, self.is_error(), self.skip);
+        self.findings = findings;
     }
 
     /// The reason, or nothing for a scenario that ran to its end.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{advice, evidence};
 use crate::{
-    Binding, Level, Scenario, Suite, Version,
+    Binding, Scenario, Suite, Version,
     check::{Violation, Violations},
     report::{Finding, Outcome, Party, ScenarioResult, secrets::Secrets},
     suite::{Abort, Selection},
@@ -77,13 +77,6 @@ impl Reporter<'_> {
         took: Duration,
     ) -> ScenarioResult {
         findings.sort_by_key(|finding| (finding.level, finding.exchange));
-        let outcome = match (findings.first().map(|it| it.level), abort) {
-            (Some(Level::Must), _) => Outcome::Failed,
-            (_, Some(Abort::Error(_))) => Outcome::Error,
-            (Some(Level::Should), _) => Outcome::Warned,
-            (None, Some(Abort::Skip { .. })) => Outcome::Skipped,
-            (None, None) => Outcome::Passed,
-        };
         let text = |text: &str| Some(self.secrets.mask_and_cut(text, LONGEST_REASON));
         let (reason, skip, fix, needs_mapping) = match abort {
             Some(Abort::Skip {
@@ -101,7 +94,7 @@ impl Reporter<'_> {
             binding,
             protocol_version: version,
             interface: None,
-            outcome,
+            outcome: Outcome::of(&findings, matches!(abort, Some(Abort::Error(_))), skip),
             reason,
             skip,
             depends_on_timing: false,
@@ -129,6 +122,8 @@ impl Reporter<'_> {
             return None;
         }
         let fix = advice::for_refusal(scenario, violation, exchange).unwrap_or(rule.fix);
+        let refusal = exchange.refusal();
+        let is_about_its_error = refusal.is_some_and(|error| error.to_string() == violation.actual);
         let (violation, operation) = (violation.on_the_wire(exchange), exchange.name());
         let shown = |text: &str| self.secrets.mask_and_cut(text, LONGEST_TEXT);
         let (expected, actual, path) = (
@@ -159,6 +154,7 @@ impl Reporter<'_> {
             path,
             profile: rule.profile,
             invalid_input: exchange.is_invalid(),
+            is_about_its_error,
             intermittent: false,
             exchange: violation.exchange,
         })

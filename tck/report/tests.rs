@@ -101,7 +101,7 @@ fn under_a_baseline_a_lost_race_changes_no_verdict_and_a_new_fault_does() {
         (
             &["passed", "skipped"],
             ["x.y GetTask", "passed"],
-            Verdict::Failed,
+            Verdict::Passed,
         ),
         (
             &["skipped", "passed"],

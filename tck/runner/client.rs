@@ -181,7 +181,7 @@ impl<'s> RecordingClient<'s> {
                 Ok(Err(_ended)) => return Followed::Ended,
                 Ok(Ok(())) => detector.on_event(&progress),
                 Err(_silent) if detector.wants_poll() => {
-                    let phase = self.poll(pending, &mut detector.task_id).await;
+                    let phase = self.poll(pending, &mut detector).await;
                     detector.on_poll(phase, &progress);
                 }
                 Err(_silent) => detector.on_poll(None, &progress),
@@ -190,13 +190,16 @@ impl<'s> RecordingClient<'s> {
     }
 
     /// The phase of a pending call's task, as another call shows it.
-    async fn poll(&mut self, pending: &PendingCall, task_id: &mut Option<String>) -> Option<Phase> {
-        let Some(id) = task_id else {
+    async fn poll(&mut self, pending: &PendingCall, detector: &mut StallDetector) -> Option<Phase> {
+        let Some(id) = &detector.task_id else {
             let found = self.find_task(pending).await?;
-            *task_id = task::id(&found).map(str::to_owned);
+            detector.task_id = task::id(&found).map(str::to_owned);
             return Some(Phase::of(&found));
         };
         let read = self.look_up(id, pending.sent.caller()).await?;
+        if check::error::is_task_not_found(&read) && !self.transcript.owns(id) {
+            detector.on_unknown_task();
+        }
         read.result().map(Phase::of)
     }
 

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod card_steps;
+mod causes;
 mod client;
 pub(crate) mod discover;
 mod guard;

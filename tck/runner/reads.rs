@@ -239,13 +239,21 @@ pub(super) async fn poll_until(
     } else {
         Duration::MAX
     });
-    let began = Instant::now();
+    let (began, mut seen_ended) = (Instant::now(), None);
     loop {
         let index = read_known(client, id).await?;
         let phase = client.transcript.get(index).result().map(Phase::of);
         if phase != Some(Phase::Active) && !(is_due && phase == Some(Phase::Interrupted)) {
             backlog.note_answer(began);
             return Ok(index);
+        }
+        if !is_due
+            && !client.session.tasks.lock().is_open(id)
+            && seen_ended.get_or_insert_with(Instant::now).elapsed() > settings.grace()
+        {
+            return Err(Abort::not_exercised(
+                "reads do not show the end of a task that has ended",
+            ));
         }
         if !is_due && backlog.cleared(began).elapsed() > settings.task_deadline() {
             let limit = humantime::format_duration(settings.task_deadline());

@@ -209,7 +209,20 @@ impl ReplyCheck<'_, '_> {
             None => exchange.is(Operation::ListTasks) && transcript.own_tasks().next().is_some(),
         };
         let is_read = exchange.operation().is_some_and(Operation::is_read);
-        is_read && reads_own && !exchange.is_invalid() && exchange.caller() == Caller::Main
+        is_read
+            && reads_own
+            && !exchange.is_invalid()
+            && exchange.caller() == Caller::Main
+            && !self.shows_latest_config(exchange)
+    }
+
+    /// Whether a list has the config that the scenario's latest change made, and so is up to date.
+    fn shows_latest_config(&self, list: &Exchange) -> bool {
+        let calls = self.client.transcript.judged().map(|(_, call)| call);
+        let changes = calls.filter(|call| call.operation().is_some_and(|it| !it.is_read()));
+        let made = changes.last().and_then(|call| call.result());
+        let listed = list.result().map(|page| items(&page["configs"]));
+        made.is_some_and(|config| listed.unwrap_or_default().contains(config))
     }
 
     /// A reply that meets the expectations may still show nothing.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Session, discover::discover, mappings, plan::Case, scheduler::Scheduler, setup::Setup,
+    Session, causes, discover::discover, mappings, plan::Case, scheduler::Scheduler, setup::Setup,
 };
 use crate::{
     Caller, MessageEstimate, Settings, SettingsError, Suite,
@@ -167,7 +167,9 @@ impl Run {
             on_result(results[index].insert(self.result(&cases[index], &record, took)));
         })
         .await;
-        results.into_iter().flatten().collect()
+        let mut results = Vec::from_iter(results.into_iter().flatten());
+        causes::drop_usual_errors(&mut results);
+        results
     }
 
     /// Calls `on_end` with each case's index, its record and the time that it took.

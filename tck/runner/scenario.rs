@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Session,
     attempt::{Attempt, Sharing},
-    card_steps,
+    card_steps, causes,
     client::RecordingClient,
     head_start::{HeadStart, HeadStarts},
     plan::Case,
@@ -45,6 +45,8 @@ use crate::{
     },
     traffic::{End, Exchange, Purpose, Trouble},
 };
+
+const HUNG: &str = "a call hung, which is a finding";
 
 /// What the cases that run together have in common.
 #[derive(Clone, Copy)]
@@ -425,10 +427,30 @@ impl<'s> ScenarioRunner<'s> {
         }
         for unsent in std::iter::once(unsent).chain(requests) {
             let pending = self.start(step, setup, unsent, prompt.as_ref()).await?;
-            let index = self.client.finish(pending, goal).await?;
-            self.check_reply(step, index).await?;
+            self.finish(step, pending, goal).await?;
         }
         Ok(())
+    }
+
+    /// Follows a step's call to its goal, and compares the reply.
+    async fn finish(&mut self, step: &Step, pending: PendingCall, goal: Goal) -> Result<(), Abort> {
+        let abort = match self.client.finish(pending, goal).await {
+            Ok(index) => return self.check_reply(step, index).await,
+            Err(abort) => abort,
+        };
+        // No rule about tasks can report a call that hangs on a task which does not exist.
+        match self.client.transcript.latest() {
+            Some((index, call))
+                if step.expects_refusal()
+                    && call.end == End::Abandoned
+                    && self.variables.get(template::UNKNOWN).as_str() == call.task_id()
+                    && call.task_id().is_some() =>
+            {
+                compare::silence(step, &mut self.client.violations.on(index));
+                Err(Abort::not_exercised(HUNG))
+            }
+            _ => Err(abort),
+        }
     }
 
     /// A valid variant is blamed only if the usual request meets the step's expectations.
@@ -474,8 +496,8 @@ impl<'s> ScenarioRunner<'s> {
         goal: Goal,
     ) -> (Violations, Result<(), Abort>) {
         let earlier = self.client.violations.as_slice().len();
-        let outcome = match self.client.exchange(&setup.endpoint, unsent, goal).await {
-            Ok(index) => self.check_reply(step, index).await,
+        let outcome = match self.session.start(&setup.endpoint, unsent) {
+            Ok(pending) => self.finish(step, pending, goal).await,
             Err(abort) => Err(abort),
         };
         (self.client.violations.split_off(earlier), outcome)
@@ -704,16 +726,15 @@ impl<'s> ScenarioRunner<'s> {
             certain.drop_excused(check::RetryReason::Purge);
             certain
         });
-        violations.extend(self.client.violations);
+        let (mut mismatches, transcript) = (self.client.violations, self.client.transcript);
+        if causes::drop_malformed(&mut mismatches, &violations, &transcript) {
+            abort.get_or_insert(Abort::not_exercised("a reply breaks the schema"));
+        }
+        violations.extend(mismatches);
         if let Some(Abort::Error(trouble)) = &abort
-            && super::stall::is_a_finding(
-                trouble,
-                &violations,
-                &self.client.transcript,
-                self.session,
-            )
+            && causes::is_reported_hang(trouble, &violations, &transcript, &session.suite)
         {
-            abort = Some(Abort::not_exercised("a call hung, which is a finding"));
+            abort = Some(Abort::not_exercised(HUNG));
         }
         abort = abort.or(self.unexercised);
         if let Some(Abort::Skip { needs_mapping, .. }) = &mut abort {
@@ -722,7 +743,6 @@ impl<'s> ScenarioRunner<'s> {
                 .as_deref()
                 .and_then(|name| prompts.mapping_to_suggest(name));
         }
-        let transcript = self.client.transcript;
         let mut sharing = self.sharing;
         if sharing == Sharing::None {
             let is_own = |id: &str| transcript.owns(id) && !self.shared_tasks.contains(id);

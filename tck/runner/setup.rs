@@ -21,7 +21,7 @@ use super::{
     wait::{USUAL_LAG, Wait},
 };
 use crate::{
-    Binding, Caller,
+    Binding, Caller, Version,
     check::{self, Violation, Violations},
     http::Endpoint,
     protocol::{
@@ -106,17 +106,22 @@ impl Setup {
         let endpoint = &self.endpoint;
         let run = async || {
             let first = send_first_message(session, endpoint).await;
-            // Some servers leave a body of an unknown media type unread, and then miss its fields.
-            if first.outcome.is_err()
+            let adaptation = match (endpoint.binding, endpoint.version) {
+                // Some servers leave a body of an unknown media type unread, and miss its fields.
+                (Binding::Rest, _) => Some(&endpoint.needs_plain_json),
+                (_, Version::V0_3) => Some(&endpoint.refuses_to_block),
+                _ => None,
+            };
+            if let Some(adaptation) = adaptation
+                && first.outcome.is_err()
                 && was_refused(&first.transcript)
-                && endpoint.binding == Binding::Rest
-                && !endpoint.needs_plain_json.swap(true, Relaxed)
+                && !adaptation.swap(true, Relaxed)
             {
                 let second = send_first_message(session, endpoint).await;
                 if second.outcome.is_ok() {
                     return second;
                 }
-                endpoint.needs_plain_json.store(false, Relaxed);
+                adaptation.store(false, Relaxed);
             }
             // A card's input modes are often a framework's default, and the agent takes only text.
             let has_worked = |answer: &Recorded<FirstAnswer>| {

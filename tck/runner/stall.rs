@@ -5,13 +5,10 @@ use std::time::Duration;
 use a2a_tck_schemas::Operation;
 use tokio::time::Instant;
 
-use super::Session;
 use crate::{
-    Level,
-    check::Violations,
     http::Progress,
     protocol::task::Phase,
-    traffic::{End, Exchange, Transcript, Trouble},
+    traffic::{End, Exchange},
 };
 
 /// The first poll when an answer should come at once, and when it may take its time.
@@ -130,6 +127,13 @@ impl StallDetector {
         self.next_poll = Instant::now() + self.pause;
     }
 
+    /// A subscription to a task that does not exist has nothing to wait for.
+    pub(super) fn on_unknown_task(&mut self) {
+        if self.operation == Operation::SubscribeToTask {
+            self.expect_within(self.grace, End::Abandoned);
+        }
+    }
+
     pub(super) fn on_poll(&mut self, stored: Option<Phase>, progress: &Progress) {
         let subscribes = self.operation == Operation::SubscribeToTask;
         match stored {
@@ -152,25 +156,4 @@ impl StallDetector {
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
         self.next_poll = Instant::now() + self.pause;
     }
-}
-
-/// Whether the trouble is a hang that a MUST finding already reports. Any other stays an error,
-/// so that a run with a hang cannot pass.
-pub(super) fn is_a_finding(
-    trouble: &Trouble,
-    violations: &Violations,
-    transcript: &Transcript,
-    session: &Session,
-) -> bool {
-    const HANGS: [&str; 3] = ["send.returns", "stream.delivers", "stream.closes"];
-    violations.as_slice().iter().any(|violation| {
-        let call = transcript.get(violation.exchange);
-        let rule = session.suite.rule(&violation.rule);
-        HANGS.contains(&violation.rule.as_str())
-            && call.end == End::Abandoned
-            && call.trouble().as_ref() == Some(trouble)
-            && rule
-                .and_then(|rule| rule.in_version(call.version))
-                .is_some_and(|rule| rule.level == Level::Must)
-    })
 }

@@ -56,6 +56,13 @@ pub(crate) fn reply(
     Ok(self::result(&step.expectations, &facts, sink)?)
 }
 
+/// A step's mismatch if its call never got an answer.
+pub(crate) fn silence(step: &Step, sink: &mut Sink) {
+    if let Some(expectation) = step.expectations.iter().find(|it| !it.error.is_empty()) {
+        sink.add(&expectation.rule, acceptable(expectation), "no answer");
+    }
+}
+
 pub(crate) fn refused(exchange: &Exchange, error: &WireError) -> String {
     format!("the agent refused {} with {error}", exchange.name())
 }

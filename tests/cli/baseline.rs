@@ -203,3 +203,40 @@ fn two_updates_at_once_both_count() {
         .exits(0);
     assert!(!project.path("known.json.lock").exists());
 }
+
+/// Runs one racing check on an agent that wrongly refuses the cancels that `which` selects.
+fn cancel_with_refusals(project: &Project, which: &str, arguments: &str) -> Ran {
+    let trouble = format!("{{ operation: CancelTask, error: UnsupportedOperation, {which} }}");
+    let agent = Agent::scripted(&format!("trouble: [{trouble}]"));
+    let check = "--only cancel/working-task --binding jsonrpc --protocol 1.0";
+    project.run(&format!("--target {} {check} {arguments}", agent.url))
+}
+
+#[test]
+fn a_new_finding_of_a_racing_check_fails_only_if_it_comes_again() {
+    let project = Project::new();
+    cancel_with_refusals(&project, "nth: 1000", UPDATE).exits(0);
+    cancel_with_refusals(&project, "times: 1", "").exits(1);
+    let once = cancel_with_refusals(&project, "times: 1", &format!("{COMPARE} --report json=-"));
+    let report = once.exits(0).says("WARN cancel.live").json();
+    assert_eq!(report["results"][0]["findings"][0]["intermittent"], true);
+    cancel_with_refusals(&project, "times: 1000", COMPARE)
+        .exits(1)
+        .says("FAIL cancel.live");
+}
+
+#[test]
+fn an_update_records_what_only_a_further_run_finds_and_drops_what_none_does() {
+    let project = Project::new();
+    // The first run cancels its task twice.
+    cancel_with_refusals(&project, "nth: 3", UPDATE)
+        .exits(0)
+        .omits("cancel.live");
+    assert_eq!(
+        project.json("known.json")["entries"][0]["rule"],
+        "cancel.live"
+    );
+    cancel_with_refusals(&project, "nth: 1000", COMPARE).exits(0);
+    cancel_with_refusals(&project, "nth: 1000", UPDATE).exits(0);
+    assert_eq!(entries(&project), 0);
+}

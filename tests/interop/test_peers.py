@@ -27,8 +27,6 @@ SLOW = {"PEER_DELAY_MS": "1000", "MODEL_DELAY": "1-1"}
 LEAST_COVERAGE = 0.9
 # The plan needs at most 15. The rest is for checks that lose a race and try again.
 MOST_MODEL_CALLS = 25
-# Some peers' faults show only in some runs. A change in the kit's findings shows in every run.
-ATTEMPTS = 3
 
 
 @dataclass
@@ -123,10 +121,7 @@ def test_the_findings_are_the_recorded_ones(name, tmp_path, pytestconfig):
     path = (tmp_path if records else EXPECTED) / f"{name}.json"
     options = ["--strict", "--baseline", path, *(["--update-baseline"] if records else [])]
 
-    for _ in range(ATTEMPTS):
-        code, report = run_kit(name, tmp_path, *options, **SLOW)
-        if code == 0:
-            break
+    code, report = run_kit(name, tmp_path, *options, **SLOW)
 
     assert errors(report) == []
     assert code == 0

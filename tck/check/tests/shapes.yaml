@@ -13,6 +13,9 @@ shapes:
   - &now-working { statusUpdate: { taskId: t, contextId: c, status: { state: TASK_STATE_WORKING } } }
   - &now-paused { statusUpdate: { taskId: t, contextId: c, status: { state: TASK_STATE_INPUT_REQUIRED } } }
   - &now-done { statusUpdate: { taskId: t, contextId: c, status: { state: TASK_STATE_COMPLETED } } }
+  - &working-at-first { <<: *working, status: { state: TASK_STATE_WORKING, timestamp: "2027-01-01T00:00:00.000Z" } }
+  - &done-at-once { <<: *done, status: { state: TASK_STATE_COMPLETED, timestamp: "2027-01-01T00:00:00.010Z" } }
+  - &done-later { <<: *done, status: { state: TASK_STATE_COMPLETED, timestamp: "2027-01-01T00:00:00.300Z" } }
   - &chunk { artifactUpdate: { taskId: t, contextId: c, artifact: *output } }
   - &internal { code: -32603, message: Broken }
   - &not-found

@@ -26,6 +26,18 @@ cases:
       - <<: *first
         events-at: 300
         events: [task: *working, artifactUpdate: { taskId: t, contextId: c, artifact: { artifactId: a, parts: [text: two] } }, *now-done]
+  - name: one stream closes in place of the other's last event
+    finds: [stream.stays-open 2, stream.same-events 2]
+    calls: [*start, { <<: *first, events-at: 890 }, &cut-short { <<: *first, events: [task: *working] }]
+  - name: one stream closes long before that event
+    finds: [stream.stays-open 2]
+    calls: [*start, { <<: *first, events-at: 890 }, { <<: *cut-short, at: [100, 400] }]
+  - name: two streams close when a third is hung up
+    finds: [stream.stays-open 2, stream.stays-open 3, stream.independent 3]
+    calls: [*start, &leaves { <<: *cut-short, at: [100, 890], end: dropped }, *cut-short, *cut-short]
+  - name: only one does
+    finds: [stream.stays-open 2]
+    calls: [*start, *leaves, *cut-short]
 
   # Calls that take too long
   - name: a stream falls silent
@@ -55,6 +67,16 @@ cases:
   - name: events are held back
     finds: [stream.real-time 0]
     calls: [{ <<: *stream, at: [0, 2000], events: [task: *working, *now-done] }, *busy, *still-busy]
+  - name: the agent's own times show that a send waited for short work
+    finds: [send.non-blocking 0]
+    calls:
+      - { <<: *start, at: [0, 310], result: { task: *done-later } }
+      - &busy-once { <<: *look, at: [200, 205], result: *working-at-first }
+  - name: they show that only the reply was slow
+    calls: [{ <<: *start, at: [0, 310], result: { task: *done-at-once } }, *busy-once]
+  - name: they show that events were held back during short work
+    finds: [stream.real-time 0]
+    calls: [{ <<: *stream, at: [0, 310], events: [task: *working-at-first, task: *done-later] }, *busy-once]
 
   # Calls that end too soon
   - name: a stream breaks, and its task completes

@@ -74,4 +74,12 @@ cases:
   - { name: an outsider is denied, calls: [*slow, *no-get, *no-get, &outsider { <<: *no-cancel, caller: outsider }, *outsider] }
   - { name: a store that lags, calls: [*start, *no-get, *no-get, &found { <<: *get, at: [2000, 2010], result: *working }] }
   - { name: a task that is stored late, finds: [get.timely 1], calls: [*start, *no-get, { <<: *no-get, at: [1000, 1010] }, *found] }
+  - name: a task that is denied while its own times show it at work
+    finds: [get.timely 1]
+    calls:
+      - &short { <<: *stream, at: [0, 310], events: [task: *working-at-first, task: *done-later] }
+      - *no-get
+      - &still-no-get { <<: *no-get, at: [1000, 1010] }
+  - name: one that had ended by then
+    calls: [{ <<: *short, events: [task: *working-at-first, task: *done-at-once] }, *no-get, *still-no-get]
   - { name: one that cannot have been purged, finds: [get.known 1], calls: [*start, { <<: *get, purpose: known-task, error: *not-found }] }

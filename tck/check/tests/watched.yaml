@@ -41,6 +41,10 @@ cases:
     watched: true
     finds: [client.schema 0, input.internal-error 0]
     calls: [{ call: GetTask, error: *internal }]
+  - name: an agent that fails valid calls too may have failed by chance
+    watched: true
+    finds: [client.schema 1]
+    calls: [{ <<: *get, error: *internal }, { call: GetTask, error: *internal }]
   - name: a required extension is missing
     watched: true
     card: &requires { capabilities: { extensions: [{ uri: "urn:x", required: true }] } }

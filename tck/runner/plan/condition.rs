@@ -20,6 +20,15 @@ impl Planner<'_> {
             .iter()
             .map(|it| (*it, true))
             .chain(scenario.unless.iter().map(|it| (*it, false)));
+        let stated = &self.agent.card_for(version).card.0["capabilities"];
+        let mut named = wanted.clone().filter_map(|(it, _)| capability(it));
+        if let Some(name) =
+            named.find(|name| !(stated[name].is_boolean() || stated[name].is_null()))
+        {
+            return Some(Abort::not_exercised(format!(
+                "the card's `{name}` is no boolean"
+            )));
+        }
         let unmet = wanted
             .filter(|(condition, wanted)| self.holds(*condition, version, interface) != *wanted);
         let (condition, wanted) =
@@ -38,9 +47,9 @@ impl Planner<'_> {
         let (card, settings) = (&published.card, self.settings);
         let interface = index.map(|index| &self.agent.interfaces[index]);
         match condition {
-            Condition::Streaming => card.offers("streaming"),
-            Condition::Push => card.offers("pushNotifications"),
-            Condition::ExtendedCard => card.offers("extendedAgentCard"),
+            Condition::Streaming | Condition::Push | Condition::ExtendedCard => {
+                capability(condition).is_some_and(|name| card.offers(name))
+            }
             Condition::Security => card.requires_credentials(),
             Condition::SecuritySchemes => card.schemes().next().is_some(),
             Condition::RequiredExtension => card.extensions(true).next().is_some(),
@@ -80,6 +89,15 @@ impl Planner<'_> {
             | Condition::PrivateReceiver => true,
             _ => false,
         }
+    }
+}
+
+fn capability(condition: Condition) -> Option<&'static str> {
+    match condition {
+        Condition::Streaming => Some("streaming"),
+        Condition::Push => Some("pushNotifications"),
+        Condition::ExtendedCard => Some("extendedAgentCard"),
+        _ => None,
     }
 }
 

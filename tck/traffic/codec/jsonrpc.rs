@@ -28,6 +28,16 @@ pub(crate) fn write_id_as_text(request: &mut Request) {
     }
 }
 
+/// Only the body changes, so whoever reads `params` still waits for the task.
+pub(crate) fn turn_blocking_off(request: &mut Request) {
+    if let Ok(mut body) = json::parse(&request.body)
+        && let Some(Value::Bool(blocking)) = body.pointer_mut("/params/configuration/blocking")
+    {
+        *blocking = false;
+        request.body = body.to_string().into();
+    }
+}
+
 pub(super) fn encode(
     url: &Url,
     version: Version,

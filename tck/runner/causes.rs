@@ -1,0 +1,84 @@
+//! What follows from a finding is no second finding, and no error.
+
+use std::collections::HashSet;
+
+use crate::{
+    Level, Suite,
+    check::{Violation, Violations},
+    report::{Finding, ScenarioResult, normalise_path},
+    traffic::{End, Transcript, Trouble},
+};
+
+/// Whether the trouble is a hang that a MUST finding already reports. Any other stays an error,
+/// so that a run with a hang cannot pass.
+pub(super) fn is_reported_hang(
+    trouble: &Trouble,
+    violations: &Violations,
+    transcript: &Transcript,
+    suite: &Suite,
+) -> bool {
+    let mut hangs = violations.as_slice().iter().filter(|it| it.is_hang);
+    hangs.any(|hang| {
+        let call = transcript.get(hang.exchange);
+        let rule = suite.rule(&hang.rule);
+        let rule = rule.and_then(|rule| rule.in_version(call.version));
+        call.end == End::Abandoned
+            && call.trouble().as_ref() == Some(trouble)
+            && rule.is_some_and(|rule| rule.level == Level::Must)
+    })
+}
+
+/// Drops each mismatch of a step in a value that breaks the schema. Says whether there was one.
+pub(super) fn drop_malformed(
+    mismatches: &mut Violations,
+    invariants: &Violations,
+    transcript: &Transcript,
+) -> bool {
+    let place = |violation: &Violation| {
+        let on_the_wire = violation.on_the_wire(transcript.get(violation.exchange));
+        Some((
+            violation.exchange,
+            normalise_path(on_the_wire.path.as_ref()?),
+        ))
+    };
+    let all = invariants.as_slice().iter();
+    let malformed = all.filter(|it| it.rule.starts_with("schema."));
+    let malformed = Vec::from_iter(malformed.filter_map(place));
+    let is_malformed = |(exchange, path): (usize, String)| {
+        let holders = malformed.iter().filter(|(at, _)| *at == exchange);
+        let mut rests = holders.filter_map(|(_, holder)| path.strip_prefix(holder));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    };
+    let before = mismatches.as_slice().len();
+    mismatches.retain(|mismatch| !place(mismatch).is_some_and(is_malformed));
+    mismatches.as_slice().len() < before
+}
+
+/// An invalid request shows nothing if it gets the error that a valid one wrongly gets too.
+pub(super) fn drop_usual_errors(results: &mut [ScenarioResult]) {
+    let error = |result: &ScenarioResult, finding: &Finding| {
+        let place = (
+            result.binding,
+            result.protocol_version,
+            result.interface.clone(),
+        );
+        let call = (place, finding.operation.clone());
+        finding
+            .is_about_its_error
+            .then(|| (call, finding.actual.clone()))
+    };
+    let mut usual = HashSet::new();
+    for result in results.iter() {
+        let valid = result.findings.iter().filter(|it| !it.invalid_input);
+        usual.extend(valid.filter_map(|finding| error(result, finding)));
+    }
+    for result in results {
+        let follows = |finding: &Finding| {
+            finding.invalid_input && error(result, finding).is_some_and(|it| usual.contains(&it))
+        };
+        let (dropped, kept): (Vec<_>, _) = result.findings.iter().cloned().partition(follows);
+        if let Some(Finding { operation, .. }) = dropped.first() {
+            result.skip_with(kept, format!("a valid {operation} gets the same error"));
+        }
+    }
+}
