@@ -316,6 +316,6 @@
   bindings: [jsonrpc, rest]
   edits:
     - on: request
-      operation: SendMessage
+      operation: [SendMessage, SendStreamingMessage]
       if: "@.http.body.message.taskId == '' || @.http.body.params.message.taskId == ''"
       fail: { error: TaskNotFound }

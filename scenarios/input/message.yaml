@@ -101,9 +101,9 @@ steps:
 ---
 id: input/empty-task-id
 title: A taskId that is written out as an empty string counts as absent
-requires: [json]
+requires: [json, streaming]
 steps:
-  - { call: SendMessage, share: options, params: { message: { taskId: "" } }, expect: { rule: input.defaults } }
+  - { call: SendStreamingMessage, share: canceled-stream, params: { message: { taskId: "" } }, expect: { rule: input.defaults } }
 ---
 id: input/unknown-role
 title: A message with an unknown role is refused

@@ -46,7 +46,7 @@ rules:
     level: must
     section: "1.4"
     statement: A part, a reply to a send, a stream event and a security scheme each have exactly one of their members.
-    fix: Wrap the value in the member that names its kind, such as task or statusUpdate, and set no second one.
+    fix: Set the member that names the kind, such as text, task or statusUpdate, and no second one. Keep the data of a part even if it is null.
     invariant: true
     in:
       "0.3":
@@ -57,7 +57,7 @@ rules:
     level: must
     section: "5.6.1"
     statement: A timestamp is in UTC and ends in Z.
-    fix: "Convert to UTC and write Z in place of an offset such as +00:00."
+    fix: Convert to UTC and end with Z, not with an offset or with no zone.
     invariant: true
     in:
       "0.3":

@@ -55,7 +55,7 @@ rules:
     level: must
     section: "3.4.2"
     statement: A message that names an unknown task gets TaskNotFound.
-    fix: Never make a task under an id that the client chose.
+    fix: Look message.taskId up, and raise TaskNotFound in place of making a task.
     in: { "0.3": { section: "6.1", level: should } }
   - id: send.terminal
     level: must

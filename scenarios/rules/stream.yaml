@@ -23,7 +23,7 @@ rules:
     level: must
     section: "3.1.2"
     statement: A send's stream begins with a task or a message.
-    fix: Send the task before any update, on follow-up turns too, and send an error if the executor throws first.
+    fix: Send the task before any update, on follow-up turns too, and send an error if the message is refused or the executor throws first.
     invariant: true
     versions: ["1.0"]
   - id: stream.single-message
@@ -125,7 +125,7 @@ rules:
     level: must
     section: "3.5.2"
     statement: All streams of a task get the same events in the same order.
-    fix: Give each stream its own copy of every event, instead of sharing one queue.
+    fix: Send every stream its own copy of each event, unchanged.
     invariant: true
     versions: ["1.0"]
   - id: stream.independent
@@ -144,7 +144,7 @@ rules:
     level: must
     section: "3.1.6"
     statement: A subscription begins with the task as it stands.
-    fix: Send a snapshot of the task before any update.
+    fix: Send a snapshot of the task before any update, or an error if the task is unknown or finished.
     invariant: true
     versions: ["1.0"]
   - id: subscribe.live

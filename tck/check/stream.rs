@@ -11,7 +11,7 @@ use crate::{
         json::items,
         task::{self, Event, Phase, field},
     },
-    traffic::{Decoded, End, ErrorClass, Payload},
+    traffic::{Decoded, End, ErrorClass, Payload, WireError},
 };
 
 /// This many status messages and no artifact look like output, not like progress.
@@ -67,7 +67,7 @@ impl StreamState {
                 error::check(call, decoded, error, sink);
                 None
             }
-            Payload::Error(error) if self.events == 0 && error.class != ErrorClass::Internal => {
+            Payload::Error(error) if self.events == 0 && is_known_up_front(call, error) => {
                 sink.add(
                     "rest.stream-error",
                     "the error's own HTTP status",
@@ -381,6 +381,12 @@ impl StreamState {
             );
         }
     }
+}
+
+/// An agent may find out only during the work that it cannot use a value of a valid message.
+fn is_known_up_front(call: &Call, error: &WireError) -> bool {
+    let may_come_late = call.is_valid && call.is_first_message() && !error.is_a2a();
+    error.class != ErrorClass::Internal && !may_come_late
 }
 
 fn artifact_id(artifact: &Value) -> Option<String> {

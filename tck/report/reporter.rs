@@ -153,7 +153,7 @@ impl Reporter<'_> {
             operation: operation.to_owned(),
             path,
             profile: rule.profile,
-            invalid_input: exchange.is_invalid(),
+            invalid_input: exchange.is_invalid() || exchange.names_wrong_version(),
             is_about_its_error,
             intermittent: false,
             exchange: violation.exchange,

@@ -40,6 +40,9 @@ pub(super) enum Sharing {
 /// A rule and an operation, or no rule and what stopped the scenario.
 pub(super) type Symptom = (Option<String>, String);
 
+/// The symptom and the path of a step's expectation that was not met.
+pub(super) type Mismatch = (Symptom, Option<String>);
+
 impl Attempt {
     pub(super) fn was_refused(&self) -> bool {
         matches!(self.sharing, Sharing::Refused { .. })
@@ -110,6 +113,29 @@ impl Attempt {
     pub(super) fn has_failed_message(&self) -> bool {
         let mut calls = self.record.transcript.judged();
         calls.any(|(_, call)| call.is_first_message() && !call.is_invalid() && call.has_failed())
+    }
+
+    pub(super) fn mismatch(&self, suite: &Suite, violation: &Violation) -> Option<Mismatch> {
+        let path = violation.path.as_deref().map(normalise_path);
+        (!suite.rule(&violation.rule)?.invariant).then(|| (self.symptom(violation), path))
+    }
+
+    /// Leaves out the mismatches that another scenario reports, and may have caused here.
+    pub(super) fn drop_mismatches(
+        &mut self,
+        suite: &Suite,
+        is_reported: impl Fn(Mismatch) -> bool,
+    ) {
+        let mut violations = std::mem::take(&mut self.record.violations);
+        let before = violations.as_slice().len();
+        violations.retain(|it| !self.mismatch(suite, it).is_some_and(&is_reported));
+        if violations.as_slice().len() < before {
+            let reason = "another check shows the same fault, and may have caused it here";
+            self.record
+                .abort
+                .get_or_insert(Abort::not_exercised(reason));
+        }
+        self.record.violations = violations;
     }
 
     fn symptom(&self, violation: &Violation) -> Symptom {

@@ -9,6 +9,17 @@ use crate::{
     traffic::{End, Transcript, Trouble},
 };
 
+/// The rules about the plainest call of an operation.
+const PLAIN_CALL_RULES: [&str; 7] = [
+    "operation.served",
+    "list.works",
+    "stream.offered",
+    "push.offered",
+    "extended-card.offered",
+    "get.unknown",
+    "cancel.unknown",
+];
+
 /// Whether the trouble is a hang that a MUST finding already reports. Any other stays an error,
 /// so that a run with a hang cannot pass.
 pub(super) fn is_reported_hang(
@@ -54,7 +65,7 @@ pub(super) fn drop_malformed(
     mismatches.as_slice().len() < before
 }
 
-/// An invalid request shows nothing if it gets the error that a valid one wrongly gets too.
+/// An invalid request shows nothing if it gets the error that a plain one wrongly gets too.
 pub(super) fn drop_usual_errors(results: &mut [ScenarioResult]) {
     let error = |result: &ScenarioResult, finding: &Finding| {
         let place = (
@@ -69,8 +80,9 @@ pub(super) fn drop_usual_errors(results: &mut [ScenarioResult]) {
     };
     let mut usual = HashSet::new();
     for result in results.iter() {
-        let valid = result.findings.iter().filter(|it| !it.invalid_input);
-        usual.extend(valid.filter_map(|finding| error(result, finding)));
+        let is_plain = |it: &&Finding| !it.invalid_input && PLAIN_CALL_RULES.contains(&&*it.rule);
+        let plain = result.findings.iter().filter(is_plain);
+        usual.extend(plain.filter_map(|finding| error(result, finding)));
     }
     for result in results {
         let follows = |finding: &Finding| {

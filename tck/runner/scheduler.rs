@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Session,
-    attempt::{Attempt, Sharing, Symptom},
+    attempt::{Attempt, Mismatch, Sharing, Symptom},
     head_start::HeadStarts,
     plan::Case,
     scenario::{Context, ScenarioRunner},
@@ -46,6 +46,8 @@ pub(super) struct Scheduler<'s, F> {
     confirmed: HashSet<Symptom>,
     /// The same for one scenario alone, where another scenario may have been the cause.
     confirmed_in: HashSet<(&'s str, Symptom)>,
+    /// The mismatches of cases that no other disturbed, by interface.
+    undisturbed: HashSet<(Option<usize>, Mismatch)>,
     /// The places in tasks at which a case that shared no call has a violation.
     seen_unshared: HashSet<String>,
 }
@@ -73,6 +75,7 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
             unconfirmed: Vec::new(),
             confirmed: HashSet::new(),
             confirmed_in: HashSet::new(),
+            undisturbed: HashSet::new(),
             seen_unshared: HashSet::new(),
         };
         stop.run_until_cancelled(scheduler.send_first_messages())
@@ -182,8 +185,19 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
             {
                 self.unconfirmed.push((index, attempt));
             } else {
+                self.note_undisturbed(index, &attempt);
                 self.end(index, attempt);
             }
+        }
+    }
+
+    fn note_undisturbed(&mut self, index: usize, attempt: &Attempt) {
+        if attempt.sharing < Sharing::Disturbed {
+            let (suite, interface) = (&self.context.session.suite, self.cases[index].interface);
+            let violations = attempt.violations().iter();
+            let mismatches = violations.filter_map(|it| attempt.mismatch(suite, it));
+            self.undisturbed
+                .extend(mismatches.map(|it| (interface, it)));
         }
     }
 
@@ -266,7 +280,12 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
                 attempt.record.violations = violations;
             }
             let was_disturbed = attempt.sharing == Sharing::Disturbed;
+            if was_disturbed {
+                let (suite, interface) = (&self.context.session.suite, self.cases[index].interface);
+                attempt.drop_mismatches(suite, |it| self.undisturbed.contains(&(interface, it)));
+            }
             let attempt = self.confirm(index, attempt).await;
+            self.note_undisturbed(index, &attempt);
             if was_shared {
                 traced.extend(
                     attempt
@@ -289,6 +308,11 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
     async fn confirm(&self, index: usize, mut latest: Attempt) -> Attempt {
         let (context, case) = (self.context, &self.cases[index]);
         let session = context.session;
+        // The scenario that has shown a mismatch may also be the one that caused it here.
+        let is_own_to_confirm = |attempt: &Attempt, (rule, _): &Symptom| {
+            let rule = rule.as_ref().and_then(|id| session.suite.rule(id));
+            attempt.sharing == Sharing::Disturbed && rule.is_some_and(|rule| !rule.invariant)
+        };
         let is_doubtful = |attempt: &Attempt| {
             let is_unexplained =
                 |place| attempt.sharing != Sharing::None && !self.seen_unshared.contains(&place);
@@ -298,7 +322,7 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
                     .doubtful_symptoms(&session.suite)
                     .into_iter()
                     .any(|symptom| {
-                        !self.confirmed.contains(&symptom)
+                        (!self.confirmed.contains(&symptom) || is_own_to_confirm(attempt, &symptom))
                             && !self.confirmed_in.contains(&(&case.scenario.id, symptom))
                     })
         };

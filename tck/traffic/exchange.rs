@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, mem, time::Duration};
 
-use a2a_tck_schemas::{Binding, Operation, Version};
+use a2a_tck_schemas::{Binding, Operation, Version, header};
 use http::StatusCode;
 use serde_json::Value;
 use url::Url;
@@ -137,6 +137,17 @@ impl Exchange {
     /// Whether a scenario broke the protocol on purpose with this request.
     pub(crate) fn is_invalid(&self) -> bool {
         self.intent.is_some_and(|intent| intent.invalid)
+    }
+
+    /// Whether a scenario made a 1.0 call that names another major version, or none.
+    pub(crate) fn names_wrong_version(&self) -> bool {
+        let named = self.request.headers.get(header::VERSION);
+        let mut query = self.request.url.query_pairs();
+        self.intent.is_some()
+            && self.version == Version::V1_0
+            && self.operation().is_some()
+            && !named.is_some_and(|version| version.as_bytes().starts_with(b"1."))
+            && !query.any(|(name, _)| name.eq_ignore_ascii_case(header::VERSION))
     }
 
     pub(crate) fn operation(&self) -> Option<Operation> {
