@@ -1,14 +1,20 @@
 //! A whole run: discover, plan, run every case, and report.
 
-mod repeat;
+mod passes;
 
 use std::{sync::Arc, time::Duration};
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use self::passes::Passes;
 use super::{
-    Session, causes, discover::discover, mappings, plan::Case, scheduler::Scheduler, setup::Setup,
+    Session,
+    discover::discover,
+    mappings,
+    plan::Case,
+    scheduler::{Confirmed, Scheduler},
+    setup::Setup,
 };
 use crate::{
     Caller, MessageEstimate, Settings, SettingsError, Suite,
@@ -108,13 +114,9 @@ impl Run {
         policy: &Policy,
         on_result: impl Fn(&ScenarioResult),
     ) -> Report {
-        let results = self.judge(&self.cases, stop, policy, on_result).await;
-        let can_be_recorded = self.may_repeat() && !results.iter().any(ScenarioResult::is_error);
-        let repeats = if policy.updates_baseline && can_be_recorded {
-            repeat::for_baseline(self, &results, stop).await
-        } else {
-            Vec::new()
-        };
+        let (results, repeats) = Passes::new(self, &self.cases, stop)
+            .judge(policy, on_result)
+            .await;
         self.finish().await;
         Report {
             repeats,
@@ -129,47 +131,9 @@ impl Run {
         stop: &CancellationToken,
         policy: &Policy,
     ) -> ScenarioResult {
-        let mut results = self
-            .judge(std::slice::from_ref(case), stop, policy, |_| ())
-            .await;
+        let passes = Passes::new(self, std::slice::from_ref(case), stop);
+        let (mut results, _) = passes.judge(policy, |_| ()).await;
         results.pop().expect("a case comes from a session")
-    }
-
-    /// The results of these cases, with what would fail a baseline confirmed.
-    async fn judge(
-        &self,
-        cases: &[Case],
-        stop: &CancellationToken,
-        policy: &Policy,
-        on_result: impl Fn(&ScenarioResult),
-    ) -> Vec<ScenarioResult> {
-        let mut results = self.results_of(cases, stop, on_result).await;
-        if policy.baseline.is_some() && !policy.updates_baseline && self.may_repeat() {
-            repeat::confirm(self, cases, &mut results, policy, stop).await;
-        }
-        results
-    }
-
-    /// A budget is spent on the first run of each check.
-    fn may_repeat(&self) -> bool {
-        self.network.settings.budget.is_none()
-    }
-
-    /// Runs cases together, and gives their results in the same order.
-    async fn results_of(
-        &self,
-        cases: &[Case],
-        stop: &CancellationToken,
-        on_result: impl Fn(&ScenarioResult),
-    ) -> Vec<ScenarioResult> {
-        let mut results = vec![None; cases.len()];
-        self.run_cases(cases, stop, |index, record, took| {
-            on_result(results[index].insert(self.result(&cases[index], &record, took)));
-        })
-        .await;
-        let mut results = Vec::from_iter(results.into_iter().flatten());
-        causes::drop_usual_errors(&mut results);
-        results
     }
 
     /// Calls `on_end` with each case's index, its record and the time that it took.
@@ -180,7 +144,15 @@ impl Run {
         on_end: impl FnMut(usize, ScenarioRecord, Duration),
     ) {
         if let Ok(session) = &self.session {
-            Scheduler::run(session, &self.setups, cases, stop, on_end).await;
+            Scheduler::run(
+                session,
+                &self.setups,
+                cases,
+                stop,
+                &mut Confirmed::default(),
+                on_end,
+            )
+            .await;
         }
     }
 

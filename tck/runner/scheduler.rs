@@ -42,14 +42,19 @@ pub(super) struct Scheduler<'s, F> {
     on_end: F,
     shares_calls: bool,
     unconfirmed: Vec<(usize, Attempt)>,
-    /// What has been seen with nothing else to explain it.
-    confirmed: HashSet<Symptom>,
-    /// The same for one scenario alone, where another scenario may have been the cause.
-    confirmed_in: HashSet<(&'s str, Symptom)>,
+    confirmed: &'s mut Confirmed,
     /// The mismatches of cases that no other disturbed, by interface.
     undisturbed: HashSet<(Option<usize>, Mismatch)>,
+}
+
+/// What has been seen with nothing else to explain it, and so needs no case to run alone again.
+#[derive(Default)]
+pub(super) struct Confirmed {
+    symptoms: HashSet<Symptom>,
+    /// The same for one scenario alone, where another scenario may have been the cause.
+    by_scenario: HashSet<(String, Symptom)>,
     /// The places in tasks at which a case that shared no call has a violation.
-    seen_unshared: HashSet<String>,
+    places: HashSet<String>,
 }
 
 impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
@@ -59,6 +64,7 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
         setups: &'s [Setup],
         cases: &'s [Case],
         stop: &'s CancellationToken,
+        confirmed: &'s mut Confirmed,
         on_end: F,
     ) {
         let head_starts = &HeadStarts::default();
@@ -73,10 +79,8 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
             on_end,
             shares_calls: false,
             unconfirmed: Vec::new(),
-            confirmed: HashSet::new(),
-            confirmed_in: HashSet::new(),
+            confirmed,
             undisturbed: HashSet::new(),
-            seen_unshared: HashSet::new(),
         };
         stop.run_until_cancelled(scheduler.send_first_messages())
             .await;
@@ -172,12 +176,12 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
         while let Some((index, attempt)) = attempts.next().await {
             let is_shared = attempt.sharing != Sharing::None;
             if !is_shared {
-                self.seen_unshared.extend(attempt.places_in_tasks());
+                self.confirmed.places.extend(attempt.places_in_tasks());
             }
             if attempt.sharing == Sharing::Shared
                 && attempt.doubtful_symptoms(&session.suite).is_empty()
             {
-                self.confirmed.extend(attempt.symptoms());
+                self.confirmed.symptoms.extend(attempt.symptoms());
             }
             if attempt.sharing >= Sharing::LostRace
                 || !attempt.doubtful_symptoms(&session.suite).is_empty()
@@ -290,13 +294,14 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
                 traced.extend(
                     attempt
                         .places_in_tasks()
-                        .filter(|place| !self.seen_unshared.contains(place)),
+                        .filter(|place| !self.confirmed.places.contains(place)),
                 );
             }
             if was_disturbed {
                 let id = self.cases[index].scenario.id.as_str();
-                self.confirmed_in
-                    .extend(attempt.symptoms().map(|symptom| (id, symptom)));
+                self.confirmed
+                    .by_scenario
+                    .extend(attempt.symptoms().map(|symptom| (id.to_owned(), symptom)));
                 (self.on_end)(index, attempt.record, attempt.took);
             } else {
                 self.end(index, attempt);
@@ -315,15 +320,19 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
         };
         let is_doubtful = |attempt: &Attempt| {
             let is_unexplained =
-                |place| attempt.sharing != Sharing::None && !self.seen_unshared.contains(&place);
+                |place| attempt.sharing != Sharing::None && !self.confirmed.places.contains(&place);
             attempt.was_refused()
                 || attempt.places_in_tasks().any(is_unexplained)
                 || attempt
                     .doubtful_symptoms(&session.suite)
                     .into_iter()
                     .any(|symptom| {
-                        (!self.confirmed.contains(&symptom) || is_own_to_confirm(attempt, &symptom))
-                            && !self.confirmed_in.contains(&(&case.scenario.id, symptom))
+                        (!self.confirmed.symptoms.contains(&symptom)
+                            || is_own_to_confirm(attempt, &symptom))
+                            && !self
+                                .confirmed
+                                .by_scenario
+                                .contains(&(case.scenario.id.clone(), symptom))
                     })
         };
         let (mut tries, had_failed) = (0, latest.sharing == Sharing::None && is_doubtful(&latest));
@@ -374,7 +383,7 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
     }
 
     fn end(&mut self, index: usize, attempt: Attempt) {
-        self.confirmed.extend(attempt.symptoms());
+        self.confirmed.symptoms.extend(attempt.symptoms());
         (self.on_end)(index, attempt.record, attempt.took);
     }
 }

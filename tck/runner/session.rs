@@ -1,7 +1,7 @@
 //! What the scenarios of one run share.
 
 use std::sync::{
-    Arc,
+    Arc, OnceLock,
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
@@ -46,6 +46,8 @@ pub(crate) struct Session {
     pub(super) sends_text: AtomicBool,
     /// First messages go side by side, and one that failed is sent again alone.
     pub(super) first_messages: RwLock<()>,
+    /// Decided by the first messages, since later lists are large on any agent.
+    has_small_replies: OnceLock<bool>,
 }
 
 impl Session {
@@ -80,6 +82,7 @@ impl Session {
             sends_text: AtomicBool::new(false),
             is_flaky: AtomicBool::new(false),
             first_messages: RwLock::default(),
+            has_small_replies: OnceLock::new(),
         })
     }
 
@@ -112,9 +115,10 @@ impl Session {
     /// Whether steps with `share` become one call. An agent with a test convention has no model
     /// to pay for, and each scenario holds a copy of a shared reply, which has to be small.
     pub(super) fn shares_calls(&self) -> bool {
+        let has_small_replies = || self.network.checks_at_once() >= MOST_SHARERS;
         self.settings().share_tasks
             && self.prompts().convention.is_none()
-            && self.network.checks_at_once() >= MOST_SHARERS
+            && *self.has_small_replies.get_or_init(has_small_replies)
     }
 
     /// The name of the test convention that the agent was found to follow.
