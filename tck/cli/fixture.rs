@@ -52,10 +52,13 @@ impl FixtureOptions {
         let mut settings = target.settings()?;
         if !settings.has_credentials(Caller::Main) {
             settings.credentials = caller(&fixture, MAIN_TOKEN, MAIN_API_KEY);
-            let outsider = caller(&fixture, OUTSIDER_TOKEN, OUTSIDER_API_KEY);
-            settings.outsider.get_or_insert(outsider);
-            let forbidden = caller(&fixture, FORBIDDEN_TOKEN, FORBIDDEN_API_KEY);
-            settings.forbidden.get_or_insert(forbidden);
+            // A script's card with no security scheme tells no callers apart.
+            if !fixture.card()["securitySchemes"].is_null() {
+                let outsider = caller(&fixture, OUTSIDER_TOKEN, OUTSIDER_API_KEY);
+                settings.outsider.get_or_insert(outsider);
+                let forbidden = caller(&fixture, FORBIDDEN_TOKEN, FORBIDDEN_API_KEY);
+                settings.forbidden.get_or_insert(forbidden);
+            }
         }
         if settings.card_keys.is_none() {
             let key = card_key(self.seed.unwrap_or_default()).to_string();

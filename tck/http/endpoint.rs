@@ -315,6 +315,11 @@ impl Endpoint {
             let answer = self.send(&self.transfer(), &control.again()).await;
             tries += 1;
             let symptom = match answer.trouble() {
+                // A server that closes its connections after errors may have left several in the pool.
+                Some(_) if matches!(answer.end, End::Cut(_)) && tries < CONTROL_TRIES => {
+                    tokio::time::sleep(CONTROL_PAUSE * tries).await;
+                    continue;
+                }
                 Some(trouble) if answer.end.is_silence() => trouble.message,
                 Some(trouble) => return Err(trouble),
                 None if !answer.has_failed() || control.has_failed() => {

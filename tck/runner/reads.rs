@@ -19,7 +19,7 @@ use crate::{
         task::{self, Phase},
     },
     suite::{Abort, Until},
-    traffic::{Exchange, Purpose, Trouble},
+    traffic::{Exchange, Purpose, Trouble, made_task},
 };
 
 pub(super) const PURGED: &str = "the agent no longer keeps the finished task";
@@ -162,16 +162,24 @@ async fn is_purged(client: &mut RecordingClient<'_>, id: &str) -> bool {
     was_seen_finished || !appears_later(client, id).await
 }
 
+/// On a busy agent the task may be past the first page, so its context is listed too.
 async fn listed_phase(client: &mut RecordingClient<'_>, id: &str) -> Option<Phase> {
-    let params = json!({ "pageSize": 100, "historyLength": 0 });
-    let list = client
-        .probe(Operation::ListTasks, params, Caller::Main)
-        .await
-        .ok()?;
-    let mut listed = items(&list.result()?["tasks"]).iter();
-    listed
-        .find(|task| task::id(task) == Some(id))
-        .map(Phase::of)
+    let calls = client.transcript.entries().map(|(_, call, _)| call);
+    let sends = calls.filter(|call| made_task(call).as_deref() == Some(id));
+    let context = sends.last().and_then(Exchange::context_id);
+    let everything = json!({ "pageSize": 100, "historyLength": 0 });
+    let its_context = context.map(|id| json!({ "contextId": id, "historyLength": 0 }));
+    for params in std::iter::once(everything).chain(its_context) {
+        let list = client.probe(Operation::ListTasks, params, Caller::Main);
+        let list = list.await.ok()?;
+        let page = list.result()?;
+        let mut listed = items(&page["tasks"]).iter();
+        let found = listed.find(|task| task::id(task) == Some(id));
+        if found.is_some() || task::field(page, "nextPageToken").is_none() {
+            return found.map(Phase::of);
+        }
+    }
+    None
 }
 
 /// Whether the store has a task at work that no read finds. One replica of several that lags

@@ -70,3 +70,13 @@ fn a_profile_is_off_by_default_and_reported_apart() {
         .says("the production profile\n  WARN team.manners")
         .says("rest (production)");
 }
+
+#[test]
+fn a_scripted_fixture_with_no_callers_gets_no_outsider() {
+    let project = Project::new();
+    project.write("agent.yaml", script(POLITE));
+    project
+        .run("--fixture --script agent.yaml --only isolation,get/unknown-task")
+        .exits(0)
+        .says("no second caller was given");
+}

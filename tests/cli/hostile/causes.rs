@@ -1,6 +1,9 @@
 //! One fault of an agent is reported as one cause, and not as all that follows from it.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::{
+    sync::atomic::{AtomicBool, Ordering::SeqCst},
+    time::Duration,
+};
 
 use a2a_tck_fixture::Fixture;
 use a2a_tck_schemas::{Binding, Operation, Version};
@@ -128,4 +131,42 @@ fn a_proved_hang_is_a_finding_and_no_error() {
     let report = ran.exits(1).json();
     let titles = items(&report["causes"]).iter().map(|it| &it["title"]);
     assert_eq!(Vec::from_iter(titles), ["stream.closes"]);
+}
+
+#[test]
+fn a_few_connections_that_are_cut_in_a_row_are_no_stopped_agent() {
+    let agent = Agent::scripted(
+        "trouble: [{ operation: [GetTask, CancelTask], cut: true, nth: 2, times: 7 }]",
+    );
+    run(
+        &agent.url,
+        &format!("{ONE_INTERFACE} --only cancel/unknown-task"),
+        0,
+    );
+}
+
+#[test]
+fn a_task_that_only_reads_deny_is_found_behind_many_newer_ones() {
+    let agent = Agent::start(Fixture::builder().fault("working-task-not-stored"));
+    assert_eq!(run(&agent.url, "", 1).1, ["get.known"]);
+}
+
+#[test]
+fn a_refused_cancel_is_blamed_on_the_check_that_gave_the_task_a_config() {
+    let has_config = AtomicBool::new(false);
+    let fixture = Fixture::builder().echo(Duration::from_secs(2));
+    let server = Server::start(fixture, move |call, _| {
+        let is_create = call.operation == Some(Operation::CreateTaskPushNotificationConfig);
+        let is_cancel = call.operation == Some(Operation::CancelTask);
+        has_config.fetch_or(is_create, SeqCst);
+        let error = json!({ "code": -32602, "message": "the webhook is blocked" });
+        let refusal = json!({ "jsonrpc": "2.0", "id": call.json["id"], "error": error });
+        (is_cancel && has_config.load(SeqCst)).then(|| reply::json(refusal.to_string()))
+    });
+    let checks = "--only cancel/working-task,sequence/cancel-with-config";
+    let (report, _) = run(&server.url, &format!("{ONE_INTERFACE} {checks}"), 1);
+    assert_eq!(
+        report["causes"][0]["scenarios"],
+        json!(["sequence/cancel-with-config"])
+    );
 }
