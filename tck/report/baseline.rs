@@ -312,7 +312,8 @@ struct Seen<'r> {
     entries: Vec<Entry>,
     /// For each check, whether it ran to its end on every interface of its binding.
     completed: BTreeMap<(&'r str, VersionedBinding), bool>,
-    /// The scenarios that depend on timing and ran only once, so may have missed what they showed before.
+    /// The scenarios that depend on timing and ran only once, so may have missed what they
+    /// showed before.
     racing: BTreeSet<&'r str>,
 }
 

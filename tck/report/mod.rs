@@ -90,7 +90,7 @@ pub struct Report {
     pub results: Vec<ScenarioResult>,
     /// Further runs of the checks that depend on timing, made for a baseline.
     #[serde(skip)]
-    pub repeats: Vec<ScenarioResult>,
+    pub(crate) repeats: Vec<ScenarioResult>,
     /// With a trace, the exchanges that belong to no check, such as the search for the card.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exchanges: Vec<Evidence>,
@@ -248,7 +248,8 @@ pub struct Finding {
     /// Whether what came back is the call's error as a whole.
     #[serde(skip)]
     pub(crate) is_about_its_error: bool,
-    /// Whether the check ran again without it. Checks run again only for what would fail a baseline.
+    /// Whether the check ran again without it. A check runs again only for a finding that would
+    /// fail a baseline.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub intermittent: bool,
     /// The index of the exchange in the result's `exchanges`.
