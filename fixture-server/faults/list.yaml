@@ -6,7 +6,7 @@
 
 - name: list-status-needs-number
   description: The status filter takes numbers, and no names.
-  rules: [list.works, list.filter-complete]
+  rules: [list.works]
   bindings: [rest]
   edits: [{ on: reply, operation: ListTasks, if: "match(@.params.status, 'TASK.*')", fail: { error: InvalidParams } }]
 

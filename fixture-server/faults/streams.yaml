@@ -1,7 +1,7 @@
 # Streams and subscriptions. Event 1 is the task.
 - name: streaming-refused
   description: The card offers streaming, and a streaming send gets UnsupportedOperation.
-  rules: [stream.offered, send.unknown-task, send.media-type]
+  rules: [stream.offered]
   versions: ["1.0"]
   edits:
     - on: request

@@ -10,12 +10,13 @@ use crate::{
 };
 
 /// The rules about the plainest call of an operation.
-const PLAIN_CALL_RULES: [&str; 7] = [
+const PLAIN_CALL_RULES: [&str; 8] = [
     "operation.served",
     "list.works",
     "stream.offered",
     "push.offered",
     "extended-card.offered",
+    "tenant.routed",
     "get.unknown",
     "cancel.unknown",
 ];
@@ -65,8 +66,9 @@ pub(super) fn drop_malformed(
     mismatches.as_slice().len() < before
 }
 
-/// An invalid request shows nothing if it gets the error that a plain one wrongly gets too.
-pub(super) fn drop_usual_errors(results: &mut [ScenarioResult]) {
+/// An invalid request, or a step about something else, shows nothing if it gets the error that a
+/// plain call wrongly gets too.
+pub(super) fn drop_usual_errors(results: &mut [ScenarioResult], suite: &Suite) {
     let error = |result: &ScenarioResult, finding: &Finding| {
         let place = (
             result.binding,
@@ -86,11 +88,16 @@ pub(super) fn drop_usual_errors(results: &mut [ScenarioResult]) {
     }
     for result in results {
         let follows = |finding: &Finding| {
-            finding.invalid_input && error(result, finding).is_some_and(|it| usual.contains(&it))
+            let is_step = suite
+                .rule(&finding.rule)
+                .is_some_and(|rule| !rule.invariant);
+            let is_other_step = is_step && !PLAIN_CALL_RULES.contains(&&*finding.rule);
+            (finding.invalid_input || is_other_step)
+                && error(result, finding).is_some_and(|it| usual.contains(&it))
         };
         let (dropped, kept): (Vec<_>, _) = result.findings.iter().cloned().partition(follows);
         if let Some(Finding { operation, .. }) = dropped.first() {
-            result.skip_with(kept, format!("a valid {operation} gets the same error"));
+            result.skip_with(kept, format!("a plain {operation} gets the same error"));
         }
     }
 }

@@ -302,10 +302,8 @@ impl<'s, F: FnMut(usize, ScenarioRecord, Duration)> Scheduler<'s, F> {
                 self.confirmed
                     .by_scenario
                     .extend(attempt.symptoms().map(|symptom| (id.to_owned(), symptom)));
-                (self.on_end)(index, attempt.record, attempt.took);
-            } else {
-                self.end(index, attempt);
             }
+            self.end(index, attempt);
         }
     }
 

@@ -123,7 +123,7 @@ impl<'r> Passes<'r> {
             Scheduler::run(session, &run.setups, cases, self.stop, confirmed, on_end).await;
         }
         let mut results = Vec::from_iter(results.into_iter().flatten());
-        causes::drop_usual_errors(&mut results);
+        causes::drop_usual_errors(&mut results, &run.suite);
         results
     }
 }
